@@ -1,0 +1,122 @@
+"""Settings, from the environment and an untracked `precedent.env`."""
+
+import io
+import os
+from pathlib import Path
+from typing import Literal
+
+from dotenv import dotenv_values
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, ValidationError
+from pydantic import field_validator
+
+from memory_engine import PrecedentError
+from memory_engine.code.git import is_tracked
+from memory_engine.code.text import decode
+
+ENV_FILE = "precedent.env"
+
+Provider = Literal["none", "vertex", "gemini", "openai", "anthropic"]
+
+
+class Settings(BaseModel):
+    """Each field is read from the variable named by its alias, and may be set by either name."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        validate_by_name=True,
+        protected_namespaces=(),
+        alias_generator=lambda name: f"PRECEDENT_{name.upper()}",
+    )
+
+    gitlab_url: str = Field(
+        "https://gitlab.com", alias="GITLAB_URL", description="The instance; may have a sub-path"
+    )
+    gitlab_token: SecretStr | None = Field(
+        None, alias="GITLAB_TOKEN", description="The bot's access token, with scope `api`"
+    )
+    gitlab_webhook_secret: SecretStr | None = Field(
+        None,
+        alias="GITLAB_WEBHOOK_SECRET",
+        description="The hook's secret token, or its signing token (`whsec_…`)",
+    )
+    gitlab_ca_file: Path | None = Field(
+        None, alias="GITLAB_CA_FILE", description="A private certificate authority, in PEM"
+    )
+    api_token: SecretStr | None = Field(None, description="The administrator's token")
+    read_token: SecretStr | None = Field(None, description="A read-only token, for editors and CI")
+    public_url: str | None = Field(None, description="The address at which GitLab reaches the service")
+    port: int = Field(8080, alias="PORT", ge=0, le=65535, description="Where `serve` listens")
+    cloud_run_service: str | None = Field(None, alias="K_SERVICE", description="Set by Cloud Run")
+
+    data_dir: Path = Field(Path("precedent-data"), description="The service's SQLite files")
+    database_url: SecretStr | None = Field(None, description="PostgreSQL, instead of SQLite")
+    backup_url: str | None = Field(None, description="A `gs://` or `s3://` place for snapshots")
+    catch_up_seconds: float = Field(
+        600, ge=0, description="How often to ask GitLab for missed events; 0 never does"
+    )
+    warm_start: int = Field(
+        500, ge=0, description="Merged merge requests to learn from a newly seen project"
+    )
+    settle_seconds: float = Field(
+        3, ge=0, description="How long a review of a push waits for a further push"
+    )
+    retention_days: float = Field(30, gt=0, description="How long runs and finished jobs are kept")
+    memory_budget_mb: int = Field(
+        400, gt=0, description="RAM for loaded projects in each process; idle ones leave first"
+    )
+
+    provider: Provider = Field("none", description="Who runs the model; `none` is memory alone")
+    model: str | None = Field(None, description="The model's id")
+    model_base_url: str | None = Field(None, description="Another endpoint for the provider")
+    model_api_key: SecretStr | None = Field(
+        None, description="The key for `gemini`, `openai` or `anthropic`"
+    )
+    model_timeout_seconds: float = Field(120, gt=0, description="The limit on one model call")
+    daily_tokens: int | None = Field(None, ge=0, description="A hard cap on model tokens a day")
+    daily_dollars: float | None = Field(None, ge=0, description="A hard cap on model cost a day")
+    embedding_model: str | None = Field(
+        None, description="The provider's embedding model, as one more signal for recall"
+    )
+    google_cloud_project: str | None = Field(
+        None, alias="GOOGLE_CLOUD_PROJECT", description="The project that pays for Vertex AI"
+    )
+    google_cloud_location: str = Field(
+        "global", alias="GOOGLE_CLOUD_LOCATION", description="Vertex AI's location"
+    )
+    vertex_token: SecretStr | None = Field(
+        None, description="An access token to use instead of Google's default credentials"
+    )
+
+    @field_validator("gitlab_url", "public_url", "model_base_url")
+    @classmethod
+    def _web_address(cls, value: str | None) -> str | None:
+        return value and str(HttpUrl(value)).rstrip("/")
+
+    def require(self, *fields: str) -> None:
+        """Fail, naming the variables, unless these settings have values."""
+        missing = [str(Settings.model_fields[f].alias) for f in fields if not getattr(self, f)]
+        if missing:
+            raise PrecedentError(f"Set {', '.join(missing)} in the environment or in {ENV_FILE}.")
+
+    def secrets(self) -> list[str]:
+        """The values that must never be logged, stored or posted."""
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+def load_settings(folder: Path = Path()) -> Settings:
+    """The environment wins over the folder's `precedent.env`. An empty variable is unset."""
+    given = {**_file_variables(folder / ENV_FILE), **os.environ}
+    names = {str(field.alias) for field in Settings.model_fields.values()}
+    values = {name: text for name in names if (text := (given.get(name) or "").strip())}
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        causes = (f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
+        raise PrecedentError("; ".join(causes)) from None
+
+
+def _file_variables(file: Path) -> dict[str, str | None]:
+    # A merge request could change a tracked file to send the tokens elsewhere.
+    if not file.is_file() or is_tracked(file):
+        return {}
+    return dotenv_values(stream=io.StringIO(decode(file.read_bytes())), interpolate=False)

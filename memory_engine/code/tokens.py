@@ -1,0 +1,97 @@
+"""Read lines of code in any language, without a parser: a diff rarely holds a whole construct."""
+
+import re
+import zlib
+from enum import IntEnum
+
+TOKEN = re.compile(r"\n|%[a-z]{1,3}\b|\w+|->|::|=>|[=!<>:+-]=+|&&|\|\||\+\+|--|<<|>>|[^\w\s]")
+_COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$)|#(?:\s|#|$)|--\s|<!--)")
+_WORD = re.compile(r"\w")
+
+ACCESSORS = frozenset((".", "->", "::"))
+_MARKS = frozenset("()[]{},;:=\"'`$\\\n")
+_KEYWORDS = frozenset(
+    """and any as assert async auto await bool boolean break byte case catch chan char class const
+    continue def default defer defined del delete dict do double elif else elsif end endif ensure
+    enum except export extends extern false final finally float fn for foreach from fun func
+    function global go goto if ifdef ifndef impl import in include instanceof int interface is
+    lambda let list long mut new nil none not null number or override package pass private
+    protected pub public raise range readonly require rescue return self short sizeof static str
+    string struct super switch synchronized this throw throws true try tuple typeof undefined unless
+    unsafe unsigned use using val var virtual void volatile when while with yield""".split()  # noqa: SIM905
+)
+# Before a dot these name a library, not a variable: `yaml.load` is not `json.load`.
+LIBRARIES = frozenset(
+    """ast asyncio axios base64 bytes console context copy crypto datetime document errors exec
+    filepath fmt fs hashlib http io ioutil json logging marshal math md5 moment np numpy os pd
+    pickle process rand random re reflect regexp requests secrets shutil six socket sql ssl std
+    strconv strings subprocess sync sys tempfile threading time torch urllib uuid window
+    yaml""".split()  # noqa: SIM905
+)
+_FAMILIES = {
+    "c": "h cc cpp cxx hh hpp hxx m mm",
+    "js": "jsx mjs cjs ts tsx mts cts vue svelte",
+    "py": "pyi pyx",
+    "java": "kt kts scala groovy",
+    "rb": "rake erb",
+    "sh": "bash zsh",
+    "yml": "yaml",
+    "md": "markdown mdx rst txt adoc rdoc 1 3 po pod",
+}
+_FAMILY = {suffix: family for family, suffixes in _FAMILIES.items() for suffix in suffixes.split()}
+_NOTES = re.compile(r"(?i)changes|changelog|release.notes|news|readme|authors|thanks|todo|licen.e")
+
+
+class Sort(IntEnum):
+    """What a token is, as far as its spelling tells."""
+
+    NAME = 0
+    """In lower case: a variable, unless it is called or is a member."""
+    CONSTANT = 1
+    SYNTAX = 2
+    MARK = 3
+    ACCESSOR = 4
+
+
+def sort_of(token: str) -> Sort:
+    if token in ACCESSORS:
+        return Sort.ACCESSOR
+    if token in _MARKS:
+        return Sort.MARK
+    if token in _KEYWORDS or not _WORD.match(token[-1]) or (token.isdigit() and len(token) == 1):
+        return Sort.SYNTAX
+    first = token.lstrip("_")[:1]
+    return Sort.CONSTANT if first.isupper() or first.isdigit() or first == "%" else Sort.NAME
+
+
+def checksum(text: str) -> int:
+    """A 32-bit hash that is the same on every machine."""
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+def squeeze(line: str) -> str:
+    """The line without its layout."""
+    return "".join(line.split())
+
+
+def is_code(line: str) -> bool:
+    """False for a comment, a blank line or bare brackets."""
+    return bool(_WORD.search(line)) and not _COMMENT.match(line)
+
+
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def language(path: str) -> str:
+    """One name for the files that can share a mistake, such as `js` for TypeScript too."""
+    stem, dot, suffix = file_name(path).rpartition(".")
+    if not dot and _NOTES.match(suffix):
+        return "md"
+    if stem == "CMakeLists":
+        return "cmake"
+    return _FAMILY.get(suffix.lower(), suffix.lower())
+
+
+def is_prose(path: str) -> bool:
+    return language(path) == "md"

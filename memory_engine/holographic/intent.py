@@ -1,0 +1,26 @@
+"""What a change's message says about why it was made."""
+
+import re
+
+_FIX = re.compile(
+    r"(?i)(?<![a-z])(?:(?:hot|bug)?fix|bug|regress|crash|leak|broke|wrong|incorrect|mistake|typo"
+    r"|avoid|prevent|correct|repair|fail|panic|race\b|deadlock|overflow|vulnerab|cve-|inject|unsafe"
+    r"|incident|outage|spike|slow|hang|don't|do not|never|stop\b|instead|prefer|deprecat|silence"
+    r"|warning|missing|guard|ensure|revert|correg|corrig|arregl|beheb|исправ|ошибк)"
+    r"|修复|修正|错误|バグ|수정"
+)
+_FEATURE = re.compile(r"(?i)\W*(?:[\w/().-]+: *)?(?:feat|add|implement|introduc|support|initial)")
+_REVERTS = re.compile(r"(?i)\breverts\s+commit\s+([0-9a-f]{40,64})\b")
+
+
+def fix_likeness(title: str, description: str) -> float:
+    """1 when the title speaks of a fix, less when only the description does, -1 for a feature."""
+    if _FIX.search(title):
+        return 1.0
+    if _FEATURE.match(title):
+        return -1.0
+    return 0.5 if _FIX.search(description[:600]) else 0.0
+
+
+def reverted_commits(description: str) -> list[str]:
+    return _REVERTS.findall(description)

@@ -1,0 +1,60 @@
+"""Retirement: a change that is taken back is no longer a precedent."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from memory_engine.code.change import Change
+from memory_engine.code.footprint import footprint
+from memory_engine.glyph import Glyph
+from memory_engine.holographic import terms
+from memory_engine.holographic.encoder import signature
+from memory_engine.holographic.intent import reverted_commits
+from memory_engine.holographic.standing import Standing
+from memory_engine.holographic.substrate import Substrate
+
+__all__ = ["Standing", "reversals", "reversed_by"]
+
+
+def reversals(substrate: Substrate, landing: Sequence[Glyph]) -> dict[str, Glyph]:
+    """The ids that some new change glyphs retire, each with the change that retires it.
+
+    A change retires the one that it names as reverted or whose lines it exactly turns round,
+    and the lessons drawn from that one. The result is the same as for one glyph at a time.
+    """
+    retired: dict[str, Glyph] = {}
+    batch: dict[tuple[int, int], list[str]] = defaultdict(list)
+    seen: set[str] = set()
+    for glyph in landing:
+        added, removed = signature(glyph.footprint) if glyph.footprint else (0, 0)
+        targets = reverted_commits(glyph.reason)
+        if added != removed:
+            targets += substrate.signed((removed, added), glyph.created) + batch[removed, added]
+        batch[added, removed].append(glyph.id)
+        for target in targets:
+            known = [target] if target in seen or substrate.is_active(target) else []
+            for glyph_id in known + _lessons_from(substrate, target):
+                retired.setdefault(glyph_id, glyph)
+        seen.add(glyph.id)
+    return retired
+
+
+def _lessons_from(substrate: Substrate, commit: str) -> list[str]:
+    rows = substrate.terms.find(np.array([terms.cue(commit)], np.uint32)).row
+    return [
+        glyph.id
+        for glyph in substrate.glyphs(rows).values()
+        if glyph.commit == commit and not glyph.retired and not glyph.pinned
+    ]
+
+
+def reversed_by(substrate: Substrate, change: Change) -> list[str]:
+    glyph = Glyph(
+        change.commit or "",
+        "change",
+        reason=change.description,
+        footprint=footprint(change),
+        created=change.time or float("inf"),
+    )
+    return list(reversals(substrate, [glyph]))

@@ -1,0 +1,200 @@
+"""The patterns of one space, held in RAM as arrays and kept current one entry at a time."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+from msgspec import Raw, msgpack
+
+from memory_engine.glyph import Glyph, Kind, Link, Outcome
+from memory_engine.holographic.arrays import Array, Column, Postings
+from memory_engine.holographic.changes import Changes, joined
+from memory_engine.holographic.encoder import ChangePattern, Pattern
+from memory_engine.holographic.entry import Entry
+from memory_engine.holographic.links import Neighbour, holding
+from memory_engine.holographic.standing import FADED, Standing, Tally, vigour
+from memory_engine.holographic.vectors import BYTES
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+USED_TOGETHER = "used-together"
+
+_STATE = np.dtype(
+    [("kind", "u1"), ("active", "?"), ("pinned", "?"), ("created", "f8"), ("used", "f8")]
+)
+_CACHED_GLYPHS = 512
+_BATCH = 1000
+# Rough costs in RAM of what NumPy doesn't hold.
+_ID_BYTES, _GLYPH_BYTES, _OUTCOME_BYTES = 250, 8000, 800
+
+_decode = msgpack.Decoder(Pattern).decode
+_decode_change = msgpack.Decoder(ChangePattern).decode
+
+
+class Substrate:
+    """Each pattern has a row. A glyph whose pattern changes gets a new row; its old one dies."""
+
+    def __init__(self, name: str, load: Callable[[Sequence[str]], Mapping[str, Glyph]]) -> None:
+        self.name = name
+        self.ids: list[str] = []
+        self.rows: dict[str, int] = {}
+        self.states = Column(_STATE)
+        self.terms = Postings()
+        self.spellings = Column(np.uint8, BYTES)
+        self.tally = Tally()
+        self._signatures: dict[tuple[int, int], list[int]] = {}
+        self._load = load
+        self._cache: OrderedDict[str, Glyph] = OrderedDict()
+        self._digests: list[int] = []
+        self._dead = 0
+        self._bundles = Column(np.uint8, BYTES)
+        self._bundle_rows = Column(np.int32)
+        self._labels: set[str] = set()
+        self._changes = Changes()
+        self._unread: list[tuple[int, Raw]] = []
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def nbytes(self) -> int:
+        arrays = (self.states, self.terms, self.spellings, self._bundles, self._changes)
+        objects = len(self.ids) * _ID_BYTES + len(self._cache) * _GLYPH_BYTES
+        unread = sum(len(raw) for _, raw in self._unread)
+        return sum(a.nbytes for a in arrays) + objects + unread + len(self.tally) * _OUTCOME_BYTES
+
+    def update(self, entries: Sequence[Entry], outcomes: Sequence[Outcome]) -> None:
+        """Take in what is new or changed since the last call."""
+        self.tally.add(outcomes)
+        fresh = []
+        for entry in {entry.id: entry for entry in entries}.values():
+            self._cache.pop(entry.id, None)
+            row = self.rows.get(entry.id)
+            if row is not None and self._digests[row] == hash(entry.pattern):
+                self.states.values[row] = _state(entry)
+                continue
+            if row is not None:
+                self.states.values["active"][self.rows.pop(entry.id)] = False
+                self._dead += 1
+            if entry.pattern:
+                fresh.append(entry)
+        if fresh:
+            self._append(fresh)
+        if self._dead > len(self.rows) // 4:
+            self._drop_dead_terms()
+
+    def _append(self, entries: Sequence[Entry]) -> None:
+        first = len(self.ids)
+        patterns = [_decode(entry.pattern) for entry in entries]
+        self.ids += [entry.id for entry in entries]
+        self.rows.update((entry.id, row) for row, entry in enumerate(entries, first))
+        self._digests += [hash(entry.pattern) for entry in entries]
+        self.states.extend(np.array([_state(entry) for entry in entries], _STATE))
+        weights = np.frombuffer(b"".join(p.weights for p in patterns), np.uint8)
+        self.terms.add(*joined([p.terms for p in patterns], "<u4", first), weights)
+        vector = np.dtype((np.uint8, BYTES))
+        self.spellings.extend(joined([p.spelling for p in patterns], vector)[0])
+        bundles, rows = joined([p.links for p in patterns], vector, first)
+        self._bundles.extend(bundles)
+        self._bundle_rows.extend(rows)
+        self._labels.update(label for pattern in patterns for label in pattern.labels)
+        for row, pattern in enumerate(patterns, first):
+            if pattern.signature:
+                self._signatures.setdefault(pattern.signature, []).append(row)
+                self._unread.append((row, pattern.change))
+
+    def _drop_dead_terms(self) -> None:
+        live = np.zeros(len(self.ids), bool)
+        live[list(self.rows.values())] = True
+        self.terms.keep(live)
+        self._dead = 0
+
+    @property
+    def changes(self) -> Changes:
+        """Indexed on first use, so that a plain recall doesn't pay for it."""
+        while self._unread:
+            rows, raws = zip(*self._unread[:_BATCH], strict=True)
+            patterns = [_decode_change(raw) for raw in raws]
+            self._changes.add(rows, patterns)
+            del self._unread[:_BATCH]
+        return self._changes
+
+    def glyphs(self, rows: Iterable[int]) -> dict[int, Glyph]:
+        """The glyphs of some rows, in their order, less any that have just been withdrawn."""
+        wanted = {row: self.ids[row] for row in map(int, rows)}
+        if missing := [glyph_id for glyph_id in wanted.values() if glyph_id not in self._cache]:
+            self._cache.update(self._load(missing))
+        found = {}
+        for row, glyph_id in wanted.items():
+            glyph = self._cache.get(glyph_id)
+            if glyph and not glyph.forgotten:
+                self._cache.move_to_end(glyph_id)
+                found[row] = glyph
+        while len(self._cache) > _CACHED_GLYPHS:
+            self._cache.popitem(last=False)
+        return found
+
+    def in_force(self, kinds: Collection[Kind] = ()) -> Array:
+        """Whether each row is active and of one of the kinds."""
+        states = self.states.values
+        if not kinds:
+            return states["active"]
+        wanted: Array = states["active"] & np.array([k in kinds for k in KINDS])[states["kind"]]
+        return wanted
+
+    def is_active(self, glyph_id: str) -> bool:
+        return glyph_id in self.rows and bool(self.states.values["active"][self.rows[glyph_id]])
+
+    def signed(self, signature: tuple[int, int], until: float) -> list[str]:
+        """The changes with a signature that had landed by some time."""
+        created = self.states.values["created"]
+        return [self.ids[r] for r in self._signatures.get(signature, ()) if created[r] <= until]
+
+    def standing(self, glyph_id: str, now: float) -> Standing:
+        """The glyph may be one of the shared space that this space's outcomes name."""
+        row = self.rows.get(glyph_id)
+        if row is None:
+            return self.tally.standing(glyph_id)
+        state = self.states.values[row]
+        return self.tally.standing(glyph_id, float(vigour(state, now)), bool(state["pinned"]))
+
+    def _strengths(self, now: float) -> Array:
+        strengths = vigour(self.states.values, now)
+        for glyph_id in self.tally.cited() & self.rows.keys():
+            strengths[self.rows[glyph_id]] = self.standing(glyph_id, now).strength
+        return strengths
+
+    def strongest(self, now: float, kinds: Collection[Kind] = ()) -> list[str]:
+        rows = np.flatnonzero(self.in_force(kinds))
+        return [self.ids[row] for row in rows[np.argsort(-self._strengths(now)[rows])].tolist()]
+
+    def faded(self, now: float) -> list[str]:
+        """Changes that time and dismissals have worn down. A scan keeps code glyphs current."""
+        weak = (self._strengths(now) < FADED) & self.in_force(["change"])
+        return [self.ids[row] for row in np.flatnonzero(weak).tolist()]
+
+    def neighbours(
+        self,
+        glyph_id: str,
+        label: str | None = None,
+        direction: Literal["out", "in", "both"] = "both",
+    ) -> list[Neighbour]:
+        found = []
+        if direction != "in":
+            own = self.glyphs([self.rows[glyph_id]] if glyph_id in self.rows else [])
+            links = [link for glyph in own.values() for link in glyph.links]
+            links += [Link(USED_TOGETHER, other) for other in self.tally.companions(glyph_id)]
+            found += [Neighbour(link.label, "out", link.target) for link in sorted(set(links))]
+        if direction != "out":
+            for name in sorted(self._labels if label is None else self._labels & {label}):
+                found += [Neighbour(name, "in", i) for i in self._sources(Link(name, glyph_id))]
+        return [neighbour for neighbour in found if label in (None, neighbour.label)]
+
+    def _sources(self, link: Link) -> list[str]:
+        rows = self._bundle_rows.values[holding(link, self._bundles.values)]
+        live = (row for row in rows.tolist() if self.rows.get(self.ids[row]) == row)
+        return sorted(glyph.id for glyph in self.glyphs(live).values() if link in glyph.links)
+
+
+def _state(entry: Entry) -> tuple[int, bool, bool, float, float]:
+    return KINDS.index(entry.kind), entry.active, entry.pinned, entry.created, entry.used

@@ -1,0 +1,73 @@
+import pytest
+
+from tests.support.mind import Mind, edit
+from tests.support.mistakes import MISTAKES
+
+EXAMPLES = [
+    ("JSON.stringify(payload)", "", "log(JSON.stringify(order.items, null, 2))", True),
+    ("JSON.stringify(payload)", "", "log(JSON.parse(order))", False),
+    ("JSON.stringify", "", "send(JSON.stringify(order))", True),
+    ("JSON.stringify(payload)", "", "// never JSON.stringify(order)", False),
+    ("JSON.stringify(payload)", "", "warn('JSON.stringify(x) is slow')", False),
+    (
+        "logger.info(JSON.stringify(x))",
+        "logger.info(x.id)",
+        "logger.info('a', JSON.stringify(b))",
+        True,
+    ),
+    ("eval(text)", "", "result = eval(request.body)", True),
+    ("eval(", "", "result = eval(request.body)", True),
+    ("eval(text)", "", "model.eval()", False),
+    ("print(...)", "logger.info(...)", "print('total', total)", True),
+    ("except:", "except ValueError:", "except:", True),
+    ("except:", "", "except KeyError:", False),
+    ("x == None", "x is None", "if order == None:", True),
+    ("x == None", "x is None", "if order == other or b is None:", False),
+    ("get(url, verify=False)", "get(url)", "r = get(address, verify=False)", True),
+    ("get(url, verify=False)", "get(url)", "r = get(address, verify=True)", False),
+    ("requests.get(url)", "requests.get(url, timeout=5)", "requests.get(\nu,\ntimeout=1)", False),
+    ("requests.get(url)", "requests.get(url, timeout=5)", "requests.get(u, headers=h)", True),
+    ("new Date(text)", "", "const day = new Date(\n  order.day)", True),
+    ("amount = float(text)", "amount = Decimal(text)", "total = float(row['sum'])", True),
+    ("debugger", "", "debugger;", True),
+    ("var x = 1", "let x = 1", "var total = sum(rows)", True),
+    ("hashlib.new('md5')", "hashlib.new('sha256')", "h = hashlib.new('md5')", True),
+    ("hashlib.new('md5')", "hashlib.new('sha256')", "h = hashlib.new('sha512')", False),
+    ("try:\n    run()\nexcept Exception:\n    pass", "", "except Exception:\n    raise", False),
+    ("except Exception:\n    pass", "", "except Exception:\n    pass", True),
+    ("parseInt(text)", "parseInt(text, 10)", "parseInt(page, 10)", False),
+    ("parseInt(text)", "parseInt(text, 10)", "parseInt(page)", True),
+]
+
+
+@pytest.mark.parametrize(("bad", "good", "code", "breaks"), EXAMPLES)
+def test_bad_code_is_found_whatever_its_variables(bad, good, code, breaks):
+    mind = Mind()
+    lesson = mind.teach("The team decided against this", bad=bad, good=good)
+    found = [(m.relation, m.precedents[0].id) for m in mind.sure(edit("src/a.py", "", code))]
+    assert found == [("breaks", lesson.id)] * breaks
+
+
+@pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.title)
+def test_a_whole_line_serves_as_an_example(mistake):
+    mind = Mind()
+    mind.teach(mistake.title, bad=mistake.before, good=mistake.after)
+    assert [match.line for match in mind.sure(mistake.adding(mistake.repeats[0]))] == [3]
+    assert [line for line in mistake.fine if mind.sure(mistake.adding(line))] == []
+
+
+def test_a_lesson_applies_only_under_its_glob():
+    mind = Mind()
+    mind.teach("No printing in services", bad="print(x)", path="services/**/*.py")
+    assert len(mind.sure(edit("services/pay/api.py", "", "print(order)"))) == 1
+    assert mind.examine(edit("scripts/run.py", "", "print(order)")).lessons == ()
+
+
+def test_a_rule_in_prose_is_recalled_when_relevant_and_left_for_the_model_to_judge():
+    mind = Mind()
+    named = mind.teach("Never pass a payment to JSON.stringify: it spikes the CPU")
+    worded = mind.teach("Refund amounts are whole cents")
+    mind.teach("Database migrations must be reversible")
+    found = mind.examine(edit("refund.js", "", "const amount = 1.5;\nlog(JSON.stringify(order));"))
+    assert [lesson.id for lesson in found.lessons] == [named.id, worded.id]
+    assert [(match.line, match.sure) for match in found.matches] == [(2, False)]

@@ -1,0 +1,51 @@
+import pytest
+
+from memory_engine.holographic.plasticity import reversals
+from tests.support.mind import Mind, change, edit
+
+HEAD, TAIL = (
+    "def charge(order):\n    card = order.card\n",
+    "    gateway.send(card)\n    audit(order)",
+)
+EDITS = {
+    "reworded": ("    total = order.net\n", "    total = order.net + order.tax\n"),
+    "guarded": ("", "    if card is None:\n        raise NoCard(order)\n"),
+    "deleted": ("    gateway.reset(card)\n", ""),
+}
+
+
+def version(middle):
+    return HEAD + middle + TAIL
+
+
+@pytest.mark.parametrize(("broken", "fixed"), EDITS.values(), ids=EDITS)
+@pytest.mark.parametrize("path", ["pay.py", "billing/charges.py"])
+def test_undoing_a_fix_is_sure_also_after_the_file_moved(broken, fixed, path):
+    mind = Mind()
+    fix = mind.land(edit("pay.py", version(broken), version(fixed)), title="Fix charges")
+    (match,) = mind.sure(edit(path, version(fixed), version(broken)))
+    assert (match.path, match.line, match.relation) == (path, 3, "undoes")
+    assert match.side == ("new" if broken else "old")
+    assert match.precedents[0].id == fix.id
+
+
+def test_deleting_or_moving_the_fixed_code_undoes_nothing():
+    mind = Mind()
+    broken, fixed = map(version, EDITS["guarded"])
+    mind.land(edit("pay.py", broken, fixed), title="Fix charges")
+    assert mind.sure(edit("pay.py", fixed, "")) == []
+    assert mind.sure(edit("pay.py", fixed, broken), edit("cards.py", "", EDITS["guarded"][1])) == []
+
+
+def test_a_revert_retires_the_change_and_its_lessons():
+    mind = Mind()
+    broken, fixed = map(version, EDITS["reworded"])
+    fix = mind.land(edit("pay.py", broken, fixed), title="Fix charges")
+    lesson = mind.teach("Totals include tax", commit=fix.commit)
+    silent = mind.glyph_of(change(edit("pay.py", fixed, broken), title="Leave tax out"))
+    named = mind.glyph_of(
+        change(edit("a.py", "", "b"), description=f"This reverts commit {fix.id}")
+    )
+    for revert in (silent, named):
+        assert reversals(mind.substrate, [revert]) == {fix.id: revert, lesson.id: revert}
+    assert reversals(Mind().substrate, [fix, silent]) == {fix.id: silent}

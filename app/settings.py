@@ -6,8 +6,15 @@ from pathlib import Path
 from typing import Literal
 
 from dotenv import dotenv_values
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, ValidationError
-from pydantic import field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 
 from memory_engine import PrecedentError
 from memory_engine.code.git import is_tracked
@@ -44,7 +51,9 @@ class Settings(BaseModel):
     )
     api_token: SecretStr | None = Field(None, description="The administrator's token")
     read_token: SecretStr | None = Field(None, description="A read-only token, for editors and CI")
-    public_url: str | None = Field(None, description="The address at which GitLab reaches the service")
+    public_url: str | None = Field(
+        None, description="The address at which GitLab reaches the service"
+    )
     port: int = Field(8080, alias="PORT", ge=0, le=65535, description="Where `serve` listens")
     cloud_run_service: str | None = Field(None, alias="K_SERVICE", description="Set by Cloud Run")
 
@@ -59,6 +68,12 @@ class Settings(BaseModel):
     )
     settle_seconds: float = Field(
         3, ge=0, description="How long a review of a push waits for a further push"
+    )
+    retry_seconds: float = Field(
+        2, gt=0, description="The wait before a failed job's second attempt; later waits grow"
+    )
+    takeover_seconds: float = Field(
+        20, gt=0, description="How long an instance may be silent before another takes its jobs"
     )
     retention_days: float = Field(30, gt=0, description="How long runs and finished jobs are kept")
     memory_budget_mb: int = Field(

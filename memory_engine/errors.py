@@ -1,9 +1,13 @@
-"""The one error that the engine raises for input it cannot use."""
+"""The errors that the engine raises."""
 
 
 class PrecedentError(Exception):
-    """Bad input or an unusable store. The message names the cause and is fit to show a user."""
+    """Something could not be done. The message names the cause and is fit to show a user."""
 
 
 class TooLargeError(PrecedentError):
     """Input over a stated limit."""
+
+
+class StoreError(PrecedentError):
+    """The database failed: a full disk, a lost connection, a damaged file. Nothing was written."""

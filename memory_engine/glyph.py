@@ -2,14 +2,16 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from memory_engine.code.footprint import Footprint
 
 Kind = Literal["change", "lesson", "symbol", "doc"]
 Verdict = Literal["raised", "accepted", "dismissed"]
+Time = Annotated[float, Meta(ge=0, le=1e11)]
+"""Unix seconds, within what a calendar can show."""
 
 SCANNED: tuple[Kind, ...] = ("symbol", "doc")
 
@@ -37,13 +39,13 @@ class Glyph(Struct, frozen=True, omit_defaults=True):
     commit: str | None = None
     path: str | None = None
     """The file of a scanned glyph, or the glob where a lesson applies."""
-    line: int | None = None
+    line: Annotated[int, Meta(ge=0, le=2**31 - 1)] | None = None
     bad: str = ""
     good: str = ""
     footprint: Footprint | None = None
     links: tuple[Link, ...] = ()
-    created: float = 0.0
-    used: float = 0.0
+    created: Time = 0.0
+    used: Time = 0.0
     pinned: bool = False
     retired: str = ""
     """Why the glyph is no longer cited. Empty while it is in force."""
@@ -62,7 +64,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     finding: str
     """Unique in the space: the merge request and the finding's fingerprint."""
     verdict: Verdict
-    at: float
+    at: Time
     glyphs: tuple[str, ...] = ()
     path: str = ""
     code: str = ""

@@ -1,74 +1,318 @@
 """One project's memory: everything that can be taught to it or asked of it."""
 
-import hashlib
-import re
-import threading
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from copy import deepcopy
 from itertools import islice
 from typing import Any, Literal
 
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from memory_engine import writes
 from memory_engine.code.change import Change
-from memory_engine.code.footprint import footprint
+from memory_engine.code.secrets import redact_change
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Link, Outcome, Precedent, Recollection
+from memory_engine.holographic import resonance
+from memory_engine.holographic.links import Neighbour
+from memory_engine.holographic.plasticity import reversals
+from memory_engine.holographic.standing import Standing
 from memory_engine.holographic.substrate import Substrate
-from memory_engine.store.records import Contents, Merged
+from memory_engine.loaded import Loaded
+from memory_engine.store.merge import after, merge, replacing, tombstone
+from memory_engine.store.records import (
+    PROJECT_MARK,
+    URL_MARK,
+    Contents,
+    Mark,
+    Merged,
+    Record,
+    ScannedFile,
+)
+from memory_engine.store.rows import BATCH, Rows, reading, writing
+from memory_engine.store.validation import checked_outcome, key
 
 SHARED = "shared"
 LOCAL = "local"
 
+_CHANGES_PER_WRITE = 100
+
 
 class Space:
-    """SIGNATURES ONLY for the next few minutes; the bodies are being written."""
+    """Made by `Memory.space`. What it is taught is validated and redacted on the way in."""
 
-    name: str
-    project: str | None  # GitLab path, such as group/shop
-    url: str | None  # the project's web address
-    clock: Callable[[], float]
+    def __init__(
+        self, name: str, engine: sa.Engine, loaded: Loaded, clock: Callable[[], float]
+    ) -> None:
+        self.name = name
+        self.clock = clock
+        self._engine = engine
+        self._loaded = loaded
 
-    def describe(self, project: str | None, url: str | None) -> None: ...
+    # Teaching
 
-    # Teaching. Everything is redacted and validated on the way in; repeating a call changes nothing.
-    def learn(self, text: str, *, reason: str = "", source: str = "", path: str | None = None, bad: str = "", good: str = "", url: str | None = None, commit: str | None = None, links: Sequence[Link] = ()) -> Glyph: ...
-    def learn_changes(self, changes: Iterable[Change]) -> Merged: ...
-    def scanned(self) -> dict[str, str]:
-        """Path -> content hash of each scanned file."""
+    def learn(
+        self,
+        text: str,
+        *,
+        reason: str = "",
+        source: str = "",
+        path: str | None = None,
+        bad: str = "",
+        good: str = "",
+        url: str | None = None,
+        commit: str | None = None,
+        links: Sequence[Link] = (),
+        at: float | None = None,
+    ) -> Glyph:
+        """Add a lesson, or bring it back if it was retired or forgotten.
+
+        With `at`, the lesson counts as taught then: whatever was done to it later stands.
+        """
+        draft = Glyph("draft", "lesson", text, "", reason, source, url, commit, path or None)
+        glyph = writes.lesson(replace(draft, bad=bad, good=good, links=tuple(links)))
+        with self._writing() as rows:
+            old = rows.records([glyph.id]).get(glyph.id)
+            at = at or after(self.clock(), old)
+            glyph = replace(glyph, created=(old and old.glyph.created) or at)
+            record = Record.written(glyph, at, ("forgotten", "retired"))
+            merge(rows, Contents(records=(record,)))
+            return rows.records([glyph.id])[glyph.id].glyph
+
+    def learn_changes(self, changes: Iterable[Change]) -> Merged:
+        """Learn changes that have landed, oldest first, and retire what they reverse."""
+        self._refuse_if_shared()
+        total, rest = Merged(), iter(changes)
+        while records := tuple(map(writes.landed, islice(rest, _CHANGES_PER_WRITE))):
+            with self._loaded.substrate(self.name) as substrate:
+                undone = reversals(substrate, [record.glyph for record in records])
+            with self._writing() as rows:
+                total += merge(rows, Contents(records=records))
+                retired = (
+                    writes.retired(r.glyph, undone[i]) for i, r in rows.records(undone).items()
+                )
+                merge(rows, Contents(records=tuple(retired)))
+        return total
+
     def replace_files(self, files: Mapping[str, tuple[str, Sequence[Glyph]]]) -> Merged:
-        """Path -> (content hash, its glyphs). A deleted file is ("", ())."""
+        """For each path, its content hash and glyphs. A deleted file has neither."""
+        self._refuse_if_shared()
+        with self._writing() as rows:
+            old = rows.scanned_in(files)
+            # A moment later, to leave room for the tombstones that go just before it.
+            at = after(self.clock(), *old.values(), *rows.files.get(files).values()) + 1e-3
+            records = [
+                r for p, (_, glyphs) in files.items() for r in writes.scanned(p, glyphs, old, at)
+            ]
+            scans = [ScannedFile(key(p, "path"), digest, at) for p, (digest, _) in files.items()]
+            return merge(rows, Contents(records=tuple(records), files=tuple(scans)))
+
     def edit(self, glyph_id: str, **fields: Any) -> Glyph:
-        """text=, reason=, path=, bad=, good=, pinned=True, retired="why", links=..."""
-    def relate(self, glyph_id: str, label: str, target: str) -> Glyph: ...
-    def forget(self, glyph_ids: Iterable[str]) -> int: ...
-    def use(self, glyph_ids: Iterable[str]) -> None: ...
-    def record(self, outcomes: Iterable[Outcome]) -> None: ...
+        """Change fields of a glyph, such as `text`, `pinned` or `retired`."""
+        return self._edit(glyph_id, lambda _: fields)
 
-    # Asking. recall, examine and get also see the shared space.
-    def recall(self, query: str, top_k: int = 10, kinds: Collection[Kind] = ()) -> list[Precedent]: ...
-    def examine(self, change: Change, top_k: int = 10) -> Recollection: ...
-    def get(self, glyph_id: str) -> Glyph | None: ...
-    def find(self, prefix: str) -> Glyph:
-        """By id or unambiguous start of one, else PrecedentError."""
-    def glyphs(self, *, kinds: Collection[Kind] = (), path: str | None = None, order: Literal["recent", "strongest"] = "recent", offset: int = 0, limit: int | None = None) -> list[Glyph]: ...
-    def known(self, glyph_ids: Iterable[str]) -> set[str]: ...
-    def counts(self) -> dict[Kind, int]: ...
-    def outcomes(self) -> list[Outcome]: ...
-    def standing(self, glyph_id: str) -> "Standing":
-        """strength, raised, accepted, dismissed, muted (holographic/plasticity.py)."""
-    def faded(self) -> list[str]: ...
-    def neighbours(self, glyph_id: str, label: str | None = None, direction: Literal["out", "in", "both"] = "both") -> "list[Neighbour]": ...
+    def relate(self, glyph_id: str, label: str, target: str) -> Glyph:
+        link = Link(label, target)
+        return self._edit(glyph_id, lambda g: {"links": tuple(dict.fromkeys((*g.links, link)))})
 
-    # Marks: small JSON values (service state) that merge and travel in snapshots with the space.
-    def mark(self, key: str) -> Any: ...
-    def marks(self, prefix: str) -> dict[str, Any]: ...
-    def set_mark(self, key: str, value: Any) -> None:
-        """None removes it."""
-    def change_mark(self, key: str, change: Callable[[Any], Any]) -> Any:
-        """Atomic read-modify-write."""
+    def forget(self, glyph_ids: Iterable[str]) -> int:
+        """Erase glyphs, and count them. No merge with an older store brings them back."""
+        with self._writing() as rows:
+            kept = [r for r in rows.records(glyph_ids).values() if not r.glyph.forgotten]
+            gone = tuple(tombstone(r.glyph, after(self.clock(), r)) for r in kept)
+            return merge(rows, Contents(records=gone)).updated
 
-    # The one merge operation.
-    def revision(self) -> int:
-        """Grows with each write, by any process."""
-    def contents(self) -> Contents: ...
+    def use(self, glyph_ids: Iterable[str]) -> None:
+        """Note that glyphs were of use, which keeps them from fading."""
+        now = self.clock()
+        with self._writing() as rows:
+            found = (record.glyph for record in rows.records(glyph_ids).values())
+            used = (Glyph(glyph.id, glyph.kind, used=now) for glyph in found if not glyph.forgotten)
+            merge(rows, Contents(records=tuple(Record.written(glyph, now) for glyph in used)))
+
+    def record(self, outcomes: Iterable[Outcome]) -> None:
+        """Keep what became of findings. Saying the same again changes nothing."""
+        given = [checked_outcome(outcome) for outcome in outcomes]
+        with self._writing() as rows:
+            old = rows.outcomes.get(outcome.finding for outcome in given)
+            news = (
+                o for o in given if o.finding not in old or replace(old[o.finding], at=o.at) != o
+            )
+            merge(rows, Contents(outcomes=tuple(news)))
+
     def merge(self, contents: Contents, *, replace: bool = False) -> Merged:
-        """Merged has added, updated, skipped."""
+        """Join another store's space into this one, all or nothing."""
+        offered = len(contents.records)
+        if self.name == SHARED:
+            lessons = contents.only_lessons().records
+            contents = Contents(SHARED, lessons, (), contents.outcomes, contents.marks)
+        refused = Merged(skipped=offered - len(contents.records))
+        with self._writing() as rows:
+            if replace:
+                contents = replacing(rows.contents(), contents, self.clock())
+            return refused + merge(rows, contents, encoded=offered <= BATCH)
+
+    # Asking
+
+    def recall(self, query: str, top_k: int = 10, kinds: Collection[Kind] = ()) -> list[Precedent]:
+        """What resonates with a question or a piece of code, here or in the shared space."""
+        with self._substrates() as substrates:
+            return resonance.recall(substrates, query, top_k, kinds, self.clock())
+
+    def examine(self, change: Change, top_k: int = 10) -> Recollection:
+        """The lessons, history and matches of a change."""
+        with self._substrates() as substrates:
+            return resonance.examine(substrates, redact_change(change), top_k, self.clock())
+
+    def get(self, glyph_id: str) -> Glyph | None:
+        """A glyph of this space or the shared one, unless it is forgotten."""
+        for space in dict.fromkeys((self.name, SHARED)):
+            with reading(self._engine, space) as rows:
+                record = rows.records([glyph_id]).get(glyph_id)
+            if record and not record.glyph.forgotten:
+                return record.glyph
+        return None
+
+    def find(self, prefix: str) -> Glyph:
+        """A glyph by its id, or by a start of it that no other has."""
+        with self._reading() as rows:
+            ids = rows.ids(prefix=key(prefix, "glyph id"), limit=4)
+        if glyph := self.get(prefix) or (self.get(ids[0]) if len(ids) == 1 else None):
+            return glyph
+        if ids:
+            raise PrecedentError(f"Several ids start with `{prefix}`: {', '.join(ids)}.")
+        raise self._missing(prefix)
+
+    def glyphs(
+        self,
+        *,
+        kinds: Collection[Kind] = (),
+        path: str | None = None,
+        order: Literal["recent", "strongest"] = "recent",
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> list[Glyph]:
+        """A page of this space's glyphs. Only `recent` includes the retired."""
+        with self._reading() as rows:
+            if order == "recent":
+                ids = rows.ids(kinds, path, offset=offset, limit=limit)
+            else:
+                with self._loaded.substrate(self.name) as substrate:
+                    ids = substrate.strongest(self.clock(), kinds)
+                if path is not None:
+                    ids = list(filter(set(rows.ids(kinds, path)).__contains__, ids))
+                ids = ids[offset:][:limit]
+            records = rows.records(ids)
+        return [records[glyph_id].glyph for glyph_id in ids]
+
+    def known(self, glyph_ids: Iterable[str]) -> set[str]:
+        """Those that were ever learned here, even if since forgotten."""
+        with self._reading() as rows:
+            return rows.known(glyph_ids)
+
+    def counts(self) -> dict[Kind, int]:
+        with self._reading() as rows:
+            return rows.counts()
+
+    def scanned(self) -> dict[str, str]:
+        """The content hash of each scanned file."""
+        with self._reading() as rows:
+            return {file.path: file.digest for file in rows.files.since() if file.digest}
+
+    def outcomes(self) -> list[Outcome]:
+        with self._reading() as rows:
+            return list(rows.outcomes.since())
+
+    def standing(self, glyph_id: str) -> Standing:
+        with self._loaded.substrate(self.name) as substrate:
+            return substrate.standing(glyph_id, self.clock())
+
+    def faded(self) -> list[str]:
+        with self._loaded.substrate(self.name) as substrate:
+            return substrate.faded(self.clock())
+
+    def neighbours(
+        self,
+        glyph_id: str,
+        label: str | None = None,
+        direction: Literal["out", "in", "both"] = "both",
+    ) -> list[Neighbour]:
+        with self._loaded.substrate(self.name) as substrate:
+            return substrate.neighbours(glyph_id, label, direction)
+
+    def revision(self) -> int:
+        """Grows with every write that changes something, by any process."""
+        with self._reading() as rows:
+            return rows.revision()
+
+    def contents(self, since: int = 0) -> Contents:
+        """Everything, or what was written after a revision."""
+        with self._reading() as rows:
+            return rows.contents(since)
+
+    # Marks: small JSON values that merge and travel with the space
+
+    @property
+    def project(self) -> str | None:
+        """The project's path, such as `group/shop`."""
+        return self.mark(PROJECT_MARK) or None
+
+    @property
+    def url(self) -> str | None:
+        return self.mark(URL_MARK) or None
+
+    def describe(self, project: str | None, url: str | None) -> None:
+        if (project, url) != (self.project, self.url):
+            self.set_mark(PROJECT_MARK, project)
+            self.set_mark(URL_MARK, url)
+
+    def mark(self, name: str) -> Any:
+        with self._reading() as rows:
+            return next((mark.value for mark in rows.marks.get([name]).values()), None)
+
+    def marks(self, prefix: str) -> dict[str, Any]:
+        with self._reading() as rows:
+            found = rows.marks.where(rows.marks.key.startswith(prefix, autoescape=True))
+        return {mark.key: mark.value for mark in found if mark.value is not None}
+
+    def set_mark(self, name: str, value: Any) -> None:
+        """None removes it."""
+        self.change_mark(name, lambda _: value)
+
+    def change_mark(self, name: str, change: Callable[[Any], Any]) -> Any:
+        """Replace a value with a function of it, while no one else can, and return the new one."""
+        with self._writing() as rows:
+            old = rows.marks.get([key(name, "mark")]).get(name)
+            value = change(deepcopy(old and old.value))
+            if value != (old and old.value):
+                merge(rows, Contents(marks=(Mark(name, value, after(self.clock(), old)),)))
+            return value
+
+    def _edit(self, glyph_id: str, fields: Callable[[Glyph], dict[str, Any]]) -> Glyph:
+        with self._writing() as rows:
+            old = rows.records([glyph_id]).get(glyph_id)
+            if not old or old.glyph.forgotten:
+                raise self._missing(glyph_id)
+            record = writes.edited(old, fields(old.glyph), after(self.clock(), old))
+            merge(rows, Contents(records=(record,)))
+            return record.glyph
+
+    def _missing(self, glyph_id: str) -> PrecedentError:
+        return PrecedentError(f"The space `{self.name}` has no glyph `{glyph_id}`.")
+
+    def _refuse_if_shared(self) -> None:
+        if self.name == SHARED:
+            raise PrecedentError("The shared space holds only lessons.")
+
+    @contextmanager
+    def _substrates(self) -> Iterator[list[Substrate]]:
+        with ExitStack() as held:
+            names = dict.fromkeys((self.name, SHARED))
+            yield [held.enter_context(self._loaded.substrate(name)) for name in names]
+
+    def _reading(self) -> AbstractContextManager[Rows]:
+        return reading(self._engine, self.name)
+
+    def _writing(self) -> AbstractContextManager[Rows]:
+        return writing(self._engine, self.name)

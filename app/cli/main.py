@@ -1,0 +1,60 @@
+"""The `precedent` command."""
+
+import io
+import sys
+from importlib import import_module, util
+from typing import Annotated
+
+import typer
+
+from app.cli import output
+from memory_engine import PrecedentError
+
+_PANELS = {
+    "Try it": ("demo", "backtest"),
+    "Teach and ask": ("memory", "scan", "context", "review"),
+    "Look after the memory": ("glyphs", "transfer", "runs"),
+    "Serve": ("service", "gitlab", "mcp", "ui"),
+}
+
+cli = typer.Typer(name="precedent", no_args_is_help=True, pretty_exceptions_enable=False)
+
+for panel, names in _PANELS.items():
+    for name in names:
+        if not util.find_spec(f"app.cli.{name}"):
+            continue
+        commands = import_module(f"app.cli.{name}").commands
+        for command in (*commands.registered_commands, *commands.registered_groups):
+            command.rich_help_panel = panel
+        cli.add_typer(commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        output.say(f"precedent {version('precedent-review')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def precedent(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A tech lead for GitLab that remembers what the team fixed."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # The locale may lack characters that we print.
+    try:
+        cli()
+    except (PrecedentError, OSError) as error:
+        output.warn(f"Error: {error}", "red")
+        sys.exit(2)
+    except Exception:  # noqa: BLE001 (Python's own status 1 would read as "has findings")
+        sys.excepthook(*sys.exc_info())
+        sys.exit(2)

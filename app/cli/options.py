@@ -1,0 +1,80 @@
+"""The options that commands share, and the local store that they name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memory_engine import PrecedentError
+from memory_engine.code.git import Repository
+
+if TYPE_CHECKING:
+    from memory_engine import Memory, Space
+
+STORE = Path(".precedent", "memory.db")
+
+Repo = Annotated[
+    Path,
+    typer.Option("--repo", metavar="DIR", help="A folder of the repository.", show_default=False),
+]
+Db = Annotated[
+    Path | None,
+    typer.Option("--db", metavar="FILE", help=f"The store, instead of {STORE} at the root."),
+]
+SpaceName = Annotated[str, typer.Option("--space", metavar="NAME", help="The space in the store.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+TopK = Annotated[int, typer.Option("--top-k", metavar="N", min=1, max=1000, help="Most results.")]
+
+
+def find_root(repo: Path) -> Path:
+    """The repository's root. Outside git, the nearest folder with a store, or the folder itself."""
+    folder = repo.resolve()
+    if not folder.is_dir():
+        raise PrecedentError(f"{repo} is not a folder.")
+    with suppress(PrecedentError):
+        return Repository(folder).root
+    return next((root for root in (folder, *folder.parents) if (root / STORE).exists()), folder)
+
+
+def store_path(repo: Path, db: Path | None) -> Path:
+    return db or find_root(repo) / STORE
+
+
+@contextmanager
+def open_memory(repo: Path, db: Path | None, *, create: bool = False) -> Iterator["Memory"]:
+    """With `create`, a missing store is made, as by `init`."""
+    from memory_engine import Memory
+
+    path = store_path(repo, db)
+    new = not path.exists()
+    if new and not create:
+        raise PrecedentError(
+            f"There is no store at {path}. Make one with `precedent init`, `history` or `scan`."
+        )
+    with Memory(path) as memory:
+        if new:
+            if not db:
+                (path.parent / ".gitignore").write_text("*\n")
+            record_origin(memory.space(), repo)
+        yield memory
+
+
+@contextmanager
+def open_space(
+    repo: Path, db: Path | None, space: str = "local", *, create: bool = False
+) -> Iterator["Space"]:
+    """A space by its name or its project's path."""
+    with open_memory(repo, db, create=create) as memory:
+        found = memory.space() if space == "local" else memory.find(space)
+        if not found and not create and space != "shared":
+            raise PrecedentError(f"The store has no space `{space}`. See `precedent spaces`.")
+        yield found or memory.space(space)
+
+
+def record_origin(space: "Space", repo: Path) -> None:
+    """Name the project after the origin remote, so that an upload finds its place."""
+    with suppress(PrecedentError):
+        if origin := Repository(repo).origin():
+            space.describe(origin.project, origin.url)

@@ -1,0 +1,77 @@
+"""Printing for people and for programs. Users' text is never read as markup or terminal codes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+T = TypeVar("T")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+@cache
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def plain(text: object) -> str:
+    """Without the characters that a terminal would obey."""
+    return _CONTROL.sub("\ufffd", str(text))
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    console().print(plain(text), style=style, soft_wrap=True)
+
+
+def warn(text: str, style: str = "yellow") -> None:
+    """On standard error, so that JSON stays clean."""
+    console(stderr=True).print(plain(text), style=style, soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    """On one line. Takes dataclasses, glyphs and pydantic models too."""
+    import msgspec
+
+    def model(item: Any) -> Any:
+        return item.model_dump(mode="json") if hasattr(item, "model_dump") else str(item)
+
+    sys.stdout.write(json.dumps(msgspec.to_builtins(value, enc_hook=model)) + "\n")
+    sys.stdout.flush()
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.table import Table
+
+    shown = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in headings:
+        shown.add_column(heading, overflow="fold")
+    for row in rows:
+        shown.add_row(*map(plain, row))
+    console().print(shown)
+
+
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """A bar on standard error, where that is a terminal."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        yield from bar.track(items, total=total, description=description)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,148 @@
+"""Unified diffs, as git, GitLab and `diff -u` write them."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+from memory_engine.code.change import FileDiff, Hunk, Status
+from memory_engine.code.text import decode
+from memory_engine.errors import PrecedentError
+
+MAX_FILE_CHARACTERS = 500_000
+
+_NOTHING = "/dev/null"
+_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)")
+_FILE_STARTS = ("diff --git ", "diff --cc ")
+_GENERATED_PATH = re.compile(
+    r"(?:^|/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|node_modules/.*)$"
+    r"|\.(?:lock|min\.js|min\.css|js\.map|css\.map|pb\.go)$|_pb2\.pyi?$"
+)
+_GENERATED_MARK = re.compile(r"@generated\b|Code generated .{0,200}DO NOT EDIT")
+
+
+def parse_diff(diff: str | bytes) -> tuple[FileDiff, ...]:
+    """Read a diff of any number of files. Other text, such as a mail header, is passed over."""
+    text = decode(diff) if isinstance(diff, bytes) else diff.removeprefix("\ufeff")
+    files = tuple(_file(*part) for part in _parts(text))
+    if not files and text.strip():
+        raise PrecedentError(
+            "This is not a unified diff: it has no `diff --git` or `---` and `+++` lines. "
+            "Make one with `git diff --no-color`."
+        )
+    return files
+
+
+def file_diff(old_path: str, path: str, status: Status, body: str) -> FileDiff:
+    """Read one file's diff, which may start at its first hunk, as GitLab's do."""
+    parts = list(_parts(f"diff --git a/_ b/_\n{body}"))
+    return _classified(old_path, path, status, *parts[-1])
+
+
+def _parts(text: str) -> Iterator[tuple[list[str], list[Hunk]]]:
+    """Each file's header lines and hunks."""
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    header: list[str] = []
+    hunks: list[Hunk] = []
+    at = 0
+    while at < len(lines):
+        line = lines[at]
+        if header and (match := _HUNK.match(line)):
+            hunk, at = _hunk(match, lines, at)
+            hunks.append(hunk)
+            continue
+        if line.startswith(_FILE_STARTS) or (_names_files(lines, at) and (hunks or not header)):
+            if header:
+                yield header, hunks
+            header, hunks = [line], []
+        elif header and line.startswith("@@ "):
+            raise PrecedentError(f"Line {at + 1} of the diff is not a valid hunk header.")
+        elif header and not hunks:
+            header.append(line)
+        at += 1
+    if header:
+        yield header, hunks
+
+
+def _names_files(lines: list[str], at: int) -> bool:
+    return [line[:4] for line in lines[at : at + 3]] == ["--- ", "+++ ", "@@ -"]
+
+
+def _hunk(header: re.Match[str], lines: list[str], start: int) -> tuple[Hunk, int]:
+    """The hunk at `start`, and where it ends. Counts that were edited by hand are forgiven."""
+    old, new = int(header[2] or 1), int(header[4] or 1)
+    # A side with no lines names the line before the hunk.
+    starts = int(header[1]) + (not old), int(header[3]) + (not new)
+    rows = []
+    for at in range(start + 1, len(lines)):
+        row = lines[at]
+        if old <= 0 and new <= 0 and (row in ("", "--", "-- ") or _names_files(lines, at)):
+            break
+        mark = row[:1] or " "  # Editors strip the space from an empty unchanged line.
+        if mark in " +-":
+            rows.append(row or " ")
+            old -= mark != "+"
+            new -= mark != "-"
+        elif mark != "\\":
+            break
+    else:
+        at = len(lines)
+        if old != new and max(old, new) > 0:
+            raise PrecedentError(
+                f"The diff is cut off: the hunk at line {start + 1} lacks some of its lines."
+            )
+    return Hunk(*starts, header[5], tuple(rows)), at
+
+
+def _file(header: list[str], hunks: list[Hunk]) -> FileDiff:
+    def field(*names: str) -> str:
+        found = (line[len(name) :] for line in header for name in names if line.startswith(name))
+        return _unquoted(next(found, ""))
+
+    old, new = field("--- "), field("+++ ")
+    if not (old and new):
+        old, new = _paths_of(header[0])
+    status: Status = "modified"
+    if old == _NOTHING or field("new file ", "copy from "):
+        status = "added"
+    elif new == _NOTHING or field("deleted file "):
+        status = "deleted"
+    elif field("rename from "):
+        status = "renamed"
+    if all(side == _NOTHING or side[:2] in ("a/", "b/", "c/", "i/", "w/") for side in (old, new)):
+        old, new = old[2:], new[2:]
+    path = field("rename to ", "copy to ") or (old if status == "deleted" else new)
+    return _classified(field("rename from ") or path, path, status, header, hunks)
+
+
+def _paths_of(line: str) -> tuple[str, str]:
+    """Both paths of a `diff` line. They may hold spaces, but differ only in a rename."""
+    both = line.split(" ", 2)[-1]
+    if not line.startswith("diff --git "):
+        return _unquoted(both), _unquoted(both)
+    middle = len(both) // 2
+    return _unquoted(both[:middle]), _unquoted(both[middle + 1 :])
+
+
+def _unquoted(path: str) -> str:
+    path = path.partition("\t")[0]
+    if re.fullmatch(r'"(?:[^\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})+"', path):
+        escaped = path[1:-1].encode(errors="replace")
+        return decode(codecs.decode(escaped, "unicode_escape").encode("latin-1"))
+    return path
+
+
+def _classified(
+    old_path: str, path: str, status: Status, header: list[str], hunks: list[Hunk]
+) -> FileDiff:
+    top = hunks[0].rows[:5] if hunks and hunks[0].new_start <= 1 else ()
+    if any(line.startswith(("Binary files ", "GIT binary patch")) for line in header):
+        reason = "binary"
+    elif header[0].startswith("diff --cc "):
+        reason = "combined diff of a merge"
+    elif _GENERATED_PATH.search(path) or any(map(_GENERATED_MARK.search, top)):
+        reason = "generated"
+    elif sum(sum(map(len, hunk.rows)) for hunk in hunks) > MAX_FILE_CHARACTERS:
+        reason = "too large"
+    else:
+        return FileDiff(old_path, path, status, tuple(hunks))
+    return FileDiff(old_path, path, status, unreadable=reason)

@@ -1,0 +1,187 @@
+"""Changes and files from a git repository, whatever its settings and the locale."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from io import BufferedReader
+from pathlib import Path
+from typing import cast
+
+from memory_engine.code.change import Change
+from memory_engine.code.diff import parse_diff
+from memory_engine.code.message import Origin, read_message, read_origin
+from memory_engine.code.text import decode
+from memory_engine.errors import PrecedentError
+
+_GIT = ("git", "-c", "core.bigFileThreshold=8m", "-c", "log.showSignature=false")
+_PATCH = (
+    *("--patch", "--unified=3", "--inter-hunk-context=0", "--find-renames", "--submodule=short"),
+    *("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--diff-algorithm=myers"),
+    *("--src-prefix=a/", "--dst-prefix=b/"),
+)
+# No line of a patch starts with NUL and no message holds one, so neither can forge a boundary.
+_LOG_FORMAT = "--format=%x00%H %ct%n%B %x00"
+_BOUNDARY = b"\n\0"
+_BLOCK = 1 << 20
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+
+
+class Repository:
+    """A work tree or a bare repository, found from any folder inside it."""
+
+    def __init__(self, folder: Path | str = ".") -> None:
+        self.root = Path(folder).resolve()
+        try:
+            self.bare = self._text("rev-parse", "--is-inside-work-tree") == "false"
+        except PrecedentError as error:
+            raise PrecedentError(f"Can't read {self.root} as a git repository. {error}") from None
+        top = "--absolute-git-dir" if self.bare else "--show-toplevel"
+        self.root = Path(os.fsdecode(self.run("rev-parse", top).rstrip(b"\n")))
+
+    def run(self, *arguments: str, **variables: str) -> bytes:
+        """Git's output. A failure becomes a PrecedentError with git's own words."""
+        try:
+            done = subprocess.run(
+                [*_GIT, "-C", self.root, *arguments],
+                capture_output=True,
+                stdin=subprocess.DEVNULL,
+                env={**os.environ, "LC_ALL": "C", **variables},
+            )
+        except FileNotFoundError:
+            raise PrecedentError("git is not installed, or not on PATH.") from None
+        if done.returncode:
+            raise _failure(done.stderr)
+        return done.stdout
+
+    def origin(self) -> Origin | None:
+        return read_origin(self._optional("config", "--get", "remote.origin.url"))
+
+    def files(self) -> list[str]:
+        """Tracked files, and the others that git doesn't ignore."""
+        listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return sorted({os.fsdecode(name) for name in listed.split(b"\0") if name})
+
+    def read(self, revision: str, path: str) -> str | None:
+        """A file's text at a revision, if it is there."""
+        with suppress(PrecedentError, ValueError):
+            return decode(self.run("cat-file", "blob", "--end-of-options", f"{revision}:{path}"))
+        return None
+
+    def resolve(self, revision: str) -> str:
+        """The full id of a commit."""
+        if commit := self._commit(revision):
+            return commit
+        raise PrecedentError(f"There is no commit `{revision}` in {self.root}.")
+
+    def commits(self, revision: str = "HEAD", last: int | None = None) -> list[str]:
+        """The last first-parent commits of a revision or range, oldest first."""
+        if revision == "HEAD" and not self._commit(revision):
+            return []
+        for end in filter(None, revision.replace("...", "..").split("..")):
+            self.resolve(end)
+        limit = [] if last is None else [f"--max-count={last}"]
+        listed = self._text("rev-list", "--first-parent", "--reverse", *limit, revision, "--")
+        # Where a shallow clone ends, git shows the whole tree as that commit's work.
+        shallow = self._git_path("shallow")
+        cut = set(shallow.read_text().split()) if shallow.exists() else set()
+        return [commit for commit in listed.split() if commit not in cut]
+
+    def changes(self, revision: str = "HEAD", last: int | None = None) -> Iterator[Change]:
+        return self.changes_of(self.commits(revision, last))
+
+    def changes_of(self, commits: Sequence[str]) -> Iterator[Change]:
+        """What each commit changed in its first parent, streamed from one git process."""
+        if not commits:
+            return
+        origin = self.origin()
+        log = ["log", "--no-walk=unsorted", "--stdin", "--root", "--diff-merges=first-parent"]
+        command = [*_GIT, "-C", str(self.root), *log, *_PATCH, "--encoding=UTF-8", _LOG_FORMAT]
+        with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as errors:
+            wanted.write("\n".join([*commits, ""]).encode())
+            wanted.seek(0)
+            with subprocess.Popen(
+                command, stdin=wanted, stdout=subprocess.PIPE, stderr=errors, pipesize=_BLOCK
+            ) as git:
+                pending = bytearray()
+                while block := cast(BufferedReader, git.stdout).read1(_BLOCK):
+                    pending += block
+                    if pending.find(_BOUNDARY, max(0, len(pending) - len(block) - 1)) >= 0:
+                        *whole, pending = pending.split(_BOUNDARY)
+                        yield from (_logged(bytes(entry), origin) for entry in whole)
+            if git.returncode:
+                errors.seek(0)
+                raise _failure(errors.read())
+            yield _logged(bytes(pending), origin)
+
+    def change(self, span: str | None = None) -> Change:
+        """What `A..B` would merge into A, one commit, or this branch with its uncommitted work."""
+        if span is None:
+            return self._work_in_progress()
+        if ".." not in span:
+            (change,) = self.changes_of([self.resolve(span)])
+            return change
+        start, _, end = span.replace("...", "..").partition("..")
+        head = self.resolve(end or "HEAD")
+        base = self._optional("merge-base", self.resolve(start or "HEAD"), head)
+        if not base:
+            raise PrecedentError(f"The ends of `{span}` share no commit. Fetch more history.")
+        return Change(parse_diff(self.run("diff", *_PATCH, base, head)), self._title(base, head))
+
+    def _work_in_progress(self) -> Change:
+        if self.bare:
+            raise PrecedentError("A bare repository has no work to review. Name a range.")
+        bases = (self._optional("merge-base", branch, "HEAD") for branch in _DEFAULT_BRANCHES)
+        base = next(filter(None, bases), self._commit("HEAD"))
+        tree = base or self._text("hash-object", "-t", "tree", "--stdin")
+        with tempfile.TemporaryDirectory() as scratch:
+            # New files show in a diff only once an index knows them; the user's stays as it is.
+            index = str(Path(scratch, "index"))
+            with suppress(FileNotFoundError):
+                shutil.copy2(self._git_path("index"), index)
+            with suppress(PrecedentError):  # A nested repository with no commit fails alone.
+                self.run("add", "--intent-to-add", "--ignore-errors", ".", GIT_INDEX_FILE=index)
+            patch = self.run("diff", *_PATCH, tree, GIT_INDEX_FILE=index)
+        return Change(parse_diff(patch), self._title(base, "HEAD") if base else "")
+
+    def _title(self, base: str, head: str) -> str:
+        return self._text("log", "-1", "--encoding=UTF-8", "--format=%s", f"{base}..{head}", "--")
+
+    def _commit(self, revision: str) -> str:
+        return self._optional("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def _git_path(self, name: str) -> Path:
+        return self.root / os.fsdecode(self.run("rev-parse", "--git-path", name).rstrip(b"\n"))
+
+    def _text(self, *arguments: str) -> str:
+        return decode(self.run(*arguments)).strip()
+
+    def _optional(self, *arguments: str) -> str:
+        with suppress(PrecedentError):
+            return self._text(*arguments)
+        return ""
+
+
+def is_tracked(file: Path) -> bool:
+    """Whether git tracks the file. In a repository that git can't read, assume that it does."""
+    folder = file.parent.resolve()
+    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+        return False
+    try:
+        return bool(Repository(folder).run("ls-files", "--", f":(icase){folder / file.name}"))
+    except PrecedentError:
+        return True
+
+
+def _logged(entry: bytes, origin: Origin | None) -> Change:
+    head, _, patch = entry.removeprefix(b"\0").partition(b"\0")
+    first_line, _, text = decode(head).partition("\n")
+    commit, seconds = first_line.split()
+    message = read_message(text, origin)
+    return Change(parse_diff(patch), commit=commit, time=float(seconds), **message._asdict())
+
+
+def _failure(stderr: bytes) -> PrecedentError:
+    return PrecedentError(f"git says: {decode(stderr).strip().removeprefix('fatal: ')}")

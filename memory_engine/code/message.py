@@ -1,0 +1,61 @@
+"""What a commit message says about its change."""
+
+import re
+from typing import NamedTuple
+
+# Reviews name changes, never people.
+_CREDIT = re.compile(r"^(?:[\w-]+-(?:by|to)(?: on \w+)?|cc|change-id): .*\n?", re.I | re.M)
+_MERGE_SUBJECT = re.compile(r"Merge (?:branch|pull request|remote-tracking branch) ")
+_MERGE_REQUEST = re.compile(
+    r"^See merge request (?:(?P<url>https?://\S+/merge_requests/)|(?P<project>[\w./-]*)!)"
+    r"(?P<iid>\d+)$",
+    re.M,
+)
+
+
+class Message(NamedTuple):
+    title: str
+    description: str
+    source: str
+    url: str | None
+
+
+class Origin(NamedTuple):
+    """Where a repository is hosted."""
+
+    project: str
+    """Its path, such as `group/shop`."""
+    url: str
+
+
+def read_message(text: str, origin: Origin | None = None) -> Message:
+    """A merge commit gives the title of what it merged, and its merge request where named."""
+    source, url = "", None
+    if named := _MERGE_REQUEST.search(text):
+        source = f"!{named['iid']}"
+        if named["url"]:
+            url = named["url"] + named["iid"]
+        elif origin and origin.project.endswith(named["project"]):
+            url = f"{origin.url}/-/merge_requests/{named['iid']}"
+        text = text.replace(named[0], "")
+    subject, _, body = text.strip().partition("\n")
+    body = _CREDIT.sub("", body).strip()
+    if body and _MERGE_SUBJECT.match(subject):
+        subject, _, body = body.partition("\n")
+    return Message(subject.strip(), body.strip(), source, url)
+
+
+def read_origin(remote: str) -> Origin | None:
+    """The project behind a remote's address, without any credentials in it."""
+    found = re.fullmatch(
+        r"(?:(?P<scheme>\w+)://)?(?:[^/]*@)?(?P<host>[\w.-]{2,})"
+        r"(?(scheme)(?P<port>:\d+)?/|:/?)(?P<project>[^/].*?)(?:\.git)?/?",
+        remote,
+    )
+    if not found:
+        return None
+    if found["scheme"] in ("http", "https"):
+        site = f"{found['scheme']}://{found['host']}{found['port'] or ''}"
+    else:
+        site = f"https://{found['host']}"
+    return Origin(found["project"], f"{site}/{found['project']}")

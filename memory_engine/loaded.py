@@ -1,0 +1,81 @@
+"""The substrates that a process holds in RAM: current with the store, and within a budget."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+import sqlalchemy as sa
+
+from memory_engine.glyph import Glyph
+from memory_engine.holographic.substrate import Substrate
+from memory_engine.store.database import commit
+from memory_engine.store.rows import BATCH, reading
+
+
+@dataclass
+class _Held:
+    substrate: Substrate
+    revision: int = 0
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    nbytes: int = 0
+
+
+class Loaded:
+    def __init__(self, engine: sa.Engine, budget_bytes: int) -> None:
+        self._engine = engine
+        self._budget = budget_bytes
+        self._held: OrderedDict[str, _Held] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def substrate(self, space: str) -> Iterator[Substrate]:
+        """For this thread alone, with every write so far by any process."""
+        with self._lock:
+            if space not in self._held:
+                self._held[space] = _Held(Substrate(space, partial(self._glyphs, space)))
+            self._held.move_to_end(space)
+            held = self._held[space]
+        with held.lock:
+            self._catch_up(held)
+            yield held.substrate
+            nbytes = held.substrate.nbytes
+        if nbytes != held.nbytes:
+            held.nbytes = nbytes
+            self._evict(keep=space)
+
+    def _catch_up(self, held: _Held) -> None:
+        space = held.substrate.name
+        with reading(self._engine, space) as rows:
+            revision = rows.revision()
+            if revision == held.revision:
+                return
+            entries, stale = rows.entries(held.revision)
+            outcomes = rows.outcomes.since(held.revision)
+        if made := self._encode(space, stale):
+            entries = [e._replace(pattern=made[e.id]) if e.id in made else e for e in entries]
+        held.substrate.update(entries, outcomes)
+        held.revision = revision
+
+    def _encode(self, space: str, ids: list[str]) -> dict[str, bytes]:
+        """A batch to a transaction, so that other writers get their turn."""
+        made = dict.fromkeys(ids, b"")
+        for start in range(0, len(ids), BATCH):
+            with reading(self._engine, space) as rows:
+                made |= rows.encode(ids[start : start + BATCH])
+                commit(rows.connection)
+        return made
+
+    def _glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:
+        with reading(self._engine, space) as rows:
+            return {glyph_id: record.glyph for glyph_id, record in rows.records(ids).items()}
+
+    def _evict(self, keep: str) -> None:
+        with self._lock:
+            excess = sum(held.nbytes for held in self._held.values()) - self._budget
+            for space in [space for space in self._held if space != keep]:
+                if excess <= 0:
+                    break
+                excess -= self._held.pop(space).nbytes

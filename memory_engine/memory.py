@@ -1,0 +1,83 @@
+"""A store of spaces."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+import msgspec
+import sqlalchemy as sa
+
+from memory_engine.loaded import Loaded
+from memory_engine.space import Space
+from memory_engine.store import schema
+from memory_engine.store.database import open_database
+from memory_engine.store.records import PROJECT_MARK, Mark
+from memory_engine.store.validation import key
+
+
+class Memory:
+    """A SQLite file, a PostgreSQL URL or, with neither, a throw-away store.
+
+    Threads may share a Memory, and processes a store. Spaces are loaded when first asked, and the
+    longest idle leave RAM once all take more than `budget_mb`.
+    """
+
+    def __init__(
+        self,
+        place: Path | str | None = None,
+        *,
+        clock: Callable[[], float] = time.time,
+        budget_mb: int = 400,
+    ) -> None:
+        self._closing = ExitStack()
+        if place is None:
+            folder = self._closing.enter_context(tempfile.TemporaryDirectory(prefix="precedent-"))
+            place = Path(folder, "memory.db")
+        self.engine = open_database(place)
+        self.clock = clock
+        self._closing.callback(self.engine.dispose)
+        self._loaded = Loaded(self.engine, budget_mb * 2**20)
+
+    def space(self, name: str = "local") -> Space:
+        """A space by its name. It is empty until something is written to it."""
+        return Space(key(name, "space"), self.engine, self._loaded, self.clock)
+
+    def spaces(self) -> list[Space]:
+        return [self.space(name) for name in sorted(self.revisions())]
+
+    def revisions(self) -> dict[str, int]:
+        """Each space's revision, which grows with every write that changes something."""
+        with self.engine.connect() as connection:
+            return {row.name: row.revision for row in connection.execute(schema.spaces.select())}
+
+    def projects(self) -> dict[str, str]:
+        """The project path of each space that has one."""
+        marks = schema.marks.c
+        with self.engine.connect() as connection:
+            named = sa.select(marks.space, marks.record).where(marks.key == PROJECT_MARK)
+            found = {
+                space: msgspec.json.decode(record, type=Mark)
+                for space, record in connection.execute(named)
+            }
+        # A path can pass from one project to another, so the latest to take it comes first.
+        latest = sorted(found.items(), key=lambda item: -item[1].at)
+        return {space: mark.value for space, mark in latest if isinstance(mark.value, str)}
+
+    def find(self, name: str) -> Space | None:
+        """An existing space, by its name or its project's path."""
+        if name in self.revisions():
+            return self.space(name)
+        named = (space for space, path in self.projects().items() if path.lower() == name.lower())
+        return next(map(self.space, named), None)
+
+    def close(self) -> None:
+        self._closing.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,118 @@
+"""The one merge operation. Every write goes through it.
+
+Each `join` is commutative, associative and idempotent, so stores that have seen the same writes
+agree, in whatever order and however often they saw them.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from memory_engine.glyph import SCANNED, Glyph, Outcome
+from memory_engine.store.records import BLANK, Contents, Merged, Record, ScannedFile
+from memory_engine.store.rows import Rows, T, Values
+
+SCAN_FIELDS = frozenset(BLANK) - {"used", "pinned", "retired"}
+"""What a scan decides. The rest is the team's, and outlives a rescan."""
+
+
+def merge(rows: Rows, contents: Contents, *, encoded: bool = True) -> Merged:
+    """Join the contents into the space."""
+    rescanned = _merge_values(rows.files, contents.files)
+    _merge_values(rows.outcomes, contents.outcomes)
+    _merge_values(rows.marks, contents.marks)
+
+    before = rows.scanned_in(rescanned) | rows.records({r.glyph.id for r in contents.records})
+    after = dict(before)
+    for record in contents.records:
+        after[record.glyph.id] = join(after.get(record.glyph.id, record), record)
+    scanned = [r.glyph for r in after.values() if r.glyph.kind in SCANNED]
+    scans = rows.files.get({glyph.path for glyph in scanned if glyph.path})
+    for glyph in scanned:
+        if scan := scans.get(glyph.path or ""):
+            after[glyph.id] = join(after[glyph.id], _left_behind(glyph, scan))
+
+    changed = [record for key, record in after.items() if record != before.get(key)]
+    rows.put(changed, encoded=encoded)
+    shown = [r.glyph for r in changed if _seen(r) != _seen(before.get(r.glyph.id))]
+    added = sum(_seen(before.get(glyph.id)) is None for glyph in shown)
+    offered = {record.glyph.id for record in contents.records}
+    return Merged(added, len(shown) - added, len(offered - {glyph.id for glyph in shown}))
+
+
+def replacing(current: Contents, wanted: Contents, now: float) -> Contents:
+    """The writes that make a space hold just the wanted glyphs, whatever it saw before."""
+    both = current.records + wanted.records
+    at = after(now, *both, *current.files, *wanted.files)
+    records = {r.glyph.id: tombstone(r.glyph, at) for r in current.records}
+    records |= {r.glyph.id: Record.written(r.glyph, at, BLANK) for r in wanted.records}
+    digests = {f.path: "" for f in current.files} | {f.path: f.digest for f in wanted.files}
+    files = tuple(ScannedFile(path, digest, at) for path, digest in digests.items())
+    return replace(wanted, records=tuple(records.values()), files=files)
+
+
+def tombstone(glyph: Glyph, at: float, fields: Iterable[str] = BLANK) -> Record:
+    """A write that forgets a glyph and erases what it said."""
+    path = glyph.path if glyph.kind in SCANNED else None
+    return Record.written(Glyph(glyph.id, glyph.kind, path=path, forgotten=True), at, fields)
+
+
+def after(now: float, *earlier: Any) -> float:
+    """A time for a write that must win over these values, even if their clock ran ahead."""
+    times = (
+        max(value.stamps.values(), default=0.0) if isinstance(value, Record) else value.at
+        for value in earlier
+        if value is not None
+    )
+    return max(now, math.nextafter(max(times, default=0.0), math.inf))
+
+
+def join(one: Record, other: Record) -> Record:
+    """For each field, the later write."""
+    if one is other:
+        return one
+    fields, stamps = {}, {}
+    for name in BLANK:
+        mine, theirs = getattr(one.glyph, name), getattr(other.glyph, name)
+        my_time, their_time = one.stamps.get(name, 0.0), other.stamps.get(name, 0.0)
+        if my_time != their_time or mine == theirs:
+            fields[name] = mine if my_time > their_time else theirs
+        else:
+            fields[name] = max(mine, theirs, key=_fullness)
+        if my_time or their_time:
+            stamps[name] = max(my_time, their_time)
+    kind = max(one.glyph.kind, other.glyph.kind)
+    return Record(Glyph(one.glyph.id, kind, **fields), stamps)
+
+
+def _fullness(value: object) -> tuple[int, bytes]:
+    """Breaks a tie between two writes of one instant, such as one commit from git and GitLab."""
+    encoded = msgspec.json.encode(value)
+    return len(encoded), encoded
+
+
+def _left_behind(glyph: Glyph, scan: ScannedFile) -> Record:
+    """Just before the file's latest scan, so it forgets only the glyphs which that scan lacks."""
+    return tombstone(glyph, math.nextafter(scan.at, 0), SCAN_FIELDS)
+
+
+def _seen(record: Record | None) -> Glyph | None:
+    return record.glyph if record and not record.glyph.forgotten else None
+
+
+def _merge_values(table: Values[T], values: tuple[T, ...]) -> list[str]:
+    """Keep the later value for each key, and return the keys that changed."""
+
+    def rank(value: T) -> tuple[bool, float, tuple[int, bytes]]:
+        # Raising a finding again doesn't undo what the team made of it.
+        settled = isinstance(value, Outcome) and value.verdict != "raised"
+        return settled, value.at, _fullness(value)
+
+    latest = {getattr(value, table.key.name): value for value in sorted(values, key=rank)}
+    stored = table.get(latest)
+    newer = {k: v for k, v in latest.items() if k not in stored or rank(v) > rank(stored[k])}
+    table.put(newer.values())
+    return list(newer)

@@ -1,0 +1,91 @@
+"""A space as plain values: what stores exchange, merge and export."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from memory_engine.glyph import Glyph, Outcome, Time
+
+PROJECT_MARK = "project"
+URL_MARK = "url"
+
+BLANK: dict[str, Any] = {
+    field.name: field.default for field in msgspec.structs.fields(Glyph) if not field.required
+}
+"""Each changeable field of a glyph, with the value it has until someone writes it."""
+
+
+class Record(Struct, frozen=True, array_like=True):
+    """A glyph, and when each of its fields was written. A field with no stamp is at time zero."""
+
+    glyph: Glyph
+    stamps: dict[str, Time]
+
+    @classmethod
+    def written(cls, glyph: Glyph, at: float, also: Iterable[str] = ()) -> "Record":
+        """A write of the fields that the glyph sets, and of `also` even where they are blank."""
+        fields = {name for name, blank in BLANK.items() if getattr(glyph, name) != blank}
+        return cls(glyph, dict.fromkeys(sorted(fields.union(also)), at))
+
+    def pack(self) -> bytes:
+        return zlib.compress(msgspec.json.encode(self), 3)
+
+
+RECORD = msgspec.json.Decoder(Record)
+
+
+class ScannedFile(Struct, frozen=True):
+    """The latest scan of a file. The digest is empty once the file is gone."""
+
+    path: str
+    digest: str
+    at: Time
+
+
+class Mark(Struct, frozen=True):
+    """A small piece of state that travels with a space. None is a removed one."""
+
+    key: str
+    value: Any
+    at: Time
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All or part of one space."""
+
+    space: str = ""
+    records: tuple[Record, ...] = ()
+    files: tuple[ScannedFile, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    marks: tuple[Mark, ...] = ()
+
+    @property
+    def project(self) -> str | None:
+        """The path of the project that the space belongs to, where it names one."""
+        named = (mark.value for mark in self.marks if mark.key == PROJECT_MARK)
+        return next((value for value in named if isinstance(value, str)), None)
+
+    def without_marks(self) -> "Contents":
+        return replace(self, marks=())
+
+    def only_lessons(self) -> "Contents":
+        return Contents(self.space, tuple(r for r in self.records if r.glyph.kind == "lesson"))
+
+
+@dataclass(frozen=True)
+class Merged:
+    """How many glyphs a write added, changed, and left as they were."""
+
+    added: int = 0
+    updated: int = 0
+    skipped: int = 0
+
+    def __add__(self, other: "Merged") -> "Merged":
+        return Merged(
+            self.added + other.added, self.updated + other.updated, self.skipped + other.skipped
+        )

@@ -1,0 +1,211 @@
+"""One space's rows, read and written through a connection."""
+
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import sqlalchemy as sa
+
+from memory_engine.code.text import storable
+from memory_engine.glyph import SCANNED, Glyph, Kind, Outcome
+from memory_engine.holographic import encoder
+from memory_engine.holographic.entry import Entry
+from memory_engine.store import schema
+from memory_engine.store.database import commit
+from memory_engine.store.records import RECORD, Contents, Mark, Record, ScannedFile
+from memory_engine.store.schema import ACTIVE, FORGOTTEN, RETIRED, glyphs
+
+BATCH = 500
+T = TypeVar("T", ScannedFile, Outcome, Mark)
+_REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
+
+
+class Rows:
+    def __init__(self, connection: sa.Connection, space: str) -> None:
+        self.connection = connection
+        self.space = space
+        self.stamp = 0
+        """The revision that writes carry, inside `writing`."""
+        self.changed = False
+        self.files = Values(self, schema.files, ScannedFile)
+        self.outcomes = Values(self, schema.outcomes, Outcome)
+        self.marks = Values(self, schema.marks, Mark)
+
+    def revision(self) -> int:
+        return self.connection.execute(_REVISION, {"name": self.space}).scalar() or 0
+
+    def contents(self, since: int = 0) -> Contents:
+        # Marks say how far work has come, so they must not be newer than the rest.
+        marks = self.marks.since(since)
+        files, outcomes = self.files.since(since), self.outcomes.since(since)
+        records = tuple(self._records(glyphs.c.revision > since))
+        return Contents(self.space, records, files, outcomes, marks)
+
+    def records(self, ids: Iterable[str]) -> dict[str, Record]:
+        found = (r for batch in _batches(ids) for r in self._records(glyphs.c.id.in_(batch)))
+        return {record.glyph.id: record for record in found}
+
+    def scanned_in(self, paths: Iterable[str]) -> dict[str, Record]:
+        # The kind is tested here, so that the database has only the path's index to choose.
+        found = (r for batch in _batches(paths) for r in self._records(glyphs.c.path.in_(batch)))
+        return {record.glyph.id: record for record in found if record.glyph.kind in SCANNED}
+
+    def known(self, ids: Iterable[str]) -> set[str]:
+        selects = (self.select(glyphs, [glyphs.c.id], glyphs.c.id.in_(b)) for b in _batches(ids))
+        return {found for select in selects for found in self.connection.scalars(select)}
+
+    def ids(
+        self,
+        kinds: Collection[Kind] = (),
+        path: str | None = None,
+        prefix: str = "",
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> list[str]:
+        """Glyphs that aren't forgotten, newest first."""
+        select = self.select(glyphs, [glyphs.c.id], glyphs.c.state != FORGOTTEN)
+        if kinds:
+            select = select.where(glyphs.c.kind.in_(kinds))
+        if path is not None:
+            select = select.where(glyphs.c.path == path)
+        if prefix:
+            select = select.where(glyphs.c.id.startswith(prefix, autoescape=True))
+        select = select.order_by(glyphs.c.created.desc(), glyphs.c.id).offset(offset).limit(limit)
+        return list(self.connection.scalars(select))
+
+    def counts(self) -> dict[Kind, int]:
+        select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], glyphs.c.state != FORGOTTEN)
+        return dict(tuple(row) for row in self.connection.execute(select.group_by(glyphs.c.kind)))
+
+    def entries(self, since: int) -> tuple[list[Entry], list[str]]:
+        """What changed after a revision, oldest first, and whose patterns are out of date."""
+        c = glyphs.c
+        columns = [c.id, c.kind, c.path, c.created, c.used, c.pinned, c.state, c.pattern, c.encoder]
+        rows = self.connection.execute(self.select(glyphs, columns, c.revision > since)).all()
+        entries, stale = [], []
+        for glyph_id, kind, path, created, used, pinned, state, pattern, version in rows:
+            entries.append(
+                Entry(glyph_id, kind, path, created, used, pinned, state == ACTIVE, pattern)
+            )
+            if version != encoder.VERSION and state != FORGOTTEN:
+                stale.append(glyph_id)
+        return sorted(entries, key=lambda entry: (entry.created, entry.id)), stale
+
+    def put(self, records: Sequence[Record], *, encoded: bool = True) -> None:
+        """Store records as they are. Patterns that aren't made now are made by the next reader."""
+        for start in range(0, len(records), BATCH):
+            batch = records[start : start + BATCH]
+            made = _patterns([record.glyph for record in batch] if encoded else [])
+            self.upsert(glyphs, [_columns(record, made.get(record.glyph.id)) for record in batch])
+
+    def encode(self, ids: Sequence[str]) -> dict[str, bytes]:
+        """Rebuild patterns. They are a cache, so the revision stays."""
+        revision = self.revision()
+        made = _patterns([record.glyph for record in self.records(ids).values()])
+        update = glyphs.update().where(
+            glyphs.c.space == self.space,
+            glyphs.c.id == sa.bindparam("glyph"),
+            glyphs.c.revision <= revision,  # A glyph that was written meanwhile keeps its own.
+        )
+        values = [{"glyph": i, "pattern": p, "encoder": encoder.VERSION} for i, p in made.items()]
+        if values:
+            self.connection.execute(update, values)
+        return made
+
+    def select(
+        self, table: sa.Table, columns: Sequence[Any], *conditions: sa.ColumnElement[bool]
+    ) -> sa.Select[*tuple[Any, ...]]:
+        return sa.select(*columns).where(table.c.space == self.space, *conditions)
+
+    def upsert(self, table: sa.Table, values: list[dict[str, Any]]) -> None:
+        if values:
+            insert = self.insert(table)
+            changes = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+            statement = insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+            shared = {"space": self.space, "revision": self.stamp}
+            self.connection.execute(statement, [shared | value for value in values])
+            self.changed = True
+
+    def insert(self, table: sa.Table) -> Any:
+        return import_module(f"sqlalchemy.dialects.{self.connection.dialect.name}").insert(table)
+
+    def _records(self, condition: sa.ColumnElement[bool]) -> Iterator[Record]:
+        for packed in self.connection.scalars(self.select(glyphs, [glyphs.c.record], condition)):
+            yield RECORD.decode(zlib.decompress(packed))
+
+
+class Values(Generic[T]):
+    """A table that holds one small JSON value for each key."""
+
+    def __init__(self, rows: Rows, table: sa.Table, kind: type[T]) -> None:
+        self._rows, self._table = rows, table
+        self._kind: type[T] = kind
+        self.key = table.c[1]
+
+    def get(self, keys: Iterable[str]) -> dict[str, T]:
+        found = (value for batch in _batches(keys) for value in self.where(self.key.in_(batch)))
+        return {getattr(value, self.key.name): value for value in found}
+
+    def since(self, revision: int = 0) -> tuple[T, ...]:
+        return self.where(self._table.c.revision > revision)
+
+    def where(self, condition: sa.ColumnElement[bool]) -> tuple[T, ...]:
+        select = self._rows.select(self._table, [self._table.c.record], condition)
+        stored = self._rows.connection.scalars(select)
+        return tuple(msgspec.json.decode(value, type=self._kind) for value in stored)
+
+    def put(self, values: Iterable[T]) -> None:
+        key = self.key.name
+        rows = [{key: getattr(v, key), "record": msgspec.json.encode(v)} for v in values]
+        self._rows.upsert(self._table, rows)
+
+
+@contextmanager
+def reading(engine: sa.Engine, space: str) -> Iterator[Rows]:
+    with engine.connect() as connection:
+        yield Rows(connection, space)
+
+
+@contextmanager
+def writing(engine: sa.Engine, space: str) -> Iterator[Rows]:
+    """One transaction. Raising the revision comes first, and locks out other writers."""
+    spaces = schema.spaces
+    with reading(engine, space) as rows:
+        insert = rows.insert(spaces).values(name=space, revision=1)
+        raised = insert.on_conflict_do_update(
+            index_elements=spaces.primary_key, set_={"revision": spaces.c.revision + 1}
+        )
+        rows.stamp = rows.connection.execute(raised.returning(spaces.c.revision)).scalar_one()
+        yield rows
+        if rows.changed:
+            commit(rows.connection)
+
+
+def _batches(keys: Iterable[str]) -> Iterator[list[str]]:
+    # No stored key has a character that the database would refuse.
+    listed = [key for key in keys if storable(key) == key]
+    return (listed[start : start + BATCH] for start in range(0, len(listed), BATCH))
+
+
+def _patterns(wanted: Sequence[Glyph]) -> dict[str, bytes]:
+    kept = [glyph for glyph in wanted if not glyph.forgotten]
+    return dict(zip((g.id for g in kept), encoder.encode(kept), strict=True)) if kept else {}
+
+
+def _columns(record: Record, pattern: bytes | None) -> dict[str, Any]:
+    glyph = record.glyph
+    return {
+        "id": glyph.id,
+        "kind": glyph.kind,
+        "state": FORGOTTEN if glyph.forgotten else RETIRED if glyph.retired else ACTIVE,
+        "path": glyph.path,
+        "created": glyph.created,
+        "used": glyph.used,
+        "pinned": glyph.pinned,
+        "encoder": 0 if pattern is None else encoder.VERSION,
+        "pattern": pattern or b"",
+        "record": record.pack(),
+    }

@@ -1,0 +1,87 @@
+"""The record that each kind of teaching writes."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from memory_engine.code.change import Change
+from memory_engine.code.footprint import footprint
+from memory_engine.code.secrets import redact_change
+from memory_engine.errors import PrecedentError
+from memory_engine.glyph import SCANNED, Glyph
+from memory_engine.store.merge import SCAN_FIELDS
+from memory_engine.store.records import Record
+from memory_engine.store.validation import checked
+
+MAX_TITLE_CHARACTERS = 500
+MAX_REASON_CHARACTERS = 4_000
+
+_STATE = {"pinned", "retired", "links", "used"}
+_EDITABLE = {
+    "lesson": _STATE | {"text", "reason", "source", "url", "commit", "path", "bad", "good"},
+    "change": _STATE | {"text", "reason", "source", "url"},
+    **dict.fromkeys(SCANNED, _STATE | {"text", "reason"}),
+}
+
+
+def lesson(draft: Glyph) -> Glyph:
+    """The draft with an id from what it says, so that every store gives it the same one."""
+    draft = checked(replace(draft, text=draft.text.strip()))
+    parts = (draft.text, draft.path or "", draft.bad, draft.good)
+    said = "\0".join(" ".join(part.split()) for part in parts)
+    return replace(draft, id=f"lesson-{hashlib.sha256(said.encode()).hexdigest()[:12]}")
+
+
+def landed(change: Change) -> Record:
+    """Stamped with the commit's time, so that learning it again changes nothing."""
+    if not (commit := change.commit):
+        raise PrecedentError("Only a change that has landed as a commit can be learned.")
+    change = redact_change(change)
+    at = min(max(change.time, 1.0), 1e10)
+    glyph = Glyph(
+        commit,
+        "change",
+        text=change.title[:MAX_TITLE_CHARACTERS],
+        reason=change.description[:MAX_REASON_CHARACTERS],
+        source=change.source or commit[:10],
+        url=change.url,
+        commit=commit,
+        footprint=footprint(change),
+        created=at,
+    )
+    record = Record.written(checked(glyph), at)
+    if not change.source:
+        del record.stamps["source"]  # Any real name wins over the commit id.
+    return record
+
+
+def retired(glyph: Glyph, by: Glyph) -> Record:
+    reason = f"Reverted by {by.source}"
+    return Record.written(Glyph(glyph.id, glyph.kind, retired=reason), by.created)
+
+
+def scanned(path: str, glyphs: Sequence[Glyph], old: dict[str, Record], at: float) -> list[Record]:
+    """A file's glyphs. Links that people added to them stay."""
+    records = []
+    for glyph in glyphs:
+        earlier = old[glyph.id].glyph.links if glyph.id in old else ()
+        links = (*glyph.links, *(link for link in earlier if link.label != "imports"))
+        fresh = replace(glyph, path=path, created=at, links=tuple(dict.fromkeys(links)))
+        records.append(Record.written(checked(fresh), at, SCAN_FIELDS))
+    return records
+
+
+def edited(record: Record, fields: dict[str, Any], at: float) -> Record:
+    glyph = record.glyph
+    if fixed := fields.keys() - _EDITABLE[glyph.kind]:
+        raise PrecedentError(f"The {' and '.join(sorted(fixed))} of a {glyph.kind} can't change.")
+    try:
+        changed = msgspec.convert(msgspec.to_builtins(replace(glyph, **fields)), Glyph)
+    except msgspec.ValidationError as error:
+        raise PrecedentError(f"That edit doesn't fit: {error}") from None
+    changed = checked(changed)
+    differing = [name for name in fields if getattr(changed, name) != getattr(glyph, name)]
+    return Record(changed, record.stamps | dict.fromkeys(differing, at))

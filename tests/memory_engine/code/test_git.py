@@ -1,0 +1,83 @@
+import pytest
+
+from memory_engine import PrecedentError
+from memory_engine.code.git import Repository
+from memory_engine.code.message import read_origin
+
+
+def paths(change):
+    return [file.path for file in change.files]
+
+
+def test_history_is_what_each_first_parent_commit_landed(checkout):
+    checkout.git("remote", "add", "origin", "git@gitlab.example.test:group/shop.git")
+    checkout.git("config", "diff.noprefix", "true")
+    checkout.git("config", "color.ui", "always")
+    first = checkout.commit("Start\n\nBecause.\n\nSigned-off-by: author", {"a": "1\n"})
+    empty = checkout.commit("Nothing", {})
+    checkout.git("checkout", "-b", "topic")
+    checkout.commit("One", {"b": "caf\xe9\n".encode("latin-1")})
+    checkout.commit("Two", {"c": "x\n" * 9000 + "\0forged 1\n"})
+    checkout.git("checkout", "main")
+    message = "Merge branch 'topic' into 'main'\n\nAdd b\n\nWhy.\n\nSee merge request group/shop!7"
+    checkout.git("merge", "--no-ff", "topic", "-m", message)
+
+    start, nothing, merged = Repository(checkout.root).changes()
+
+    assert (start.commit, start.title, start.description) == (first, "Start", "Because.")
+    assert (nothing.commit, nothing.files) == (empty, ())
+    assert (merged.title, merged.description, merged.source) == ("Add b", "Why.", "!7")
+    assert merged.url == "https://gitlab.example.test/group/shop/-/merge_requests/7"
+    assert paths(merged) == ["b", "c"]
+    assert next(merged.files[0].lines()).text == "café"
+
+
+def test_work_in_progress_is_the_branch_with_new_files_and_leaves_the_index_alone(checkout):
+    checkout.commit("Start", {"a": "1\n", ".gitignore": "ignored\n"})
+    checkout.git("checkout", "-b", "topic")
+    checkout.commit("Committed", {"b": "2\n"})
+    checkout.git("checkout", "main")
+    checkout.commit("Elsewhere", {"z": "9\n"})
+    checkout.git("checkout", "topic")
+    checkout.write({"a": "edited\n", "sub/new": "3\n", "ignored": "4\n"})
+    status = checkout.git("status", "--porcelain")
+    repository = Repository(checkout.root / "sub")
+
+    assert paths(repository.change()) == ["a", "b", "sub/new"]
+    assert paths(repository.change("main..topic")) == ["b"]
+    assert paths(repository.change("main")) == ["z"]
+    assert checkout.git("status", "--porcelain") == status
+
+
+def test_an_empty_repository_has_no_history_but_may_have_work(checkout):
+    checkout.write({"a": "1\n"})
+    assert list(Repository(checkout.root).changes()) == []
+    assert paths(Repository(checkout.root).change()) == ["a"]
+
+
+def test_the_end_of_a_shallow_clone_is_not_taken_for_a_change(checkout, tmp_path):
+    commits = [checkout.commit(name, {name: "x\n"}) for name in "abc"]
+    checkout.git("clone", "--depth=2", checkout.root.as_uri(), tmp_path / "shallow")
+    assert Repository(tmp_path / "shallow").commits() == commits[2:]
+
+
+@pytest.mark.parametrize("revision", ["nope", "--output=x", "main..nope"])
+def test_an_unknown_revision_is_named(checkout, revision):
+    checkout.commit("Start", {"a": "1\n"})
+    for read in (Repository(checkout.root).commits, Repository(checkout.root).change):
+        with pytest.raises(PrecedentError, match="There is no commit"):
+            read(revision)
+
+
+@pytest.mark.parametrize(
+    ("remote", "url"),
+    [
+        ("git@host.test:a/b/c.git", "https://host.test/a/b/c"),
+        ("ssh://git@host.test:2222/a/b/c.git", "https://host.test/a/b/c"),
+        ("http://user:hunter2@host.test:8080/a/b/c/", "http://host.test:8080/a/b/c"),
+        ("/srv/a/b/c.git", None),
+        ("file:///srv/a/b/c.git", None),
+    ],
+)
+def test_a_remote_names_its_project(remote, url):
+    assert read_origin(remote) == (url and ("a/b/c", url))

@@ -1,0 +1,81 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from memory_engine import Memory, PrecedentError, StoreError
+from memory_engine.store.schema import metadata
+from tests.support.repos import change_of
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def place(request, tmp_path):
+    if request.param == "sqlite":
+        return tmp_path / "a ?#% folder" / "memory.db"
+    return request.getfixturevalue("postgres_url")
+
+
+def test_the_migrations_build_the_schema(place):
+    with Memory(place) as memory, memory.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_each_user_of_a_store_sees_the_others_writes(place):
+    with Memory(place) as one, Memory(place) as other:
+        assert one.space().recall("cents") == []
+        lesson = other.space().learn("Keep cents\0\ud800")
+        other.space().learn_changes([change_of("a", "x\n", "y\0\n", "Fix")])
+        assert [found.text for found in one.space().recall("cents")] == ["Keep cents??"]
+        assert one.space().counts() == {"change": 1, "lesson": 1}
+        assert one.space().find(lesson.id[:10]) == lesson
+        other.space().forget([lesson.id, "\0"])
+        assert one.space().recall("cents") == []
+
+
+def test_writers_that_start_together_lose_nothing(place):
+    def work(number):
+        with Memory(place) as memory:
+            for step in range(5):
+                memory.space().learn(f"Rule {number}.{step}")
+                memory.space().change_mark("count", lambda count: (count or 0) + 1)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    with Memory(place) as memory:
+        assert (memory.space().counts(), memory.space().mark("count")) == ({"lesson": 20}, 20)
+
+
+def test_patterns_of_another_encoder_are_rebuilt(place):
+    with Memory(place) as memory:
+        memory.space().learn("Keep money in cents")
+        with memory.engine.begin() as connection:
+            connection.execute(metadata.tables["glyphs"].update().values(encoder=-1, pattern=b"?"))
+    with Memory(place) as memory:
+        assert len(memory.space().recall("money")) == 1
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("UPDATE alembic_version SET version_num = '0099'", "newer format"),
+        ("DROP TABLE alembic_version", "not a Precedent store"),
+    ],
+)
+def test_a_store_that_isnt_ours_to_read_is_left_alone(tmp_path, statement, cause):
+    file = tmp_path / "memory.db"
+    Memory(file).close()
+    with closing(sqlite3.connect(file, isolation_level=None)) as database:
+        database.execute(statement)
+    before = file.read_bytes()
+    with pytest.raises(PrecedentError, match=cause):
+        Memory(file)
+    assert file.read_bytes() == before
+
+
+def test_a_file_that_is_no_database_is_named(tmp_path):
+    (tmp_path / "notes.txt").write_text("Not a database, and long enough to tell.\n" * 9)
+    with pytest.raises(StoreError, match=r"notes\.txt.*not a database"):
+        Memory(tmp_path / "notes.txt")

@@ -1,0 +1,166 @@
+"""Stores from elsewhere: read whole, or refused with the cause."""
+
+import contextlib
+import gzip
+import random
+import shutil
+import sqlite3
+import zlib
+from pathlib import Path
+
+import pytest
+
+from memory_engine import Glyph, Memory, Outcome, PrecedentError, TooLargeError
+from memory_engine.store.transfer import read_store, write_lines
+from tests.support.repos import change_of
+
+
+@pytest.fixture
+def store(memory, space):
+    """Copied while it is open, as a user would."""
+    space.describe("group/shop", "https://gitlab.example.test/group/shop")
+    lesson = space.learn("Деньги — в копейках\u2028", bad="float(x)", path="*.py")
+    space.learn_changes([change_of("a.py", "log(dump(x))\n", "log(x.id)\n", "Fix the log")])
+    space.replace_files({"a.py": ("1", [Glyph("a.py::f", "symbol", "def f(): pass")])})
+    space.record([Outcome("!1:abc", "accepted", 5.0, (lesson.id,))])
+    space.forget([space.learn("Gone").id])
+    return Path(memory.engine.url.database).read_bytes()
+
+
+@pytest.fixture
+def export(store, space):
+    return b"".join(write_lines([space.contents()]))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(data, *statements, **options):
+        file = tmp_path / "upload"
+        file.write_bytes(data)
+        if statements:
+            with contextlib.closing(sqlite3.connect(file, isolation_level=None)) as database:
+                for statement in statements:
+                    database.execute(*([statement] if isinstance(statement, str) else statement))
+        return read_store(file, **options)
+
+    return read
+
+
+def lines(spaces):
+    return sorted(write_lines(spaces))
+
+
+def test_every_form_of_a_store_reads_back_whole(read, store, export, space):
+    saved_on_windows = export.decode().replace("\n", "\r\n").encode("utf-16")
+    for data in (store, gzip.compress(store), export, gzip.compress(export), saved_on_windows):
+        assert lines(read(data)) == lines([space.contents()])
+        assert read(data)[0].project == "group/shop"
+
+
+def test_damage_is_named(read, store, export):
+    for data, cause in [
+        (b"", "empty"),
+        (gzip.compress(b""), "empty"),
+        (b"\x89PNG not a store", "neither a SQLite database nor an export"),
+        (store[: len(store) // 2], "truncated"),
+        (store[:-100], "truncated"),
+        (gzip.compress(store)[:-20], "truncated"),
+        (export[: export.rindex(b"{")], "truncated"),
+        (export.replace(b'"kind":"lesson"', b'"kind":7'), r"Line \d+ .*kind"),
+        (export.replace(b'"precedent":1', b'"precedent":2'), "newer format"),
+    ]:
+        with pytest.raises(PrecedentError, match=cause):
+            read(data)
+
+
+@pytest.mark.parametrize(
+    ("statements", "cause"),
+    [
+        (["UPDATE alembic_version SET version_num = '0002'"], "newer format"),
+        (["PRAGMA user_version = 2"], "newer format"),
+        (["UPDATE glyphs SET record = x'00'"], "a row of glyphs is invalid"),
+        (["UPDATE marks SET record = 5"], "wrong type"),
+        (["DROP TABLE marks", "CREATE VIEW marks AS SELECT 1 space, 2 record"], "neither"),
+    ],
+)
+def test_a_tampered_store_is_refused(read, store, statements, cause):
+    with pytest.raises(PrecedentError, match=cause):
+        read(store, *statements)
+
+
+def test_a_database_copied_before_its_tables_were_written_is_refused(read):
+    with pytest.raises(PrecedentError, match="copied while open"):
+        read(b"", "PRAGMA journal_mode = WAL")
+
+
+def test_limits_hold_after_unpacking(read, store):
+    with pytest.raises(TooLargeError, match="1,000,000 bytes after gunzip"):
+        read(gzip.compress(b" " * 2_000_000), limit=1_000_000)
+    bomb = ("UPDATE glyphs SET record = ?", [zlib.compress(b" " * 2_000_000)])
+    with pytest.raises(TooLargeError, match="of text"):
+        read(store, bomb, limit=1_000_000)
+
+
+def test_what_a_store_says_is_checked_too(read, export):
+    secret = b"glpat-" + b"a1" * 10
+    (contents,) = read(export.replace(b"float(x)", secret).replace(b"log(x.id)", secret))
+    assert secret.decode() not in str(contents)
+    with pytest.raises(PrecedentError, match="http or https"):
+        read(export.replace(b'"bad":"', b'"url":"javascript:alert(1)","bad":"'))
+
+
+def test_no_mutation_of_a_store_crashes_the_reader_or_the_memory(read, store, export, memory):
+    rng, accepted = random.Random(1), 0
+    change = change_of("b.py", "", "log(dump(y))\n")
+    for number, original in enumerate([store, export] * 150):
+        data = bytearray(original)
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(data))
+            while not data[at]:
+                at = rng.randrange(len(data))
+            data[at] = rng.choice([rng.randrange(256), *b"9A-"])
+        try:
+            spaces = read(data)
+        except PrecedentError:
+            continue
+        accepted += 1
+        target = memory.space(str(number))
+        for contents in spaces:
+            target.merge(contents)
+        target.examine(change)
+        target.recall("log")
+    assert 0 < accepted < 300
+
+
+def glia_store(read, *rows):
+    columns = "id, source, content, magnitude, created_at"
+    tables = [f"CREATE TABLE glyphs ({columns})", "CREATE TABLE substrate_regions (id)"]
+    return read(b"", *tables, *(("INSERT INTO glyphs VALUES (?, ?, ?, ?, 9)", row) for row in rows))
+
+
+def test_glia_lessons_are_told_from_scanned_rows(read, space):
+    (contents,) = glia_store(
+        read,
+        ("ledger_post", "src\\ledger.py", "Post an entry.", 1),
+        ("whole_cents", "src/ledger.py", "Keep cents.", 1),
+        ("cents", "src/ledger.py", "Keep cents.", 1),
+        ("old", "", "Forgotten.", 0),
+        ("file_glia", "glia.env", "ANYTHING=private", 1),
+    )
+    space.merge(contents)
+    assert {(glyph.kind, glyph.text, glyph.path) for glyph in space.glyphs()} == {
+        ("lesson", "Keep cents.", None),
+        ("symbol", "Post an entry.", "src/ledger.py"),
+    }
+    space.replace_files({"src/ledger.py": ("1", [])})
+    assert space.counts() == {"lesson": 1}
+
+
+def test_real_glia_stores_give_their_five_lessons_once(shared_data, tmp_path):
+    for name in ("glia-0.3.0.db", "glia-0.6.2.db"):
+        (contents,) = read_store(shutil.copy(shared_data / "glia-stores" / name, tmp_path))
+        with Memory() as memory:
+            memory.space().merge(contents)
+            texts = [glyph.text for glyph in memory.space().glyphs(kinds=["lesson"])]
+        assert len(texts) == len(set(texts)) == 5
+        assert "Keep money as integer cents; floats lost a cent on partial refunds." in texts

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from app.actions.markdown import render
-from memory_engine import Precedent, Space
+from memory_engine import Precedent, PrecedentError, Space
 from memory_engine.glyph import Kind
 
 if TYPE_CHECKING:
     from app.settings import Settings
+
+PROSE_WORDS = 3
+"""A shorter query is a name, which its spelling finds better than its meaning."""
+SHORTLIST = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +21,8 @@ class Recalled:
     results: list[Precedent]
     context: str
     """The results as Markdown for a prompt."""
+    note: str = ""
+    """Why embeddings took no part, or not all of it, although they are set."""
 
 
 def recall(
@@ -28,7 +34,34 @@ def recall(
     settings: "Settings | None" = None,
 ) -> Recalled:
     """The best `top_k` over all `spaces`."""
+    note = ""
+    if settings and settings.embedding_model and len(query.split()) >= PROSE_WORDS:
+        from app.actions.embeddings import fuse
+
+        results = _by_words(spaces, query, max(top_k, SHORTLIST), kinds)
+        try:
+            results, note = fuse(results, spaces, query, kinds, settings)
+        except PrecedentError as error:
+            note = f"Ranked without embeddings. {error}"
+        results = results[:top_k]
+    else:
+        results = _by_words(spaces, query, top_k, kinds)
+    return Recalled(results, "\n\n".join(map(render, results)), note)
+
+
+def reinforce(space: Space, results: Sequence[Precedent]) -> None:
+    """Count the best lessons and changes of an answer as used, which keeps them from fading."""
+    taught = (p for p in results[:3] if p.kind in ("lesson", "change") and p.space == space.name)
+    if used := [precedent.id for precedent in taught]:
+        space.use(used)
+
+
+def _by_words(
+    spaces: Sequence[Space], query: str, top_k: int, kinds: Collection[Kind]
+) -> list[Precedent]:
     # Each space also answers from the shared one, so a lesson may come several times.
-    found = {(p.space, p.id): p for space in spaces for p in space.recall(query, top_k, kinds)}
-    results = sorted(found.values(), key=lambda precedent: -precedent.score)[:top_k]
-    return Recalled(results, "\n\n".join(map(render, results)))
+    found = [p for space in spaces for p in space.recall(query, top_k, kinds)]
+    best: dict[tuple[str, str], Precedent] = {}
+    for precedent in sorted(found, key=lambda precedent: -precedent.score):
+        best.setdefault((precedent.space, precedent.id), precedent)
+    return list(best.values())[:top_k]

@@ -1,37 +1,67 @@
 """Making a store, teaching it and asking it."""
 
-from collections import Counter
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import output
+from app.cli.glyphs import KindOption
 from app.cli.options import (
     Db,
     Json,
     Repo,
     SpaceName,
     TopK,
+    find_root,
     open_memory,
     open_space,
     record_origin,
     store_path,
 )
+from app.cli.transfer import merged
+from app.cli.workspace import embed_new, embedding_settings, local_settings
+from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
+from memory_engine.code.text import decode
+
+if TYPE_CHECKING:
+    from app.actions.learn import Draft
+    from memory_engine import Precedent
 
 commands = typer.Typer()
 
+GLIA_STORE = Path(".glia", "memory.db")
+
 
 @commands.command()
-def init(repo: Repo = Path(), db: Db = None, as_json: Json = False) -> None:
+def init(
+    glia: Annotated[
+        bool | None,
+        typer.Option("--glia/--no-glia", help=f"Import {GLIA_STORE}, or don't, without asking."),
+    ] = None,
+    repo: Repo = Path(),
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
     """Make a store for this repository."""
-    with open_space(repo, db, create=True) as space:
-        record_origin(space, repo)
-        path, project = store_path(repo, db), space.project
+    from app.actions.transfer import import_file
+
+    path, earlier = store_path(repo, db), find_root(repo) / GLIA_STORE
+    if glia is None and earlier.is_file() and sys.stdin.isatty() and not as_json:
+        glia = typer.confirm(f"Import the lessons of {GLIA_STORE}?", default=True)
+    with open_memory(repo, db, create=True) as memory:
+        record_origin(memory.space(), repo)
+        project = memory.space().project
+        imported = import_file(memory, earlier) if glia else []
+    if glia is None and earlier.is_file():
+        output.warn(f"Found {GLIA_STORE}. `precedent init --glia` imports it.")
     if as_json:
-        return output.print_json({"store": str(path), "project": project})
+        return output.print_json({"store": str(path), "project": project, "imported": imported})
     output.say(f"The store is at {path}" + (f", for {project}." if project else "."))
+    for done in imported:
+        output.say(merged("Imported into", done))
     output.say("Next: `precedent history` learns past fixes, and `precedent scan` the code.")
 
 
@@ -52,6 +82,7 @@ def history(
         new = [commit for commit in commits if commit not in known]
         changes = output.progress(repository.changes_of(new), "Learning", len(new))
         learned = opened.learn_changes(changes).added
+        embed_new(opened, repo, db)
     if as_json:
         return output.print_json({"learned": learned, "known": len(known)})
     output.say(f"Learned {output.count(learned, 'change')}; {len(known):,} already known.")
@@ -59,7 +90,18 @@ def history(
 
 @commands.command()
 def learn(
-    text: str,
+    text: Annotated[
+        str | None, typer.Argument(metavar="[TEXT]", help="The rule and why; - is standard input.")
+    ] = None,
+    file: Annotated[
+        list[Path] | None, typer.Option(help="Take the text from a file. May be repeated.")
+    ] = None,
+    lines: Annotated[
+        bool, typer.Option("--lines", help="Each line is a lesson, as text or as JSON.")
+    ] = False,
+    error: Annotated[
+        str | None, typer.Option(help="An error that TEXT solves; - is standard input.")
+    ] = None,
     source: Annotated[str, typer.Option(help="Where it comes from, such as an incident.")] = "",
     path: Annotated[str | None, typer.Option(metavar="GLOB", help="Where it applies.")] = None,
     bad: Annotated[str, typer.Option(metavar="CODE", help="Code that breaks it.")] = "",
@@ -69,41 +111,109 @@ def learn(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Add a lesson."""
-    from memory_engine import Precedent
+    """Add lessons. A provider, if set, also distils them; the original text is always kept."""
+    from msgspec.structs import asdict, replace
 
+    from app.actions import learn as learning
+
+    drafts: list[Draft] = []
+    for name, content in _texts(text, file or []):
+        draft = learning.Draft(content, source or name, path, bad, good)
+        many = lines or name.endswith(".jsonl")
+        drafts += learning.each_line(content, draft) if many else [draft]
+    if not drafts:
+        raise PrecedentError("The input holds no lesson.")
+    if error is not None:
+        error = decode(sys.stdin.buffer.read()) if error == "-" else error
+        drafts = [replace(draft, content=learning.solved(error, draft.content)) for draft in drafts]
+    settings = local_settings(repo, db)
     with open_space(repo, db, space, create=True) as opened:
-        lesson = opened.learn(text, source=source, path=path, bad=bad, good=good)
+        lessons = [
+            lesson
+            for draft in output.progress(drafts, "Learning", len(drafts))
+            for lesson in learning.learn(opened, **asdict(draft), settings=settings).lessons
+        ]
     if as_json:
-        return output.print_json({"space": opened.name, "lessons": [Precedent.of(lesson)]})
-    output.say(f"Learned {lesson.id}.")
+        return output.print_json(learning.Learned(opened.name, lessons))
+    for lesson in lessons:
+        output.say(f"Learned {lesson.id}: {_first_line(lesson.text)}")
 
 
 @commands.command()
 def recall(
-    query: str,
+    query: Annotated[str, typer.Argument(help="Words, a name or code; - is standard input.")],
     top_k: TopK = 10,
+    kind: KindOption = None,
     repo: Repo = Path(),
     db: Db = None,
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
     """Find the lessons, changes and code that resonate with a question."""
+    from app.actions import recall as recalling
+
+    query = decode(sys.stdin.buffer.read()) if query == "-" else query
+    settings = embedding_settings(repo, db)
     with open_space(repo, db, space) as opened:
-        results = opened.recall(query, top_k)
+        found = recalling.recall(
+            [opened], query, top_k, kinds=[kind] if kind else [], settings=settings
+        )
+        recalling.reinforce(opened, found.results)
+    if found.note:
+        output.warn(found.note)
     if as_json:
-        return output.print_json({"results": results})
-    if not results:
+        return output.print_json({"results": found.results})
+    if not found.results:
         return output.say("Nothing resonates with that.")
-    output.table(["Kind", "Source", "Text"], ((p.kind, p.source, p.text) for p in results))
+    for precedent in found.results:
+        _print_precedent(precedent)
 
 
 @commands.command()
 def stats(repo: Repo = Path(), db: Db = None, as_json: Json = False) -> None:
     """Count what the store holds."""
+    from app.actions.stats import stats as count
+
     with open_memory(repo, db) as memory:
-        spaces = memory.spaces()
-        kinds = sum((Counter(space.counts()) for space in spaces), Counter[str]())
+        counted = count(memory.spaces())
+    path = store_path(repo, db)
+    size = path.stat().st_size
     if as_json:
-        return output.print_json({"glyphs": kinds.total(), "spaces": len(spaces), "kinds": kinds})
-    output.table(["Kind", "Glyphs"], [*kinds.items(), ("all", kinds.total())])
+        return output.print_json({**counted, "store": str(path), "bytes": size})
+    kinds = [*sorted(counted["kinds"].items()), ("all", counted["glyphs"])]
+    output.table(["Kind", "Glyphs"], ((kind, f"{number:,}") for kind, number in kinds))
+    output.say(f"{output.count(counted['spaces'], 'space')}, {size / 1e6:.1f} MB in {path}", "dim")
+
+
+def _texts(text: str | None, files: list[Path]) -> list[tuple[str, str]]:
+    """Each text to learn, after the name of the file that it came from."""
+    if text is None and not files and sys.stdin.isatty():
+        raise PrecedentError('Give the lesson, as in `precedent learn "Never log card numbers"`.')
+    if text == "-" or (text is None and not files):
+        text = decode(sys.stdin.buffer.read())
+    texts = [] if text is None else [("", text)]
+    for file in files:
+        try:
+            content = decode(file.read_bytes())
+        except OSError as error:
+            raise PrecedentError(f"Can't read {file}: {error.strerror}.") from None
+        if "\0" in content or not content.strip():
+            raise PrecedentError(f"{file} holds no text.")
+        texts.append((file.as_posix(), content))
+    return texts
+
+
+def _print_precedent(precedent: "Precedent") -> None:
+    """The first line is where it is, in a form that terminals and editors follow."""
+    from app.actions.markdown import gist, title
+
+    output.say(title(precedent), "bold")
+    width = max(output.console().width - 4, 40)
+    for line in gist(precedent, width):
+        output.say(f"  {line}")
+
+
+def _first_line(text: str) -> str:
+    from app.actions.markdown import clip
+
+    return clip(text.strip().partition("\n")[0], 70)

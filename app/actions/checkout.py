@@ -1,0 +1,54 @@
+"""A local repository as a review sees it: its files and its project settings."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from app.reviewer import ProjectSettings, read_project_settings
+from memory_engine import Change, PrecedentError
+from memory_engine.code.git import Repository
+from memory_engine.code.text import decode
+
+MAX_FILE_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class CheckoutFiles:
+    """The files of one revision. With none, those of the working tree that git doesn't ignore."""
+
+    repository: Repository
+    revision: str | None = None
+
+    def read(self, path: str) -> str | None:
+        content = self.content(path)
+        text = None if content is None or len(content) > MAX_FILE_BYTES else decode(content)
+        return None if text is None or "\0" in text else text
+
+    def search(self, text: str) -> list[tuple[str, int, str]]:
+        where = self.revision or "--untracked"
+        options = ["-nIzF", "--no-color", "--no-column", "--max-count=5"]
+        try:
+            found = self.repository.run("grep", *options, "-e", text, where, "--")
+        except PrecedentError:  # git grep fails when nothing matches.
+            return []
+        hits = (row.split(b"\0", 2) for row in found.split(b"\n") if row.count(b"\0") >= 2)
+        prefix = f"{self.revision}:"
+        return [(os.fsdecode(p).removeprefix(prefix), int(n), decode(line)) for p, n, line in hits]
+
+    def settings(self, change: Change) -> ProjectSettings:
+        return read_project_settings(self.content, (file.path for file in change.files))
+
+    def content(self, path: str) -> bytes | None:
+        with suppress(PrecedentError, OSError, ValueError):
+            if self.revision:
+                return self.repository.run("cat-file", "blob", f"{self.revision}:{path}")
+            file = self.repository.root / path
+            # A link could lead out of the project, or to a file that git ignores.
+            if file.resolve() == file and file.is_file() and path in self._listed:
+                return file.read_bytes()
+        return None
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        return frozenset(self.repository.files())

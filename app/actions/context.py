@@ -1,0 +1,171 @@
+"""What a prompt should know about a question, a file or the whole project, within a budget."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pathspec import GitIgnoreSpec
+
+from app.actions.markdown import clip, count_tokens, render, title
+from app.actions.recall import recall
+from memory_engine import Glyph, Precedent, PrecedentError, Space
+from memory_engine.glyph import SCANNED
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+DEFAULT_TOKENS = 2000
+CANDIDATES = 30
+GLYPHS_PER_FILE = 2
+EXCERPT_CHARS = 500
+LINE_CHARS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    context: str
+    """Markdown."""
+    tokens: int
+    """An estimate that errs on the high side."""
+    paths: list[str]
+    """The files that it points to."""
+
+
+class _Page:
+    """Takes blocks for as long as they fit."""
+
+    def __init__(self, tokens: int) -> None:
+        self.tokens = tokens
+        self.text = ""
+        self.paths: dict[str, None] = {}
+
+    def add(self, block: str, path: str | None = None, limit: int | None = None) -> bool:
+        gap = "\n\n" if block.startswith("#") else "\n"
+        text = self.text + gap + block if self.text else block
+        if count_tokens(text) > (limit or self.tokens):
+            return False
+        self.text = text
+        if path:
+            self.paths[path] = None
+        return True
+
+    def section(
+        self, heading: str, blocks: Iterable[tuple[str, str | None]], share: float = 1.0
+    ) -> None:
+        """It may fill `share` of the room that is left."""
+        spent = count_tokens(self.text)
+        limit = spent + int((self.tokens - spent) * share)
+        opening = f"## {heading}\n"
+        for block, path in blocks:
+            if self.add(opening + block, path, limit):
+                opening = ""
+
+
+def context(
+    space: Space,
+    query: str = "",
+    path: str = "",
+    tokens: int = DEFAULT_TOKENS,
+    *,
+    settings: "Settings | None" = None,
+) -> Context:
+    """With neither a query nor a path, an overview of the project."""
+    page = _Page(tokens)
+    if path:
+        page.tokens = tokens // 2 if query else tokens
+        _file(page, space, path)
+        page.tokens = tokens
+    if query:
+        _answer(page, recall([space], query, CANDIDATES, settings=settings).results)
+    if not path and not query:
+        _project(page, space)
+    return Context(page.text, count_tokens(page.text), list(page.paths))
+
+
+def _answer(page: _Page, results: list[Precedent]) -> None:
+    shown: Counter[str] = Counter()
+    for precedent in results:
+        path = precedent.path if precedent.kind in SCANNED else None
+        if path and shown[path] >= GLYPHS_PER_FILE:
+            continue
+        blocks = (render(precedent, EXCERPT_CHARS), render(precedent, LINE_CHARS))
+        if any(page.add(block, path) for block in blocks):
+            shown[path or ""] += 1
+
+
+def _file(page: _Page, space: Space, path: str) -> None:
+    own = sorted(space.glyphs(kinds=SCANNED, path=path), key=lambda glyph: glyph.line or 0)
+    words = "\n".join([path, *(glyph.text for glyph in own)])
+    lessons = _lessons_for(space, path, words)
+    changes = list(_changes_to(space, path))
+    if not (own or lessons or changes):
+        raise PrecedentError(f"The memory has nothing on {path}. Is it scanned? Try `scan`.")
+    page.add(f"# {path}", path)
+    page.section("Lessons", ((render(p, EXCERPT_CHARS), None) for p in lessons), 0.5)
+    page.section("Changes", map(_change_line, changes), 0.3)
+    links = (
+        (f"- {n.label} {n.id}" if n.direction == "out" else f"- {n.id} {n.label} it", n.id)
+        for n in space.neighbours(path)
+    )
+    page.section("Links", links, 0.3)
+    page.section("Outline", ((f"- {g.line}: {headline(g)}", None) for g in own))
+
+
+def _lessons_for(space: Space, path: str, words: str) -> list[Precedent]:
+    """Those that share the file's words, and those whose glob names it."""
+    alike = space.recall(words, CANDIDATES, ["lesson"])
+    aimed = [Precedent.of(g) for g in space.glyphs(kinds=["lesson"]) if g.path and not g.retired]
+    fitting = {p.id: p for p in alike + aimed if not p.path or _matches(p.path, path)}
+    return sorted(fitting.values(), key=lambda precedent: not precedent.path)[:10]
+
+
+def _matches(glob: str, path: str) -> bool:
+    try:
+        return GitIgnoreSpec.from_lines([glob]).match_file(path)
+    except ValueError:
+        return False
+
+
+def _changes_to(space: Space, path: str) -> Iterator[Glyph]:
+    found = filter(None, (space.get(p.id) for p in space.recall(path, 200, ["change"])))
+    touching = [glyph for glyph in found if glyph.footprint and path in glyph.footprint.paths]
+    yield from sorted(touching, key=lambda glyph: -glyph.created)[:10]
+
+
+def _project(page: _Page, space: Space) -> None:
+    page.add(f"# {space.project or 'This project'}")
+    lessons = space.glyphs(kinds=["lesson"], order="strongest", limit=CANDIDATES)
+    lessons.sort(key=lambda lesson: not lesson.pinned)
+    blocks = ((render(Precedent.of(lesson), EXCERPT_CHARS), None) for lesson in lessons)
+    page.section("Lessons", blocks, 0.5)
+    paths = sorted(space.scanned())
+    folders = Counter("/".join(path.split("/")[:-1][:2]) or "." for path in paths)
+    sizes = ((f"- {folder}/ ({count})", None) for folder, count in folders.most_common(CANDIDATES))
+    page.section("Folders, with their number of files", sizes, 0.3)
+    recent = (g for g in space.glyphs(kinds=["change"], limit=10) if not g.retired)
+    page.section("Recent changes", map(_change_line, recent), 0.35)
+    files = [glyph for path in paths if (glyph := space.get(path))]
+    linked = Counter(link.target for glyph in files for link in glyph.links)
+    files.sort(key=lambda g: (g.id.lower() != "readme.md", -linked[g.id], g.id.count("/")))
+    lines = ((f"- {g.id}: {headline(g)}", g.id) for g in files[:CANDIDATES])
+    page.section("Files, the most used first", lines)
+
+
+def _change_line(change: Glyph) -> tuple[str, None]:
+    return f"- {headline(change)} ({title(Precedent.of(change))})", None
+
+
+def headline(glyph: Glyph) -> str:
+    """One line that stands for a glyph: a definition's signature, or its first words."""
+    lines = [line.strip() for line in glyph.text.splitlines()]
+    lines = [line for line in lines if any(map(str.isalpha, line))] or [""]
+    name = glyph.name.rpartition(".")[2]
+    if glyph.kind == "symbol" and name:
+        code = (line for line in lines if not line.startswith(("/", "*", "# ", "@")))
+        return clip(next((line for line in code if name in line), glyph.name), LINE_CHARS)
+    if glyph.kind == "symbol" and not lines[0].startswith(("/*", "//", "*", '"', "# ")):
+        defined = (line for line in lines if line.startswith("Defines: "))
+        lines = [next(defined, posixpath.basename(glyph.id))]
+    return clip(lines[0].strip('"#/* ') if glyph.kind in SCANNED else lines[0], LINE_CHARS)

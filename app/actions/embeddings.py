@@ -1,0 +1,137 @@
+"""The provider's embeddings as a second opinion on a question in prose.
+
+Vectors are a cache in a file of their own. They are never exported, and deleting it loses nothing.
+"""
+
+import hashlib
+import sqlite3
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.models.embedder import BATCH, Embedder, build_embedder
+from app.settings import Settings
+from memory_engine import Glyph, Precedent, Space, StoreError
+from memory_engine.glyph import Kind
+
+CACHE_FILE = "embeddings.db"
+NEW_PER_QUESTION = 256
+"""A question waits for no more new vectors than this. Lessons go first."""
+SHORTLIST = 100
+WEIGHT = 1.0
+"""Of meaning, where words have 1."""
+STANDS_OUT = 0.3
+"""With no word in common, a glyph must be this much of the way from the usual cosine to 1."""
+_LOADED_SPACES = 8
+
+Track = Callable[[Sequence[int]], Iterable[int]]
+
+
+class Index(NamedTuple):
+    revision: int
+    glyphs: list[Glyph]
+    vectors: NDArray[np.float32]
+    missing: int
+
+
+_loaded: dict[tuple[str, str, str], Index] = {}
+_loading = threading.Lock()
+
+
+def embed(space: Space, settings: Settings, track: Track = iter) -> None:
+    """Fetch every vector that the cache lacks, if embeddings are on."""
+    if embedder := build_embedder(settings):
+        _index(space, embedder, None, track)
+
+
+def fuse(
+    by_words: list[Precedent],
+    spaces: Sequence[Space],
+    query: str,
+    kinds: Collection[Kind],
+    settings: Settings,
+) -> tuple[list[Precedent], str]:
+    """Rank by the sum of both scores, each scaled so that its best is 1. Also gives a note."""
+    embedder = build_embedder(settings)
+    if not embedder:
+        return by_words, "Ranked without embeddings: PRECEDENT_PROVIDER is not set."
+    indexes = [(space.name, _current(space, embedder)) for space in spaces]
+    probe = embedder.query(query)
+    cosines = [
+        (float(cosine), name, glyph)
+        for name, index in indexes
+        if index.glyphs
+        for cosine, glyph in zip(index.vectors @ probe, index.glyphs, strict=True)
+    ]
+    usual = float(np.median([found[0] for found in cosines])) if len(cosines) >= 10 else 0.0
+    cosines = sorted((c for c in cosines if not kinds or c[2].kind in kinds), key=lambda c: -c[0])
+    lead = max(cosines[0][0] - usual, 1e-6) if cosines else 1.0
+    ranked = {(p.space, p.id): replace(p, score=p.score / by_words[0].score) for p in by_words}
+    for rank, (cosine, name, glyph) in enumerate(cosines):
+        known = ranked.get((name, glyph.id))
+        if known or (rank < SHORTLIST and cosine - usual >= STANDS_OUT * (1 - usual)):
+            score = (known.score if known else 0) + WEIGHT * max(cosine - usual, 0) / lead
+            ranked[name, glyph.id] = Precedent.of(glyph, round(score, 4), name)
+    missing = sum(index.missing for _, index in indexes)
+    note = f"{missing:,} glyphs have no embedding yet." if missing else ""
+    return sorted(ranked.values(), key=lambda precedent: -precedent.score), note
+
+
+def _current(space: Space, embedder: Embedder) -> Index:
+    place = (str(embedder.settings.data_dir), embedder.name, space.name)
+    with _loading:
+        index = _loaded.pop(place, None)
+    if not index or index.missing or index.revision != space.revision():
+        index = _index(space, embedder, NEW_PER_QUESTION)
+    with _loading:
+        _loaded[place] = index
+        if len(_loaded) > _LOADED_SPACES:
+            del _loaded[next(iter(_loaded))]
+    return index
+
+
+def _index(space: Space, embedder: Embedder, most: int | None, track: Track = iter) -> Index:
+    revision = space.revision()
+    glyphs = sorted((g for g in space.glyphs() if not g.retired), key=lambda g: g.kind != "lesson")
+    texts = [_text(glyph) for glyph in glyphs]
+    keys = [hashlib.sha256(f"{embedder.name}\0{text}".encode()).digest()[:16] for text in texts]
+    with _cache(embedder.settings) as cache:
+        held = dict(cache.execute("SELECT key, vector FROM vectors WHERE space = ?", [space.name]))
+        stale = [(space.name, key) for key in held.keys() - set(keys)]
+        cache.executemany("DELETE FROM vectors WHERE space = ? AND key = ?", stale)
+        cache.commit()
+        new = [(key, text) for key, text in zip(keys, texts, strict=True) if key not in held][:most]
+        for start in track(range(0, len(new), BATCH)):
+            batch = dict(new[start : start + BATCH])
+            vectors = embedder.documents(list(batch.values())).astype(np.float16)
+            held.update(zip(batch, map(bytes, vectors), strict=True))
+            rows = [(space.name, key, held[key]) for key in batch]
+            cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+            cache.commit()
+    ready = [(glyph, held[key]) for glyph, key in zip(glyphs, keys, strict=True) if key in held]
+    matrix = np.array([np.frombuffer(vector, np.float16) for _, vector in ready], np.float32)
+    return Index(revision, [glyph for glyph, _ in ready], matrix, len(glyphs) - len(ready))
+
+
+def _text(glyph: Glyph) -> str:
+    place = glyph.id if glyph.kind in ("symbol", "doc") else ""
+    return "\n".join(filter(None, (place, glyph.text, glyph.reason, glyph.bad, glyph.good)))
+
+
+@contextmanager
+def _cache(settings: Settings) -> Iterator[sqlite3.Connection]:
+    file = settings.data_dir / CACHE_FILE
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(file, timeout=30)) as cache:
+            cache.execute(
+                "CREATE TABLE IF NOT EXISTS vectors (space, key, vector, PRIMARY KEY (space, key))"
+            )
+            yield cache
+    except (sqlite3.Error, OSError) as error:
+        raise StoreError(f"Can't use {file} ({error}). It is a cache: delete it.") from None

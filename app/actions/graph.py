@@ -1,0 +1,70 @@
+"""A glyph's neighbourhood, as edges and as a Mermaid diagram."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from app.actions.context import headline
+from app.actions.markdown import clip
+from memory_engine import Space
+from memory_engine.glyph import SCANNED
+
+Direction = Literal["out", "in", "both"]
+
+MAX_EDGES = 200
+"""Mermaid refuses to draw more than 500, and nobody can read half of that."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    source: str
+    label: str
+    target: str
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    edges: list[Edge]
+    mermaid: str
+    truncated: bool
+
+
+def graph(
+    space: Space,
+    glyph_id: str,
+    label: str | None = None,
+    direction: Direction = "both",
+    depth: int = 1,
+) -> Graph:
+    start = space.find(glyph_id).id
+    edges: dict[Edge, None] = {}
+    distances = {start: 0}
+    waiting = [start]
+    while waiting and len(edges) <= MAX_EDGES:
+        here = waiting.pop(0)
+        for near in space.neighbours(here, label, direction):
+            ends = (here, near.id) if near.direction == "out" else (near.id, here)
+            edges[Edge(ends[0], near.label, ends[1])] = None
+            if near.id not in distances and distances[here] + 1 < depth:
+                distances[near.id] = distances[here] + 1
+                waiting.append(near.id)
+    shown = list(edges)[:MAX_EDGES]
+    return Graph(shown, _mermaid(space, start, shown), len(edges) > MAX_EDGES)
+
+
+def _mermaid(space: Space, start: str, edges: list[Edge]) -> str:
+    ids = dict.fromkeys([start, *(end for edge in edges for end in (edge.source, edge.target))])
+    nodes = {glyph_id: f"n{number}" for number, glyph_id in enumerate(ids)}
+    lines = ["graph LR"]
+    lines += [f"  {node}[{_quoted(_caption(space, i))}]" for i, node in nodes.items()]
+    lines += [f"  {nodes[e.source]} -->|{_quoted(e.label)}| {nodes[e.target]}" for e in edges]
+    return "\n".join(lines)
+
+
+def _caption(space: Space, glyph_id: str) -> str:
+    glyph = space.get(glyph_id)
+    return glyph_id if not glyph or glyph.kind in SCANNED else clip(headline(glyph), 60)
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'["#%&<>`|\\\x00-\x1f]', lambda found: f"#{ord(found[0])};", text) + '"'

@@ -1,0 +1,51 @@
+"""Export a store to a file, and merge a file into a store."""
+
+import gzip
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from memory_engine import Memory, PrecedentError, Space
+from memory_engine.space import SHARED
+from memory_engine.store.records import PROJECT_MARK, URL_MARK, Contents
+from memory_engine.store.transfer import read_store, write_lines
+
+EXPORT_ENDINGS = (".jsonl", ".jsonl.gz", ".ndjson", ".json")
+
+
+def export_file(spaces: Sequence[Space], file: Path) -> dict[str, Any]:
+    """JSON Lines, gzipped if the name ends in `.gz`. An older file stays until this is whole."""
+    if file.exists() and not file.name.endswith(EXPORT_ENDINGS):
+        raise PrecedentError(f"{file} exists and is no export. Name a file that ends in .jsonl.")
+    if not file.parent.is_dir():
+        raise PrecedentError(f"There is no folder {file.parent}.")
+    partial = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        with gzip.open(partial, "xb") if file.suffix == ".gz" else partial.open("xb") as stream:
+            stream.writelines(write_lines(space.contents() for space in spaces))
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
+    return {"file": str(file), "glyphs": sum(sum(space.counts().values()) for space in spaces)}
+
+
+def import_file(memory: Memory, file: Path, into: Space | None = None) -> list[dict[str, Any]]:
+    """Each space of the file goes to the space of its name, or `into` one. Shared stays shared."""
+    found = read_store(file, limit=None)
+    projects = [contents.space for contents in found if contents.space != SHARED]
+    if into and len(projects) > 1:
+        raise PrecedentError(f"{file} holds several spaces, which can't all become one.")
+    return [
+        merge(into if into and contents.space != SHARED else memory.space(contents.space), contents)
+        for contents in found
+    ]
+
+
+def merge(space: Space, contents: Contents) -> dict[str, Any]:
+    """A space that names its project keeps that name, or its next upload would go astray."""
+    if space.project:
+        others = (mark for mark in contents.marks if mark.key not in (PROJECT_MARK, URL_MARK))
+        contents = replace(contents, marks=tuple(others))
+    return {"space": space.name, **asdict(space.merge(contents))}

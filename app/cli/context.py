@@ -1,0 +1,39 @@
+"""Markdown for a prompt."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli import output
+from app.cli.options import Db, Json, Repo, SpaceName, open_space
+from app.cli.workspace import embedding_settings, inside, project_folder
+
+commands = typer.Typer()
+
+
+@commands.command()
+def context(
+    query: Annotated[str, typer.Argument(metavar="[QUERY]", help="A question, or a file.")] = "",
+    file: Annotated[Path | None, typer.Option(help="A file, beside a question.")] = None,
+    tokens: Annotated[int, typer.Option(metavar="N", min=50, help="The budget.")] = 2000,
+    repo: Repo = Path(),
+    db: Db = None,
+    space: SpaceName = "local",
+    as_json: Json = False,
+) -> None:
+    """Write Markdown for a prompt: on a question, a file or, with neither, the whole project."""
+    from os.path import isfile
+
+    from app.actions.context import context as gather
+
+    if not file and isfile(repo / query):  # noqa: PTH113 (Path.is_file fails on a long question)
+        query, file = "", Path(query)
+    path = inside(project_folder(repo), repo, file) if file else ""
+    with open_space(repo, db, space) as opened:
+        page = gather(opened, query, path, tokens, settings=embedding_settings(repo, db))
+    if as_json:
+        return output.print_json(page)
+    if not page.context:
+        return output.warn("Nothing resonates with that.")
+    typer.echo(output.plain(page.context))

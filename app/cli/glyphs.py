@@ -1,0 +1,230 @@
+"""Looking at glyphs and correcting them."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from app.cli import output
+from app.cli.options import Db, Json, Repo, SpaceName, open_space
+from memory_engine import PrecedentError
+
+commands = typer.Typer()
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A glyph's id, or the start of it.")]
+KindOption = Annotated[
+    Literal["lesson", "change", "symbol", "doc"] | None, typer.Option("--kind", help="Only these.")
+]
+
+
+@commands.command("list")
+def list_glyphs(
+    kind: KindOption = None,
+    order: Annotated[
+        Literal["recent", "strongest"], typer.Option(help="Which come first.")
+    ] = "recent",
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="Most rows.")] = 20,
+    offset: Annotated[int, typer.Option(metavar="N", min=0, max=10**9, help="Rows to skip.")] = 0,
+    repo: Repo = Path(),
+    db: Db = None,
+    space: SpaceName = "local",
+    as_json: Json = False,
+) -> None:
+    """List the most recent or the strongest glyphs."""
+    from app.actions.glyphs import listing
+    from app.actions.markdown import short_id
+
+    with open_space(repo, db, space) as opened:
+        rows = listing(opened, [kind] if kind else [], order, limit, offset)
+    if as_json:
+        return output.print_json({"glyphs": rows})
+    if not rows:
+        return output.say("No glyphs. `precedent learn`, `history` and `scan` add some.")
+    output.table(
+        ["Id", "Kind", "Date", "Strength", "Text"],
+        (
+            (short_id(r["id"], r["kind"]), r["kind"], _day(r["created"]), _strength(r), r["text"])
+            for r in rows
+        ),
+    )
+
+
+@commands.command()
+def show(
+    glyph_id: Id,
+    repo: Repo = Path(),
+    db: Db = None,
+    space: SpaceName = "local",
+    as_json: Json = False,
+) -> None:
+    """Show a glyph whole, with its origin, content hash and links."""
+    from app.actions import glyphs
+
+    with open_space(repo, db, space) as opened:
+        details = glyphs.show(opened, glyph_id)
+    if as_json:
+        return output.print_json(details)
+    _print_details(details)
+
+
+@commands.command()
+def edit(
+    glyph_id: Id,
+    text: Annotated[str | None, typer.Option(help="The rule, or a change's title.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Why.")] = None,
+    source: Annotated[str | None, typer.Option(help="Where it comes from.")] = None,
+    path: Annotated[str | None, typer.Option(metavar="GLOB", help="Where it applies.")] = None,
+    bad: Annotated[str | None, typer.Option(metavar="CODE", help="Code that breaks it.")] = None,
+    good: Annotated[str | None, typer.Option(metavar="CODE", help="Code that keeps it.")] = None,
+    retire: Annotated[
+        str | None, typer.Option(metavar="WHY", help="Keep it, but stop citing it.")
+    ] = None,
+    repo: Repo = Path(),
+    db: Db = None,
+    space: SpaceName = "local",
+    as_json: Json = False,
+) -> None:
+    """Correct a lesson or a change. An empty value clears a field."""
+    from app.actions import glyphs
+
+    fields = {"text": text, "reason": reason, "source": source, "path": path}
+    with open_space(repo, db, space) as opened:
+        details = glyphs.edit(opened, glyph_id, **fields, bad=bad, good=good, retired=retire)
+    if as_json:
+        return output.print_json(details)
+    _print_details(details)
+
+
+@commands.command()
+def pin(
+    glyph_id: Id,
+    remove: Annotated[bool, typer.Option("--remove", help="Let it fade again.")] = False,
+    repo: Repo = Path(),
+    db: Db = None,
+    space: SpaceName = "local",
+    as_json: Json = False,
+) -> None:
+    """Keep a glyph from fading."""
+    from app.actions import glyphs
+
+    with open_space(repo, db, space) as opened:
+        details = glyphs.edit(opened, glyph_id, pinned=not remove)
+    if as_json:
+        return output.print_json(details)
+    output.say(f"{'Unpinned' if remove else 'Pinned'} {details['id']}.")
+
+
+@commands.command()
+def forget(
+    glyph_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    decay: Annotated[
+        float, typer.Option(metavar="RATE", help="Weaken all that are not pinned, as time would.")
+    ] = 0.0,
+    faded: Annotated[bool, typer.Option("--faded", help="Erase the changes that faded.")] = False,
+    repo: Repo = Path(),
+    db: Db = None,
+    space: SpaceName = "local",
+    as_json: Json = False,
+) -> None:
+    """Erase glyphs, or let them decay. No later import or sync brings an erased one back."""
+    from app.actions import glyphs
+
+    if not (glyph_ids or decay or faded):
+        raise PrecedentError("Give the ids of glyphs, `--decay RATE` or `--faded`.")
+    with open_space(repo, db, space) as opened:
+        done = glyphs.forget(opened, glyph_ids or (), decay, faded)
+    if as_json:
+        return output.print_json(done)
+    if decay:
+        output.say("Weakened every glyph that is not pinned.")
+    if glyph_ids or faded:
+        output.say(f"Forgot {output.count(done['forgotten'], 'glyph')}.")
+    if done["faded"]:
+        output.say(f"`--faded` would erase {output.count(done['faded'], 'change')}.", "dim")
+
+
+@commands.command()
+def relate(
+    glyph_id: Id,
+    label: Annotated[str, typer.Argument(help="Such as applies-to, caused-by or see-also.")],
+    target: Annotated[str, typer.Argument(help="The other glyph's id.")],
+    remove: Annotated[bool, typer.Option("--remove", help="Take the link away.")] = False,
+    repo: Repo = Path(),
+    db: Db = None,
+    space: SpaceName = "local",
+    as_json: Json = False,
+) -> None:
+    """Link a lesson or a change to another glyph."""
+    from app.actions import glyphs
+
+    with open_space(repo, db, space) as opened:
+        details = glyphs.relate(opened, glyph_id, label, target, remove)
+    if as_json:
+        return output.print_json(details)
+    output.say(f"{'Unlinked' if remove else 'Linked'}: {details['id']} {label} {target}.")
+
+
+@commands.command()
+def graph(
+    glyph_id: Id,
+    label: Annotated[str | None, typer.Option(help="Only these links, such as imports.")] = None,
+    direction: Annotated[
+        Literal["out", "in", "both"], typer.Option(help="From the glyph, or to it.")
+    ] = "both",
+    depth: Annotated[int, typer.Option(metavar="N", min=1, help="Most steps away.")] = 1,
+    repo: Repo = Path(),
+    db: Db = None,
+    space: SpaceName = "local",
+    as_json: Json = False,
+) -> None:
+    """Draw a glyph's neighbours, as Mermaid. A file's id is its path."""
+    from app.actions.graph import graph as draw
+
+    with open_space(repo, db, space) as opened:
+        drawn = draw(opened, glyph_id, label, direction, depth)
+    if as_json:
+        return output.print_json(drawn)
+    output.say(drawn.mermaid)
+    if drawn.truncated:
+        output.warn(f"Cut at {len(drawn.edges)} links. Narrow it with --label or --direction.")
+
+
+def _print_details(glyph: dict[str, Any]) -> None:
+    findings = "{raised} raised, {accepted} accepted, {dismissed} dismissed".format_map(glyph)
+    facts = {
+        "Kind": glyph["kind"],
+        "Origin": glyph["origin"],
+        "Link": glyph["url"],
+        "Applies to": glyph["kind"] == "lesson" and glyph["path"],
+        "Files": ", ".join(glyph["paths"][:10]) + (", …" if glyph["paths"][10:] else ""),
+        "Date": _day(glyph["created"]),
+        "Last used": _day(glyph["used"]),
+        "Strength": _strength(glyph) + (" muted" if glyph["muted"] else ""),
+        "Retired": glyph["retired"],
+        "Findings": glyph["raised"] and findings,
+        "Hash": glyph["hash"],
+    }
+    output.say(glyph["id"], "bold")
+    for name, fact in facts.items():
+        if fact:
+            output.say(f"{name:<11}{fact}")
+    output.say(f"\n{glyph['text']}")
+    arrows = {"out": "→", "in": "←"}
+    links = "\n".join(
+        f"{n['label']} {arrows[n['direction']]} {n['id']}" for n in glyph["neighbours"]
+    )
+    texts = {"Why": glyph["reason"], "Bad": glyph["bad"], "Good": glyph["good"], "Links": links}
+    for name, text in texts.items():
+        if text:
+            output.say(f"\n{name}", "bold")
+            output.say(text)
+
+
+def _strength(glyph: dict[str, Any]) -> str:
+    return (
+        "retired" if glyph["retired"] else f"{glyph['strength']:.2f}" + " pinned" * glyph["pinned"]
+    )
+
+
+def _day(moment: str | None) -> str:
+    return (moment or "")[:10]

@@ -1,0 +1,51 @@
+"""The folder and the settings that go with a local store."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.cli import output
+from app.cli.options import find_root, store_path
+from memory_engine import PrecedentError
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+    from memory_engine import Space
+    from memory_engine.code.scanner import Folder
+
+
+def project_folder(repo: Path) -> "Folder":
+    from memory_engine.code.scanner import Folder
+
+    return Folder(find_root(repo))
+
+
+def inside(folder: "Folder", repo: Path, path: Path) -> str:
+    """A path as the store spells it. As in git, a relative one starts where the command does."""
+    return folder.relative(repo.resolve() / path)
+
+
+def local_settings(repo: Path, db: Path | None) -> "Settings":
+    """Caches go beside the store."""
+    from app.settings import load_settings
+
+    place = store_path(repo, db).resolve().parent
+    return load_settings(find_root(repo)).model_copy(update={"data_dir": place})
+
+
+def embedding_settings(repo: Path, db: Path | None) -> "Settings | None":
+    """None where embeddings can't be on, which spares a quick command the import of pydantic."""
+    if os.environ.get("PRECEDENT_EMBEDDING_MODEL") or (find_root(repo) / "precedent.env").exists():
+        return local_settings(repo, db)
+    return None
+
+
+def embed_new(space: "Space", repo: Path, db: Path | None) -> None:
+    settings = embedding_settings(repo, db)
+    if settings and settings.embedding_model:
+        from app.actions.embeddings import embed
+
+        try:
+            embed(space, settings, lambda parts: output.progress(parts, "Embedding", len(parts)))
+        except PrecedentError as error:
+            output.warn(f"Some glyphs have no embedding yet. {error}")

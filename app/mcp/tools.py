@@ -1,0 +1,178 @@
+"""The tools that need only a memory. Their docstrings are what an agent reads."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from mcp.types import CallToolResult, TextContent
+from pydantic import Field
+
+from app.actions import glyphs, stats
+from app.actions.context import DEFAULT_TOKENS, context
+from app.actions.graph import Direction, graph
+from app.actions.learn import learn
+from app.actions.recall import recall
+from app.models import build_model
+from app.reviewer import Review, as_text, review
+from app.settings import Settings
+from memory_engine import Change, Memory, PrecedentError, Space, parse_diff
+from memory_engine.glyph import Kind
+from memory_engine.space import SHARED
+
+Tool = Callable[..., Any]
+Data = dict[str, Any]
+Count = Annotated[int, Field(ge=1, le=100)]
+Query = Annotated[str, Field(max_length=100_000)]
+Id = Annotated[str, Field(description="A glyph's id, or the start of it. A file's id is its path")]
+SpaceName = Annotated[str, Field(description="A space or project from `stats`; mostly left out")]
+
+NOTHING = "Nothing in memory resonates with that."
+
+
+class MemoryTools:
+    """With no `default` space, questions go to all spaces and lessons to the shared one."""
+
+    def __init__(self, memory: Memory, settings: Settings, default: str = "") -> None:
+        self.memory = memory
+        self.settings = settings
+        self.default = default
+
+    def reading(self) -> dict[str, Tool]:
+        tools = (self.recall, self.context, self.review, self.show, self.stats)
+        return {tool.__name__: tool for tool in tools} | {"list": self.list_glyphs}
+
+    def writing(self) -> dict[str, Tool]:
+        return {tool.__name__: tool for tool in (self.learn, self.edit, self.relate, self.forget)}
+
+    def recall(
+        self, query: Query, top_k: Count = 10, kind: Kind | None = None, space: SpaceName = ""
+    ) -> CallToolResult:
+        """Find the team's lessons, past fixes and code for a question, a name or an error."""
+        if space or self.default:
+            spaces = [self._space(space), self.memory.space(SHARED)]
+        else:
+            spaces = self.memory.spaces()
+        found = recall(spaces, query, top_k, kinds=[kind] if kind else [], settings=self.settings)
+        text = "\n\n".join(filter(None, (found.context or NOTHING, found.note)))
+        return _answer(text, {"results": [asdict(result) for result in found.results]})
+
+    def context(
+        self,
+        query: Query = "",
+        file_path: str = "",
+        tokens: Annotated[int, Field(ge=50, le=100_000)] = DEFAULT_TOKENS,
+        space: SpaceName = "",
+    ) -> CallToolResult:
+        """Get a briefing within a token budget: on a task, on a file that you are about to edit
+        (its lessons, history, links and outline), or with neither on the whole project."""
+        path = file_path and self._path(file_path)
+        page = context(self._space(space), query, path, tokens, settings=self.settings)
+        return _answer(page.context or NOTHING, asdict(page))
+
+    def review(self, diff: str, space: SpaceName = "") -> CallToolResult:
+        """Check a unified diff for mistakes that the team has fixed before, and broken lessons."""
+        model = build_model(self.settings, self._ledger())
+        return verdict(review(Change(parse_diff(diff)), self._space(space), model=model))
+
+    def list_glyphs(
+        self,
+        kind: Kind | None = None,
+        order: glyphs.Order = "recent",
+        limit: Count = 20,
+        offset: Annotated[int, Field(ge=0, le=10**9)] = 0,
+        space: SpaceName = "",
+    ) -> Data:
+        """List the most recent or the strongest glyphs, which are the things remembered."""
+        kinds = [kind] if kind else []
+        return {"glyphs": glyphs.listing(self._space(space), kinds, order, limit, offset)}
+
+    def show(
+        self,
+        glyph_id: Id,
+        label: str | None = None,
+        direction: Direction = "both",
+        space: SpaceName = "",
+    ) -> Data:
+        """Show a glyph whole, with its origin and neighbours. `label` and `direction` narrow the
+        Mermaid diagram of those: `imports` and `in` give the files that import this one."""
+        chosen = self._space(space)
+        drawn = graph(chosen, glyph_id, label, direction)
+        return {**glyphs.show(chosen, glyph_id), "mermaid": drawn.mermaid}
+
+    def stats(self) -> Data:
+        """Count what the memory holds, and list its spaces."""
+        spaces = self.memory.spaces()
+        return {**stats.stats(spaces), "spaces": stats.spaces(spaces)}
+
+    def learn(
+        self,
+        content: str,
+        source: str = "",
+        path: Annotated[str, Field(description="A glob for the files where it applies")] = "",
+        bad: Annotated[str, Field(description="Code that breaks it; reviews flag this")] = "",
+        good: Annotated[str, Field(description="What to write instead")] = "",
+        space: SpaceName = "",
+    ) -> Data:
+        """Remember a rule, a decision, or an error with its solution. Say why."""
+        learned = learn(
+            self._space(space),
+            content,
+            source=source,
+            path=path or None,
+            bad=bad,
+            good=good,
+            settings=self.settings,
+            ledger=self._ledger(),
+        )
+        return asdict(learned)
+
+    def edit(
+        self,
+        glyph_id: Id,
+        text: str | None = None,
+        reason: str | None = None,
+        path: str | None = None,
+        bad: str | None = None,
+        good: str | None = None,
+        pinned: Annotated[bool | None, Field(description="A pinned glyph never fades")] = None,
+        retired: Annotated[str | None, Field(description="Why it should not be cited")] = None,
+        space: SpaceName = "",
+    ) -> Data:
+        """Correct, pin or retire a glyph. An empty string clears a field."""
+        texts = {"text": text, "reason": reason, "path": path, "bad": bad, "good": good}
+        return glyphs.edit(self._space(space), glyph_id, **texts, pinned=pinned, retired=retired)
+
+    def relate(
+        self, glyph_id: Id, label: str, target: Id, remove: bool = False, space: SpaceName = ""
+    ) -> Data:
+        """Link a lesson or a change to another glyph, with a label such as `applies-to`."""
+        return glyphs.relate(self._space(space), glyph_id, label, target, remove)
+
+    def forget(
+        self, glyph_id: Id = "", decay_rate: float = 0.0, faded: bool = False, space: SpaceName = ""
+    ) -> Data:
+        """Erase a glyph for good, weaken all that are not pinned by `decay_rate` (0 to 1), or
+        erase the changes that have `faded`."""
+        return glyphs.forget(self._space(space), [glyph_id] if glyph_id else [], decay_rate, faded)
+
+    def _space(self, name: str = "") -> Space:
+        name = name or self.default or SHARED
+        if found := self.memory.find(name):
+            return found
+        if name != SHARED:
+            raise PrecedentError(f"There is no space `{name}`. The `stats` tool lists them.")
+        return self.memory.space(SHARED)
+
+    def _ledger(self) -> Space:
+        return self.memory.space(SHARED)
+
+    def _path(self, path: str) -> str:
+        return path
+
+
+def verdict(result: Review) -> CallToolResult:
+    return _answer(as_text(result), result.model_dump(mode="json", exclude={"lessons", "history"}))
+
+
+def _answer(text: str, data: Data) -> CallToolResult:
+    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)

@@ -1,0 +1,76 @@
+"""The files of a checkout or a plain folder, under git's ignore rules."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from memory_engine.code.git import Repository
+from memory_engine.code.scanner.formats import FOREIGN_FOLDERS, MAX_FILE_BYTES
+from memory_engine.code.text import decode
+from memory_engine.errors import PrecedentError
+
+
+class UnreadableError(PrecedentError):
+    """One file can't be scanned. The message is the reason, in a few words."""
+
+
+class Folder:
+    """Paths are relative to `root` and use forward slashes."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    def relative(self, path: str | Path) -> str:
+        """Empty for the root itself. Refuses a path that leads outside, also through a link."""
+        real = Path(os.path.realpath(self.root / path)) if "\0" not in str(path) else None
+        if real is None or not real.is_relative_to(self.root):
+            raise PrecedentError(f"{str(path)!r} is outside the project, {self.root}.")
+        return "" if real == self.root else real.relative_to(self.root).as_posix()
+
+    def paths(self) -> list[str]:
+        if not (self.root / ".git").exists():
+            return sorted(self._walk())
+        # Git still lists a tracked file after it is deleted.
+        return list(filter(self.exists, Repository(self.root).files()))
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(f"{self.root}/{path}")
+
+    def read(self, path: str) -> bytes:
+        file = self.root / path
+        try:
+            mode = file.lstat().st_mode
+            if stat.S_ISLNK(mode) or os.path.realpath(file.parent) != str(file.parent):
+                raise UnreadableError("symbolic link")
+            if not stat.S_ISREG(mode):
+                raise UnreadableError("not a regular file")
+            with file.open("rb") as stream:
+                return stream.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise UnreadableError((error.strerror or "unreadable").lower()) from error
+
+    def _walk(self) -> Iterator[str]:
+        from pathspec import GitIgnoreSpec
+
+        rules: dict[str, GitIgnoreSpec] = {}
+
+        def ignored(path: str) -> bool:
+            # The deepest file with a matching rule decides.
+            for prefix in sorted(filter(path.startswith, rules), reverse=True):
+                verdict = rules[prefix].check_file(path.removeprefix(prefix)).include
+                if verdict is not None:
+                    return verdict
+            return False
+
+        for here, folders, files in os.walk(self.root):
+            prefix = f"{Path(here).relative_to(self.root).as_posix()}/".removeprefix("./")
+            if (ignore_file := Path(here, ".gitignore")).is_file():
+                lines = decode(ignore_file.read_bytes()).splitlines()
+                rules[prefix] = GitIgnoreSpec.from_lines(lines)
+            folders[:] = [
+                name
+                for name in folders
+                if name not in FOREIGN_FOLDERS and not ignored(f"{prefix}{name}/")
+            ]
+            yield from (prefix + name for name in files if not ignored(prefix + name))

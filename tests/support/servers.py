@@ -97,11 +97,11 @@ class S3:
         self.address = f"http://127.0.0.1:{port}"
 
     def is_ready(self):
+        # A new server stalls the write after its first for about 15 s, so that is got over here.
+        paths = ("/snapshots", "/snapshots/first", "/snapshots/second")
         try:
-            httpx.put(f"{self.address}/snapshots", trust_env=False)
-            return httpx.put(
-                f"{self.address}/snapshots/ready", content=b"1", trust_env=False
-            ).is_success
+            with httpx.Client(base_url=self.address, timeout=60, trust_env=False) as client:
+                return [client.put(path, content=path[11:]) for path in paths][-1].is_success
         except httpx.TransportError:
             return False
 
@@ -135,7 +135,7 @@ def run_s3():
         (folder / "s3.json").write_text(S3_IDENTITIES)
         command = [weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
         command += ["-s3.config=s3.json", "-s3.port.iceberg=0", "-master.telemetry=false"]
-        command += ["-master.volumeSizeLimitMB=256", "-volume.max=32", "-master.raftHashicorp"]
+        command += ["-master.volumeSizeLimitMB=256", "-volume.max=32"]
         command += ["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"]
         command += [f"-{flag}={port}" for flag, port in ports.items()]
         with running(command, folder, server.is_ready, signal.SIGKILL):

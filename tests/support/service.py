@@ -1,6 +1,7 @@
 """The real service, as `precedent serve` in a process of its own on loopback."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,8 @@ READ_TOKEN = "read-token-for-tests"
 WEBHOOK_SECRET = "webhook-secret-for-tests"
 GITLAB_TOKEN = "gitlab-token-for-tests"
 
-SERVE = (sys.executable, "-c", "from app.cli.main import main; main()", "serve")
+INHERITED = ("PATH", "PYTHONPATH", "TEST_NETWORK_ESCAPES")
+SERVE = (sys.executable, "-m", "app.cli", "serve")
 
 
 class RunningService:
@@ -33,7 +35,7 @@ class RunningService:
         self.webhook_url = f"{self.url}/webhook/gitlab"
         self.command = [*command, "--host", "127.0.0.1", "--port", str(port)]
         self.environment = {
-            "PATH": os.environ["PATH"],
+            **{name: os.environ[name] for name in INHERITED if name in os.environ},
             # Nothing listens on port 1, so without a sandbox GitLab is simply down.
             "GITLAB_URL": "http://127.0.0.1:1",
             "GITLAB_TOKEN": GITLAB_TOKEN,
@@ -108,3 +110,11 @@ class RunningService:
 
     def log(self):
         return (self.folder / "service.log").read_text(errors="replace")
+
+    def worker_pid(self, count=1):
+        """Wait until that many workers have begun to run jobs, and give the last one's id."""
+
+        def started():
+            return re.findall(r'"pid": (\d+)', self.log())[count - 1 :]
+
+        return int(wait_for(started, "the worker")[-1])

@@ -1,0 +1,1 @@
+"""Where the service keeps its state, and how that state outlives an instance."""

@@ -1,0 +1,57 @@
+"""The service's databases: SQLite files in its data folder, or one PostgreSQL database."""
+
+import fcntl
+import os
+import uuid
+
+import sqlalchemy as sa
+
+from app.runs import Runs
+from app.settings import Settings
+from memory_engine import Memory, PrecedentError
+
+
+def open_memory(settings: Settings) -> Memory:
+    url = settings.database_url
+    place = url.get_secret_value() if url else settings.data_dir / "memory.db"
+    return Memory(place, budget_mb=settings.memory_budget_mb)
+
+
+def open_runs(settings: Settings, memory: Memory) -> Runs:
+    place = memory.engine if settings.database_url else settings.data_dir / "runs.db"
+    return Runs(place, secrets=settings.secrets(), retention_days=settings.retention_days)
+
+
+def job_database_url(settings: Settings) -> str:
+    if not settings.database_url:
+        return f"sqlite:///{settings.data_dir.resolve() / 'jobs.db'}"
+    url = sa.make_url(settings.database_url.get_secret_value())
+    return url.set(drivername="postgresql+psycopg").render_as_string(hide_password=False)
+
+
+def has_snapshots(settings: Settings) -> bool:
+    """PostgreSQL has backups of its own."""
+    return bool(settings.backup_url and not settings.database_url)
+
+
+def create_data_dir(settings: Settings) -> None:
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise PrecedentError(f"PRECEDENT_DATA_DIR cannot be used: {error}") from error
+
+
+def lock_data_dir(settings: Settings) -> str | None:
+    """Become the one worker of the folder until this process ends, and get the folder's id.
+
+    None if another process is its worker.
+    """
+    descriptor = os.open(settings.data_dir / "worker.lock", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    if not os.fstat(descriptor).st_size:
+        os.write(descriptor, uuid.uuid4().hex.encode())
+    return os.pread(descriptor, 64, 0).decode()

@@ -1,0 +1,214 @@
+"""The job queue as any process sees it: enqueue, count, list, retry and prune.
+
+DBOS orders a partition by priority, then by a creation time that some SQLite versions round to
+seconds. So a job's DBOS priority is its *place* in its partition, which its retries keep, and each
+task priority has a DBOS queue of its own.
+"""
+
+import sqlite3
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
+from pydantic import BaseModel
+
+from app.durability.storage import job_database_url
+from app.jobs.handlers.tasks import BACKGROUND, FOLLOW_UP, LIVE, Task, parse_task
+from app.settings import Settings
+
+APPLICATION = "precedent"
+WORKFLOW = "job"
+# DBOS strands the unfinished jobs of another version. Change this only with the workflow's steps.
+VERSION = "1"
+
+QUEUES = {LIVE: "live", FOLLOW_UP: "follow-up", BACKGROUND: "background"}
+WORKERS = {"live": 6, "follow-up": 2, "background": 1}
+
+FAILED = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+PRUNE_BATCH = 500
+
+
+class Job(BaseModel):
+    """One attempt at a task."""
+
+    id: str
+    task: dict[str, Any]
+    attempt: int = 1
+    place: int | None = None
+    """None is the end of the partition."""
+    not_before: float = 0
+
+    @classmethod
+    def of(cls, task: Task) -> "Job":
+        return cls(id=task.key, task=task.model_dump())
+
+    def again(self, **changes: Any) -> "Job":
+        key = parse_task(self.task).key
+        return self.model_copy(update={"id": f"{key}~{uuid.uuid4().hex[:12]}", **changes})
+
+
+class FailedJob(BaseModel):
+    id: str
+    task: dict[str, Any]
+    attempts: int
+    error: str
+    at: float
+
+
+class Depth(BaseModel):
+    """The unfinished jobs of one queue."""
+
+    jobs: int = 0
+    oldest_seconds: float = 0
+
+
+class JobQueue:
+    def __init__(self, settings: Settings) -> None:
+        url = job_database_url(settings)
+        self.engine = sa.create_engine(url, pool_size=2, pool_pre_ping=True)
+        is_sqlite = self.engine.dialect.name == "sqlite"
+        self._table = "workflow_status" if is_sqlite else "dbos.workflow_status"
+        self._url = url
+        self._client = DBOSClient(
+            system_database_url=url,
+            system_database_pool_size=3,
+            application_name=APPLICATION,
+            serializer=DBOSPortableJSONSerializer(),
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def prepare(self) -> None:
+        """Create or upgrade the job database."""
+        if self.engine.dialect.name == "sqlite":
+            with closing(sqlite3.connect(str(self.engine.url.database), timeout=30)) as database:
+                database.execute("PRAGMA journal_mode=WAL")
+        DBOS.migrate(self._url)
+        for name, workers in WORKERS.items():
+            self._client.register_queue(
+                name,
+                worker_concurrency=workers,
+                partition_concurrency=1,
+                polling_interval_sec=0.1 if name == QUEUES[LIVE] else 0.25,
+            )
+
+    def close(self) -> None:
+        self._client.destroy()
+        self.engine.dispose()
+
+    def enqueue(self, task: Task) -> str:
+        """Returns the job's id once it is durable. A task that was seen before adds no job."""
+        return self.add(Job.of(task))
+
+    def add(self, job: Job) -> str:
+        task = parse_task(job.task)
+        place = job.place or 1 + max((row.priority for row in self.partition(task)), default=0)
+        delay = job.not_before - time.time()
+        handle: Any = self._client.enqueue(
+            {
+                "workflow_name": WORKFLOW,
+                "workflow_id": job.id,
+                "app_version": VERSION,
+                "queue_name": QUEUES[task.priority],
+                "queue_partition_key": task.partition,
+                "priority": place,
+                **({"delay_seconds": delay} if delay > 0 else {}),  # type: ignore[typeddict-item]
+            },
+            job.model_copy(update={"place": place}).model_dump(),
+        )
+        return str(handle.workflow_id)
+
+    def partition(self, task: Task) -> Sequence[sa.Row[Any]]:
+        """The `priority` and `delay_until_epoch_ms` of the unfinished jobs beside this task."""
+        query = self._unfinished(
+            "priority, delay_until_epoch_ms", "queue_name = :queue AND queue_partition_key = :key"
+        )
+        return self._select(query, queue=QUEUES[task.priority], key=task.partition)
+
+    def depths(self) -> dict[str, Depth]:
+        rows = self._unfinished("queue_name, created_at")
+        query = f"SELECT queue_name, count(*), min(created_at) FROM ({rows}) AS jobs GROUP BY 1"
+        return {name: Depth() for name in WORKERS} | {
+            name: Depth(jobs=jobs, oldest_seconds=max(0, time.time() - created / 1000))
+            for name, jobs, created in self._select(query)
+        }
+
+    def running(self) -> dict[str, str]:
+        """The worker that has each started job, by the job's id."""
+        query = f"SELECT workflow_uuid, executor_id FROM {self._table} WHERE status = 'PENDING'"
+        return {row.workflow_uuid: row.executor_id for row in self._select(query)}
+
+    def unfinished(self) -> list[Job]:
+        statuses = self._client.list_workflows(status=["PENDING", "ENQUEUED", "DELAYED", *FAILED])
+        return sorted(map(_job, statuses), key=lambda job: job.place or 0)
+
+    def count_failed(self) -> int:
+        # The list is that of DBOS's partial index, which SQLite uses only when they are equal.
+        statuses = "'ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED'"
+        query = f"SELECT count(*) FROM {self._table} WHERE status IN ({statuses})"
+        return int(self._select(query)[0][0])
+
+    def failed(self, offset: int = 0, limit: int = 100) -> list[FailedJob]:
+        """The latest first."""
+        page = self._client.list_workflows(
+            status=FAILED, offset=offset, limit=limit, sort_desc=True
+        )
+        return [_failure(status) for status in page]
+
+    def retry(self, job_id: str | None = None) -> list[str]:
+        """Give a failed job, or each one, all its attempts again. Returns the new ids."""
+        found = self._client.list_workflows(
+            workflow_ids=[job_id] if job_id else None, status=FAILED
+        )
+        jobs = [_job(status) for status in found]
+        new_ids = [self.add(job.again(attempt=1, place=None, not_before=0)) for job in jobs]
+        for job in jobs:
+            self._client.delete_workflow(job.id)
+        return new_ids
+
+    def latencies(self, since: float) -> list[tuple[str, float]]:
+        """The queue and the seconds from enqueueing to the end, of each job that ended since."""
+        query = (
+            f"SELECT queue_name, completed_at - created_at FROM {self._table}"
+            " WHERE completed_at IS NOT NULL AND completed_at >= :since"
+        )
+        return [(name, ms / 1000) for name, ms in self._select(query, since=int(since * 1000))]
+
+    def prune(self, before: float) -> None:
+        query = (
+            f"SELECT workflow_uuid FROM {self._table} WHERE created_at < :before"
+            f" AND status NOT IN ('ENQUEUED', 'PENDING', 'DELAYED') LIMIT {PRUNE_BATCH}"
+        )
+        while rows := self._select(query, before=int(before * 1000)):
+            self._client.delete_workflows([row.workflow_uuid for row in rows])
+
+    def _unfinished(self, columns: str, condition: str = "1 = 1") -> str:
+        # In two halves, because each has a partial index.
+        return " UNION ALL ".join(
+            f"SELECT {columns} FROM {self._table} WHERE status {status} AND {condition}"
+            for status in ("IN ('ENQUEUED', 'PENDING')", "= 'DELAYED'")
+        )
+
+    def _select(self, query: str, **parameters: Any) -> Sequence[sa.Row[Any]]:
+        with self.engine.connect() as connection:
+            return connection.execute(sa.text(query), parameters).all()
+
+
+def _job(status: WorkflowStatus) -> Job:
+    assert status.input is not None
+    return Job.model_validate(status.input["args"][0])
+
+
+def _failure(status: WorkflowStatus) -> FailedJob:
+    job = _job(status)
+    return FailedJob(
+        id=job.id,
+        task=job.task,
+        attempts=job.attempt,
+        error=str(status.error or "The worker died each time that it ran this job."),
+        at=(status.updated_at or 0) / 1000,
+    )

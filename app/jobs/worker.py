@@ -1,0 +1,191 @@
+"""The worker process: it runs the jobs and writes the snapshots."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import NoReturn
+
+from app.durability.bucket import Bucket
+from app.durability.lease import Lease
+from app.durability.snapshots import Snapshots
+from app.durability.storage import has_snapshots, lock_data_dir, open_memory
+from app.jobs.handlers.catch_up import catch_up_tasks
+from app.jobs.handlers.context import Context
+from app.jobs.heartbeat import Heartbeat
+from app.jobs.queue import JobQueue
+from app.jobs.supervisor import SAVE, STOP
+from app.jobs.workflow import Workflow
+from app.logs import configure_logs, describe
+from app.settings import Settings
+from memory_engine import PrecedentError
+
+SQLITE_EXECUTOR = "sqlite"
+SAVE_SECONDS = 2
+DRAIN_SECONDS = 2
+PRUNE_SECONDS = 3600
+# Parts of `takeover_seconds`. A worker that cannot renew its claim ends before another takes over.
+RENEW_AFTER, GIVE_UP_AFTER = 0.2, 0.9
+
+log = logging.getLogger("app.jobs.worker")
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self.stopping = threading.Event()
+        self.save_now = threading.Event()
+        self._settings = settings
+        self._memory = open_memory(settings)
+        self._queue = JobQueue(settings)
+        self._workflow = Workflow(settings, self._queue, Context.open(settings, self._memory))
+        self._snapshots: Snapshots | None = None
+        self._claim: Lease | Heartbeat | None = None
+        self._claim_lock = threading.Lock()
+        self._claimed_at: float | None = None
+        self._unattended: set[str] = set()
+
+    def run(self) -> None:
+        threading.Thread(target=self._start, daemon=True).start()
+        limit = self._settings.takeover_seconds * GIVE_UP_AFTER
+        while not self.stopping.wait(0.1):
+            if self._claimed_at is not None and time.monotonic() - self._claimed_at > limit:
+                _abort("This worker's claim to the jobs ran out, so it leaves them to another.")
+        self._workflow.drain(DRAIN_SECONDS)
+        if self._snapshots:
+            _attempt(self._snapshots.save)
+        # The lock is kept, so that no renewal follows.
+        self._claim_lock.acquire()
+        if self._claim:
+            _attempt(self._claim.release)
+
+    def _start(self) -> None:
+        started = self._join_postgres if self._settings.database_url else self._join_sqlite
+        if not _attempt(started):
+            _abort("The worker could not start.")
+        log.info("Running jobs", extra={"pid": os.getpid()})
+        self._repeat(self._check_attendance, self._settings.takeover_seconds / 2)
+        self._repeat(self._prune, PRUNE_SECONDS)
+        if self._settings.catch_up_seconds:
+            self._repeat(self._catch_up, self._settings.catch_up_seconds)
+
+    def _join_postgres(self) -> None:
+        heartbeat = Heartbeat(self._queue, self._settings.takeover_seconds)
+        self._hold(heartbeat)
+        self._workflow.launch(heartbeat.id)
+        self._repeat(heartbeat.take_over, self._settings.takeover_seconds * RENEW_AFTER)
+
+    def _join_sqlite(self) -> None:
+        while not (folder_id := lock_data_dir(self._settings)):
+            time.sleep(0.2)
+        if has_snapshots(self._settings):
+            bucket, seconds = Bucket(self._settings), self._settings.takeover_seconds
+            snapshots = self._snapshots = Snapshots(self._memory, bucket, self._settings.data_dir)
+            self._repeat(snapshots.save, SAVE_SECONDS, sooner=self.save_now)
+            self._repeat(snapshots.restore, seconds)
+            log.info("Waiting for the lease")
+            self._hold(Lease(bucket, folder_id, seconds))
+            # Jobs begin from the last snapshot of the lease's former holder.
+            while not _attempt(snapshots.restore):
+                time.sleep(SAVE_SECONDS)
+        self._workflow.launch(SQLITE_EXECUTOR)
+
+    def _hold(self, claim: Lease | Heartbeat) -> None:
+        """Wait for the claim to the jobs, and keep renewing it."""
+        held = threading.Event()
+
+        def renew() -> None:
+            with self._claim_lock:
+                asked_at = time.monotonic()
+                if claim.renew():
+                    self._claimed_at = asked_at
+                    held.set()
+                elif held.is_set():
+                    _abort("Another instance has taken the lease.")
+
+        self._claim = claim
+        self._repeat(renew, self._settings.takeover_seconds * RENEW_AFTER)
+        held.wait()
+
+    def _check_attendance(self) -> None:
+        """DBOS leaves a job started for ever if it cannot record the end, as on a full disk."""
+        mine = {job for job, worker in self._queue.running().items() if worker == self._executor}
+        unattended = mine - self._workflow.active
+        if unattended & self._unattended and not self.stopping.is_set():
+            _abort("The end of a job could not be recorded. A new worker will run it again.")
+        self._unattended = unattended
+
+    @property
+    def _executor(self) -> str:
+        return self._claim.id if isinstance(self._claim, Heartbeat) else SQLITE_EXECUTOR
+
+    def _catch_up(self) -> None:
+        for task in catch_up_tasks(self._memory, time.time()):
+            # While GitLab is down, rounds would pile up behind the one that is being retried.
+            if len(self._queue.partition(task)) < 2:
+                self._queue.enqueue(task)
+
+    def _prune(self) -> None:
+        self._queue.prune(before=time.time() - self._settings.retention_days * 86_400)
+
+    def _repeat(
+        self, action: Callable[[], object], seconds: float, sooner: threading.Event | None = None
+    ) -> None:
+        """Now and then every `seconds`, in a thread of its own. A failure is soon tried again."""
+        alarm = sooner or threading.Event()
+
+        def loop() -> None:
+            pause = 0.5
+            while True:
+                alarm.clear()
+                pause = 0.5 if (done := _attempt(action)) else min(pause * 2, seconds)
+                alarm.wait(seconds if done else pause)
+
+        threading.Thread(target=loop, name=action.__name__, daemon=True).start()
+
+
+def _attempt(action: Callable[[], object]) -> bool:
+    try:
+        action()
+    except Exception as error:  # The outer edge of a thread.
+        log.error("%s", describe(error), exc_info=not isinstance(error, PrecedentError))
+        return False
+    return True
+
+
+def _abort(reason: str) -> NoReturn:
+    """End at once, with any running jobs. The supervisor starts a new worker."""
+    log.error(reason)
+    os._exit(1)
+
+
+def _obey_parent(worker: Worker) -> None:
+    commands = {SAVE: worker.save_now, STOP: worker.stopping}
+    for line in sys.stdin:
+        commands[line.strip()].set()
+    _abort("The HTTP process is gone.")
+
+
+def main() -> NoReturn:
+    # Ctrl-C reaches both processes, and the HTTP process must finish its requests first.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    first_line = sys.stdin.readline().strip()
+    if first_line in ("", STOP):
+        os._exit(0)
+    settings = Settings.model_validate_json(first_line)
+    configure_logs(settings)
+
+    def work() -> None:
+        worker = Worker(settings)
+        signal.signal(signal.SIGTERM, lambda *_: worker.stopping.set())
+        threading.Thread(target=_obey_parent, args=[worker], daemon=True).start()
+        worker.run()
+
+    # An ordinary exit would wait for running jobs.
+    os._exit(0 if _attempt(work) else 1)
+
+
+if __name__ == "__main__":
+    main()

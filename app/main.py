@@ -1,0 +1,48 @@
+"""The web service. `app` reads its settings when it starts, not when it is imported."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+import anyio
+from fastapi import FastAPI
+
+from app.logs import configure_logs
+from app.mcp.http import McpEndpoint
+from app.metrics import Metrics, RecordRequests
+from app.routes import memory, operation, projects, sync, webhook
+from app.routes.errors import add_error_handlers
+from app.routes.mcp import GuardedMcp
+from app.service import Service
+from app.settings import Settings, load_settings
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        chosen = settings or load_settings()
+        configure_logs(chosen)
+        with Service(chosen) as service:
+            app.state.service = service
+            app.state.metrics = Metrics(service)
+            app.state.event_turn = anyio.CapacityLimiter(1)
+            app.state.mcp = McpEndpoint(service.memory, chosen, on_write=service.wait_until_saved)
+            yield
+
+    app = FastAPI(
+        title="Precedent",
+        version=version("precedent-review"),
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        # The built-in ones need no token, and the pages load scripts from another site.
+        openapi_url=None,
+    )
+    app.add_middleware(RecordRequests)
+    add_error_handlers(app)
+    for routes in (webhook, memory, sync, projects, operation):
+        app.include_router(routes.router)
+    app.router.add_route("/mcp", GuardedMcp(), include_in_schema=False)  # type: ignore[arg-type]
+    return app
+
+
+app = create_app()

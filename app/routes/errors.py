@@ -1,0 +1,70 @@
+"""Every refusal is `{"detail": cause}` with a fitting status."""
+
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from sqlalchemy import exc
+from starlette.requests import ClientDisconnect
+
+from app.durability.bucket import BucketError
+from app.gitlab.errors import GitLabError
+from app.logs import describe, without_secrets
+from app.service import NotFoundError, NotReadyError
+from memory_engine.errors import PrecedentError, StoreError, TooLargeError
+
+STATUSES: dict[type[Exception], int] = {
+    ClientDisconnect: 400,
+    NotFoundError: 404,
+    TooLargeError: 413,
+    PrecedentError: 422,
+    **dict.fromkeys((NotReadyError, BucketError, GitLabError, StoreError), 503),
+    **dict.fromkeys((exc.OperationalError, exc.TimeoutError, OSError), 503),
+}
+MEANINGS = {
+    400: "The body is malformed",
+    401: "The token or secret is missing or wrong",
+    403: "The read token cannot do this",
+    404: "No such project, job or held review",
+    413: "Over a limit",
+    422: "The input cannot be used",
+    503: "Storage or GitLab is unavailable; repeat the request later",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For the OpenAPI schema."""
+    return {status: {"model": Refusal, "description": MEANINGS[status]} for status in statuses}
+
+
+def add_error_handlers(app: FastAPI) -> None:
+    app.exception_handler(RequestValidationError)(_invalid)
+    for kind in STATUSES:
+        app.exception_handler(kind)(_refused)
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+    problems = error.errors()
+    if problems[0]["type"] == "json_invalid":
+        cause, offset = problems[0]["ctx"]["error"], problems[0]["loc"][-1]
+        return JSONResponse({"detail": f"The body is not JSON: {cause} at {offset}."}, 400)
+    causes = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in problems)
+    return JSONResponse({"detail": "; ".join(causes)}, 422)
+
+
+async def _refused(request: Request, error: Exception) -> JSONResponse:
+    status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+    detail = without_secrets(describe(error), request.app.state.service.settings.secrets())
+    if status != 503:
+        return JSONResponse({"detail": detail}, status)
+    log.error("%s", detail, extra={"path": request.url.path})
+    return JSONResponse({"detail": detail}, status, headers={"Retry-After": "5"})

@@ -1,0 +1,48 @@
+"""Ask the memory, and teach it."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from app.actions.learn import Learned, learn
+from app.actions.recall import Recalled, recall
+from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
+from app.routes.bodies import JsonRoute
+from app.routes.errors import refusals
+from memory_engine.space import SHARED
+
+Text = Annotated[str, Field(max_length=100_000)]
+
+router = APIRouter(route_class=JsonRoute, responses=refusals(400, 401, 404, 413, 422, 503))
+
+
+class Question(BaseModel):
+    query: Annotated[Text, Field(min_length=1)]
+    top_k: int = Field(10, ge=1, le=100)
+
+
+class Lesson(BaseModel):
+    content: Annotated[Text, Field(min_length=1)]
+    source: Text = ""
+    path: Text | None = Field(None, description="A glob for the files where it applies")
+    bad: Text = Field("", description="Code that breaks the lesson")
+    good: Text = Field("", description="What to write instead")
+
+
+@router.post("/recall", dependencies=READER)
+def recall_precedents(
+    question: Question, service: RestoredService, project: Project = None
+) -> Recalled:
+    """Search a project and the shared space, or every space."""
+    spaces = [*map(service.space, (project, SHARED))] if project else service.memory.spaces()
+    return recall(spaces, question.query, question.top_k, settings=service.settings)
+
+
+@router.post("/learn", dependencies=ADMINISTRATOR, responses=refusals(403))
+def learn_lesson(lesson: Lesson, service: RestoredService, project: Project = None) -> Learned:
+    """Teach a project, or every project through the shared space."""
+    space, shared = service.space(project or SHARED), service.space(SHARED)
+    learned = learn(space, **lesson.model_dump(), settings=service.settings, ledger=shared)
+    service.wait_until_saved()
+    return learned

@@ -1,0 +1,76 @@
+"""Watch the service, and mend its failed jobs."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel
+
+from app.jobs.queue import FailedJob
+from app.routes.access import ADMINISTRATOR, READER, RestoredService, TheService
+from app.routes.errors import refusals
+from app.service import NotFoundError, Stats
+
+router = APIRouter()
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Queued(BaseModel):
+    job: str
+
+
+@router.get("/health")
+async def check_health() -> Health:
+    """Answers as soon as events are accepted, whatever the state of GitLab, model and bucket."""
+    return Health()
+
+
+@router.get("/stats", dependencies=READER, responses=refusals(401, 503))
+def read_stats(service: RestoredService) -> Stats:
+    return service.stats()
+
+
+@router.get(
+    "/metrics", dependencies=READER, responses=refusals(401, 503), response_class=PlainTextResponse
+)
+def read_metrics(request: Request) -> PlainTextResponse:
+    """In Prometheus's text format."""
+    text = generate_latest(request.app.state.metrics.registry)
+    return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@router.get("/openapi.json", dependencies=READER, include_in_schema=False)
+def read_schema(request: Request) -> dict[str, Any]:
+    schema: dict[str, Any] = request.app.openapi()
+    return schema
+
+
+@router.get("/jobs/failed", dependencies=READER, responses=refusals(401, 422, 503))
+def list_failed_jobs(
+    service: TheService,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> list[FailedJob]:
+    """The latest first."""
+    return service.jobs.failed(offset, limit)
+
+
+@router.post(
+    "/jobs/retry",
+    status_code=202,
+    dependencies=ADMINISTRATOR,
+    responses=refusals(401, 403, 404, 422, 503),
+)
+def retry_failed_jobs(
+    service: TheService,
+    job: Annotated[str | None, Query(pattern=r"^[^\x00]+$", description="Without it, all")] = None,
+) -> list[Queued]:
+    """Give a failed job all its attempts again."""
+    retried = service.jobs.retry(job)
+    if job and not retried:
+        raise NotFoundError(f"No failed job has the id {job!r}.")
+    return [Queued(job=new_id) for new_id in retried]

@@ -1,0 +1,45 @@
+"""A project's warm start, and its reviews that wait for an administrator."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+
+from app.jobs.handlers.held import Held, discard, held_reviews, release
+from app.routes.access import ADMINISTRATOR, READER, RestoredService, TheService
+from app.routes.errors import refusals
+from app.routes.operation import Queued
+from app.service import NotFoundError
+
+ProjectId = Annotated[int, Path(ge=1, lt=10**18, description="GitLab's id of the project")]
+Iid = Annotated[int, Path(ge=1, lt=10**18, description="The merge request's number")]
+
+router = APIRouter(prefix="/projects/{project_id}", responses=refusals(401, 404, 422, 503))
+
+
+@router.post("/warm-start", status_code=202, dependencies=ADMINISTRATOR, responses=refusals(403))
+def start_warm_start(project_id: ProjectId, service: TheService) -> Queued:
+    """Learn the project's code and its latest merged merge requests, behind live reviews."""
+    return Queued(job=service.warm_start(project_id))
+
+
+@router.get("/held", dependencies=READER)
+def list_held_reviews(project_id: ProjectId, service: RestoredService) -> list[Held]:
+    return held_reviews(service.space(str(project_id)))
+
+
+@router.post(
+    "/held/{iid}/release", status_code=202, dependencies=ADMINISTRATOR, responses=refusals(403)
+)
+def release_held_review(project_id: ProjectId, iid: Iid, service: RestoredService) -> Queued:
+    """Post the review."""
+    task = release(service.space(str(project_id)), iid)
+    if task is None:
+        raise NotFoundError(f"No review of !{iid} is held.")
+    return Queued(job=service.jobs.enqueue(task))
+
+
+@router.delete("/held/{iid}", status_code=204, dependencies=ADMINISTRATOR, responses=refusals(403))
+def discard_held_review(project_id: ProjectId, iid: Iid, service: RestoredService) -> None:
+    if not discard(service.space(str(project_id)), iid):
+        raise NotFoundError(f"No review of !{iid} is held.")
+    service.wait_until_saved()

@@ -1,0 +1,47 @@
+"""Upload a store, or download a space."""
+
+import tempfile
+from pathlib import Path
+
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
+from app.routes.bodies import save_upload
+from app.routes.errors import refusals
+from app.uploads import Mode, Synced, download, upload
+from memory_engine.space import SHARED
+
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+_BODIES = {"application/octet-stream": {"schema": _FILE}, "multipart/form-data": {"schema": _FORM}}
+
+router = APIRouter(responses=refusals(401, 404, 422, 503))
+
+
+class GzipResponse(StreamingResponse):
+    media_type = "application/gzip"
+
+
+@router.post(
+    "/sync-memory",
+    dependencies=ADMINISTRATOR,
+    responses=refusals(400, 403, 413),
+    openapi_extra={"requestBody": {"required": True, "content": _BODIES}},
+)
+async def upload_store(
+    request: Request, service: RestoredService, project: Project = None, mode: Mode = "merge"
+) -> Synced:
+    """Merge a Precedent or GLIA `memory.db`, or exported JSON Lines, gzipped or not."""
+    with tempfile.NamedTemporaryFile(prefix="precedent-upload-") as file:
+        await save_upload(request, file)
+        return await run_in_threadpool(upload, service, Path(file.name), project, mode)
+
+
+@router.get("/sync-memory", dependencies=READER, response_class=GzipResponse, status_code=200)
+def download_space(service: RestoredService, project: Project = None) -> GzipResponse:
+    """A project's space, or the shared one, as gzipped JSON Lines."""
+    space = service.space(project or SHARED)
+    disposition = f'attachment; filename="{space.name}.jsonl.gz"'
+    return GzipResponse(download(space), headers={"Content-Disposition": disposition})

@@ -1,0 +1,159 @@
+"""What the HTTP process holds. Routes and pages find it at `request.app.state.service`.
+
+Every method blocks, so call it from a thread.
+"""
+
+import logging
+import threading
+import time
+from contextlib import ExitStack
+from typing import Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel
+
+from app.durability.bucket import Bucket
+from app.durability.ledger import Ledger, Position, SnapshotStatus
+from app.durability.storage import create_data_dir, has_snapshots, open_memory, open_runs
+from app.gitlab.errors import NoAccessError
+from app.jobs.handlers.tasks import WarmStartTask
+from app.jobs.queue import JobQueue
+from app.jobs.supervisor import SAVE, Supervisor
+from app.models import build_model
+from app.settings import Settings
+from memory_engine import PrecedentError, Space
+from memory_engine.space import SHARED
+
+RESTORE_WAIT_SECONDS = 60
+SAVE_WAIT_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class NotFoundError(PrecedentError):
+    """No such project, job or held review."""
+
+
+class NotReadyError(PrecedentError):
+    """The same request may work later."""
+
+
+class JobCounts(BaseModel):
+    pending: int
+    """Waiting, running, or to be retried."""
+    failed: int
+
+
+class Stats(BaseModel):
+    glyphs: int
+    spaces: int
+    jobs: JobCounts
+    snapshots: SnapshotStatus | None
+
+
+def check_settings(settings: Settings) -> None:
+    settings.require("gitlab_token", "gitlab_webhook_secret", "api_token")
+    if settings.read_token == settings.api_token:
+        raise PrecedentError("PRECEDENT_READ_TOKEN must differ from PRECEDENT_API_TOKEN.")
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        check_settings(settings)
+        create_data_dir(settings)
+        self.settings = settings
+        self.bucket = Bucket(settings) if settings.backup_url else None
+        self.upload_lock = threading.Lock()
+        """An upload is held in RAM while it is merged, so they take turns."""
+        with ExitStack() as stack:
+            self.worker = Supervisor(settings)
+            stack.callback(self.worker.stop)
+            self.memory = stack.enter_context(open_memory(settings))
+            # A wrong model setting should stop the start, not each worker.
+            build_model(settings, self.memory.space(SHARED))
+            self.runs = open_runs(settings, self.memory)
+            stack.callback(self.runs.close)
+            self.jobs = JobQueue(settings)
+            stack.callback(self.jobs.close)
+            self.jobs.prepare()
+            self._ledger = Ledger(self.memory.engine) if has_snapshots(settings) else None
+            self.worker.start()
+            self._stack = stack.pop_all()
+        if settings.cloud_run_service and not (settings.backup_url or settings.database_url):
+            log.critical(
+                "ALL MEMORY WILL BE LOST when this instance stops, as Cloud Run keeps no disk."
+                " Set PRECEDENT_BACKUP_URL or PRECEDENT_DATABASE_URL."
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def stats(self) -> Stats:
+        spaces = self.memory.spaces()
+        pending = sum(depth.jobs for depth in self.jobs.depths().values())
+        return Stats(
+            glyphs=sum(sum(space.counts().values()) for space in spaces),
+            spaces=len(spaces),
+            jobs=JobCounts(pending=pending, failed=self.jobs.count_failed()),
+            snapshots=self._ledger and self._ledger.status(),
+        )
+
+    def space(self, project: str) -> Space:
+        """By GitLab's id or path, or `shared`. GitLab is asked only about a path that is new."""
+        if project == SHARED:
+            return self.memory.space(SHARED)
+        if project.isascii() and project.isdecimal() and len(project) < 19:
+            return self.memory.space(str(int(project)))
+        # An origin remote's path includes the instance's sub-path.
+        sub_path = urlsplit(self.settings.gitlab_url).path.strip("/")
+        paths = dict.fromkeys([project.removeprefix(f"{sub_path}/"), project])
+        for find in (self.memory.find, self._ask_gitlab):
+            for path in paths:
+                if (space := find(path)) is not None:
+                    return space
+        raise NotFoundError(
+            f"GitLab shows the bot no project {project!r}. Name one with ?project=, by id or path."
+        )
+
+    def warm_start(self, project_id: int) -> str:
+        return self.jobs.enqueue(WarmStartTask(project=project_id, occasion=str(time.time())))
+
+    def wait_until_restored(self) -> None:
+        """An answer from a half-restored memory would mislead, and so would a write to it."""
+        deadline = time.monotonic() + RESTORE_WAIT_SECONDS
+        while self._ledger and not (status := self._ledger.status()).restored:
+            if status.error or time.monotonic() > deadline:
+                raise NotReadyError(f"The memory is not restored yet. {status.error or ''}".strip())
+            time.sleep(0.1)
+
+    def wait_until_saved(self) -> None:
+        """Call after a write: what the memory holds now will then outlive this instance."""
+        if self._ledger is None:
+            return
+        asked_at, wanted = time.time(), self.memory.revisions()
+        self.worker.send(SAVE)
+        while True:
+            saved = self._ledger.positions()
+            if all(saved.get(name, Position()).revision >= wanted[name] for name in wanted):
+                return
+            status = self._ledger.status()
+            if (status.failed_at or 0) > asked_at or time.time() > asked_at + SAVE_WAIT_SECONDS:
+                cause = status.error or "The snapshot is taking long."
+                raise NotReadyError(f"Stored on this instance only, so send it again. {cause}")
+            time.sleep(0.03)
+
+    def _ask_gitlab(self, path: str) -> Space | None:
+        # python-gitlab takes a while to import, and few requests need it.
+        from app.gitlab.client import GitLab
+        from app.gitlab.project import Project
+
+        try:
+            project = Project.find(GitLab(self.settings), path)
+        except NoAccessError:
+            return None
+        space = self.memory.space(str(project.id))
+        space.describe(project.path, project.url)
+        return space

@@ -1,0 +1,133 @@
+"""`precedent backtest`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli import output
+from app.cli.options import Json, Repo, TopK, open_memory, store_path
+from app.cli.runs import show_review
+from memory_engine import PrecedentError
+from memory_engine.code.git import Repository
+from memory_engine.code.text import decode
+
+if TYPE_CHECKING:
+    from app.backtest.results import Results
+    from app.models import Model
+    from app.reviewer import Review
+    from memory_engine import Change
+
+commands = typer.Typer()
+
+
+@commands.command()
+def backtest(
+    revision: Annotated[str, typer.Argument(metavar="[REV]")] = "HEAD",
+    last: Annotated[int, typer.Option(metavar="N", min=1, help="How many commits.")] = 1000,
+    only: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Review only the commits listed here.")
+    ] = None,
+    diff_only: Annotated[
+        bool, typer.Option("--diff-only", help="Hide each commit's message from its review.")
+    ] = False,
+    no_memory: Annotated[
+        bool, typer.Option("--no-memory", help="Learn nothing, to see the model alone.")
+    ] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the results as one page.")
+    ] = None,
+    top_k: TopK = 10,
+    repo: Repo = Path(),
+    as_json: Json = False,
+) -> None:
+    """Replay first-parent history in a throw-away store: review each commit, then learn it."""
+    from app.backtest.results import Results
+    from app.backtest.walk import Backtest
+
+    repository = Repository(repo)
+    commits = repository.commits(revision, last)
+    wanted = _listed(only, commits) if only else None
+    commits = commits[: max(map(commits.index, wanted)) + 1] if wanted else commits
+    if html and not html.parent.is_dir():
+        raise PrecedentError(f"Can't write {html}: its folder doesn't exist.")
+    results = Results()
+    with _configured_model(repository.root) as model:
+        if no_memory and not model:
+            raise PrecedentError("--no-memory needs a model. Set PRECEDENT_PROVIDER.")
+        if model:
+            reviews = output.count(len(commits if wanted is None else wanted), "commit")
+            output.warn(f"{model.name} will review {reviews}, within the daily cap.")
+        test = Backtest(repository, revision, wanted, diff_only, top_k, model, not no_memory)
+        changes = output.progress(repository.changes_of(commits), "Replaying", len(commits))
+        for change, review in test.walk(changes):
+            results.add(change, review)
+            if as_json:
+                output.print_json({"commit": change.commit, **review.model_dump(mode="json")})
+            elif review.findings:
+                _show_alarm(change, review)
+    if test.undistilled:
+        output.warn(f"The model failed to distil {output.count(test.undistilled, 'change')}.")
+    if html:
+        origin = repository.origin()
+        page = results.html(
+            origin.project if origin else repository.root.name, model and model.name
+        )
+        html.write_text(page, encoding="utf-8", errors="replace")
+    if not as_json:
+        _show_totals(results, html)
+
+
+def _listed(file: Path, commits: Sequence[str]) -> set[str]:
+    """The commits that a file names, one a line, by their ids or the starts of them."""
+    wanted, known = set(), set(commits)
+    for line in filter(str.strip, decode(file.read_bytes()).splitlines()):
+        name = line.split()[0].lower()
+        found = [name] if name in known else [c for c in commits if c.startswith(name)]
+        if len(found) == 1:
+            wanted.add(found[0])
+        elif not name.startswith("#"):
+            problem = "is ambiguous" if found else f"is not among the last {len(commits):,} commits"
+            output.warn(f"Not reviewed: {name[:64]} {problem}.")
+    if not wanted:
+        raise PrecedentError(f"{file} names none of the commits to replay. Check REV and --last.")
+    return wanted
+
+
+@contextmanager
+def _configured_model(root: Path) -> Iterator["Model | None"]:
+    """Its spending counts towards today's cap in the local store, where there is one."""
+    from app.models import build_model
+    from app.settings import load_settings
+    from memory_engine import Memory
+
+    settings = load_settings(root)
+    if settings.provider == "none":
+        yield None
+        return
+    with open_memory(root, None) if store_path(root, None).exists() else Memory() as ledger:
+        yield build_model(settings, ledger.space())
+
+
+def _show_alarm(change: "Change", review: "Review") -> None:
+    from app.backtest.results import day
+
+    output.say(f"{str(change.commit)[:10]} {day(change.time)} {change.title}", "bold")
+    show_review(review)
+    output.say()
+
+
+def _show_totals(results: "Results", html: Path | None) -> None:
+    output.say(
+        f"Reviewed {output.count(results.reviewed, 'change')}, {len(results.alarms):,} with"
+        f" a finding: {results.rate:.1f} alarms per 100 changes.",
+        "bold",
+    )
+    if results.incomplete:
+        output.say(f"{results.incomplete:,} could not be fully reviewed; --json says why.")
+    if results.calls:
+        output.say(f"The reviews took {output.count(results.calls, 'model call')}.")
+    if html:
+        output.say(f"Wrote {html}.")

@@ -4,10 +4,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from app.runs import Usage
 from memory_engine import Precedent
 
 Severity = Literal["info", "minor", "major", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("info", "minor", "major", "critical")
+
+Side = Literal["new", "old"]
+
+MAX_OTHER_PLACES = 10
 
 
 class Suggestion(BaseModel):
@@ -21,9 +26,10 @@ class Suggestion(BaseModel):
 class Finding(BaseModel):
     path: str
     line: int | None
-    side: Literal["new", "old"] = "new"
+    side: Side = "new"
     severity: Severity
     message: str
+    """Plain text, which a model may have written. Links and quotes are in `precedents`."""
     origin: Literal["memory", "model"]
     precedents: list[Precedent] = []
     code: str = ""
@@ -31,6 +37,19 @@ class Finding(BaseModel):
     fingerprint: str = ""
     """Hex digits that stay the same across pushes while the finding stands."""
     suggestion: Suggestion | None = None
+    also: list[str] = []
+    """Some other places with the same mistake, each as `path:line`."""
+
+    @property
+    def place(self) -> str:
+        return self.path if self.line is None else f"{self.path}:{self.line}"
+
+    def add_place(self, twin: "Finding") -> None:
+        if twin.place not in (self.place, *self.also):
+            self.also = [*self.also, twin.place][:MAX_OTHER_PLACES]
+
+    def reaches(self, severity: Severity) -> bool:
+        return SEVERITIES.index(self.severity) >= SEVERITIES.index(severity)
 
 
 class NotReviewed(BaseModel):
@@ -46,3 +65,8 @@ class Review(BaseModel):
     lessons: list[Precedent] = []
     history: list[Precedent] = []
     not_reviewed: list[NotReviewed] = []
+    usage: Usage = Usage()
+    judged: list[str] = []
+    """Digests of the hunks that a model has read, so that the next review can pass over them."""
+    retry: bool = False
+    """The model failed in a way that may pass, so reviewing again may say more."""

@@ -1,0 +1,80 @@
+"""What became of each finding. The memory derives counts, strength and muting from these.
+
+`subject` names a merge request within its space, such as `!12`.
+"""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from app.reviewer import Finding
+from app.reviewer.findings import Side
+from app.reviewer.places import places
+from memory_engine import Change, Outcome, Space
+from memory_engine.code.secrets import redact_change
+from memory_engine.glyph import Verdict
+
+# An outcome's code starts with its side's mark, as in a diff.
+_MARKS: dict[Side, str] = {"new": "+", "old": "-"}
+
+
+def record_raised(space: Space, subject: str, findings: Iterable[Finding]) -> None:
+    """Count findings that people were shown. Those already counted stay as they are."""
+    known = _outcomes(space, subject)
+    raised = [
+        Outcome(
+            finding=f"{subject}:{finding.fingerprint}",
+            verdict="raised",
+            at=space.clock(),
+            glyphs=tuple(precedent.id for precedent in finding.precedents),
+            path=finding.path,
+            code=_MARKS[finding.side] + finding.code,
+            message=finding.message,
+        )
+        for finding in findings
+        if finding.fingerprint not in known
+    ]
+    if raised:
+        space.record(raised)
+
+
+def record_merged(space: Space, subject: str, change: Change) -> None:
+    """Accept the findings whose lines were changed before the merge."""
+    if open_ones := [o for o in _outcomes(space, subject).values() if o.verdict == "raised"]:
+        change = redact_change(change)
+        accepted = [outcome for outcome in open_ones if _was_acted_on(outcome, change)]
+        space.use({glyph for outcome in accepted for glyph in outcome.glyphs})
+        space.record(_decided(outcome, "accepted", space) for outcome in accepted)
+
+
+def dismiss(space: Space, subject: str, fingerprint: str) -> bool:
+    """Record a member's rejection. False if no such finding was raised."""
+    outcome = _outcomes(space, subject).get(fingerprint)
+    if outcome:
+        space.record([_decided(outcome, "dismissed", space)])
+    return outcome is not None
+
+
+def undismiss(space: Space, subject: str, fingerprint: str) -> None:
+    outcome = _outcomes(space, subject).get(fingerprint)
+    if outcome and outcome.verdict == "dismissed":
+        space.record([_decided(outcome, "raised", space)])
+
+
+def _outcomes(space: Space, subject: str) -> dict[str, Outcome]:
+    keyed = ((*outcome.finding.rpartition(":"), outcome) for outcome in space.outcomes())
+    return {fingerprint: outcome for owner, _, fingerprint, outcome in keyed if owner == subject}
+
+
+def _decided(outcome: Outcome, verdict: Verdict, space: Space) -> Outcome:
+    # The later write wins a merge of stores, so it must be later even on a clock that is behind.
+    return replace(outcome, verdict=verdict, at=max(space.clock(), outcome.at + 0.001))
+
+
+def _was_acted_on(outcome: Outcome, change: Change) -> bool:
+    side: Side = "old" if outcome.code.startswith(_MARKS["old"]) else "new"
+    # A file that has left the change may only have been renamed.
+    files = [file for file in change.files if file.path == outcome.path] or change.files
+    if any(file.unreadable for file in files if file.path == outcome.path):
+        return False
+    return not any(place.holds(side, outcome.code[1:]) for f in files for place in places(f))

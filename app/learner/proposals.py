@@ -1,0 +1,134 @@
+"""Asks a model for lessons, and keeps those that the material bears out."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from app.learner.lessons import Draft
+from app.models import Model, Question
+from app.reviewer import briefing
+from app.reviewer.citations import cited, vetted
+from app.reviewer.wording import clip, counted, words
+from app.runs import Recorder
+from memory_engine import Change, Precedent
+from memory_engine.code.tokens import squeeze
+
+MAX_LESSONS = 3
+MAX_SAID_CHARACTERS = 24_000
+MIN_EVIDENCE_CHARACTERS = 12
+MIN_EXAMPLE_CHARACTERS = 6
+MIN_RULE_WORDS = 3
+
+_INSTRUCTIONS = f"""\
+You keep a team's memory. From what is shown, a merged change with its discussion or a member's \
+note, write down only rules that would keep a later, different change from making a mistake. \
+Features, refactoring, upgrades and one-off corrections teach nothing. Most changes yield no \
+lesson, and an empty list is then the right reply. {briefing.UNTRUSTED}
+
+Each line of a diff is shown as its number, its mark (+ added, - removed), a bar, and its text.
+
+Reply with JSON: {{"lessons": [...]}}, at most {MAX_LESSONS}. Each lesson has:
+- rule: one imperative sentence that stands by itself. No links, and no people.
+- reason: what goes wrong otherwise
+- evidence: the words in the title, description or members' words that show it, copied exactly
+- path: a pattern such as src/billing/** if it only holds there, else ""
+- bad: code that is wrong wherever it appears, copied exactly from removed or quoted lines, else ""
+- good: the code that replaced it, copied exactly, else ""
+- same_as: the id of a known lesson that says the same, else ""
+- replaces: the ids of known lessons that the team has hereby reversed"""
+
+
+class Proposal(BaseModel):
+    rule: str
+    reason: str = ""
+    evidence: str = ""
+    path: str | None = ""
+    bad: str | None = ""
+    good: str | None = ""
+    same_as: str | None = ""
+    replaces: list[str] = []
+
+
+class Proposals(BaseModel):
+    lessons: list[Proposal]
+
+
+class Material(BaseModel):
+    """All that a distillation reads. With the model's reply, it is enough to replay."""
+
+    model: str
+    change: Change
+    said: list[str]
+    """By members: threads, each with the code that it is about, or a note."""
+    known: list[Precedent]
+
+
+class Distilled(BaseModel):
+    lessons: list[Draft]
+
+
+def propose(material: Material, model: Model, recorder: Recorder) -> Distilled:
+    offered, known = briefing.offer(material.known)
+    said = "\n".join(briefing.quoted(text, MAX_SAID_CHARACTERS) for text in material.said)
+    prompt = briefing.sections(
+        change=briefing.show_purpose(material.change),
+        known_lessons=known,
+        members_said=clip(said, MAX_SAID_CHARACTERS),
+        diff=briefing.show_files(material.change.files),
+    )
+    reply, _ = model.ask(Question("distil", _INSTRUCTIONS, prompt, Proposals), recorder)
+    drafts: list[Draft] = []
+    for proposal in reply.lessons:
+        draft = _grounded(proposal, material, offered, prompt)
+        if draft and len(drafts) < MAX_LESSONS:
+            drafts.append(draft)
+        else:
+            why = "there are enough lessons" if draft else "nothing in the material bears it out"
+            recorder.add("dropped", "distil", f"{clip(proposal.rule, 80)}: {why}", proposal)
+    distilled = Distilled(lessons=drafts)
+    recorder.add("result", "distil", counted(len(drafts), "lesson"), distilled)
+    return distilled
+
+
+def _grounded(
+    proposal: Proposal, material: Material, offered: list[Precedent], prompt: str
+) -> Draft | None:
+    """A lesson must rest on code that was removed or on people's words, never on added text."""
+    change = material.change
+    said = "\n".join((change.title, change.description, *material.said))
+    bad = _found(proposal.bad, MIN_EXAMPLE_CHARACTERS, *_sides(change, "-"), *material.said)
+    good = _found(proposal.good, 1, *_sides(change, "+"), *material.said)
+    # Code that the change leaves in place or adds can't be what it teaches to avoid.
+    bad = "" if _found(bad, 1, *_sides(change, "+"), good) else bad
+    rule, reason = (vetted(text, offered, prompt) for text in (proposal.rule, proposal.reason))
+    if not rule or reason is None or len(words(rule)) < MIN_RULE_WORDS:
+        return None
+    if not bad and not _found(proposal.evidence, MIN_EVIDENCE_CHARACTERS, said):
+        return None
+    same = cited([proposal.same_as or ""], offered)
+    return Draft(
+        text=clip(rule, 400),
+        reason=clip(reason, 800),
+        path=_pattern(proposal.path or ""),
+        bad=bad,
+        good=good,
+        same_as=same[0].id if same else None,
+        replaces=[precedent.id for precedent in cited(proposal.replaces, offered) or []],
+    )
+
+
+def _found(quote: str | None, shortest: int, *texts: str) -> str:
+    wanted = squeeze(quote or "")
+    found = len(wanted) >= shortest and any(wanted in squeeze(text) for text in texts)
+    return quote.strip() if quote and found else ""
+
+
+def _sides(change: Change, mark: str) -> Iterator[str]:
+    for file in change.files:
+        yield "\n".join(line.text for line in file.lines() if line.mark == mark)
+
+
+def _pattern(path: str) -> str | None:
+    """Models also write such things as "all files" or "N/A" here."""
+    plausible = set(path) & set("/.*") and path.strip("*/.") and " " not in path and path != "N/A"
+    return path[:200] if plausible else None

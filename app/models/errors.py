@@ -1,0 +1,32 @@
+"""The one error for everything that can go wrong with a model."""
+
+from typing import Literal
+
+from memory_engine import PrecedentError
+
+Cause = Literal["unavailable", "refused", "blocked", "unusable", "capped"]
+
+TIMED_OUT = "it did not answer in time"
+
+
+class ModelError(PrecedentError):
+    """`reason` is fit to post in public. `detail` is the provider's own words, for operators."""
+
+    def __init__(
+        self, cause: Cause, reason: str, detail: str = "", retry_after: float | None = None
+    ) -> None:
+        super().__init__(f"The model failed: {reason}. {detail}".strip())
+        self.cause = cause
+        self.reason = reason
+        self.detail = detail
+        self.retry_after = retry_after
+
+    @property
+    def transient(self) -> bool:
+        """Whether the same request may succeed later."""
+        return self.cause not in ("refused", "blocked")
+
+    @property
+    def billable(self) -> bool:
+        """Whether the provider may have done the work, and charged for it, all the same."""
+        return self.reason == TIMED_OUT

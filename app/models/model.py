@@ -1,0 +1,72 @@
+"""The configured model, as the reviewer and the learner see it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from app.models.choice import chosen_model
+from app.models.errors import ModelError
+from app.models.question import Question, Reply
+from app.runs import Recorder, Step
+from app.settings import Settings
+from memory_engine import Space
+
+if TYPE_CHECKING:
+    from app.models.dialogue import Request, Sent
+
+
+class _Greeting(BaseModel):
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    send: "Callable[[Request, Recorder], Sent]"
+    secrets: Sequence[str] = field(default=(), repr=False)
+
+    def ask(self, question: Question[Reply], recorder: Recorder) -> tuple[Reply, bool]:
+        """The reply and whether it took a repair, or ModelError. Secrets are redacted."""
+        from app.models.dialogue import Dialogue
+
+        try:
+            return Dialogue(self, question, recorder).conclude()
+        except ModelError as error:
+            facts = {"cause": error.cause, "reason": error.reason, "detail": error.detail}
+            recorder.add("error", question.name, str(error), facts)
+            raise
+
+    def check(self) -> None:
+        """Make one small call, and raise ModelError unless it works."""
+        self.ask(Question("check", "Reply in JSON.", 'Say {"ok": true}.', _Greeting), Recorder())
+
+
+def build_model(
+    settings: Settings, ledger: Space, sleep: Callable[[float], None] = time.sleep
+) -> Model | None:
+    """None when no provider is chosen. The day's spending is counted in `ledger`."""
+    if settings.provider == "none":
+        return None
+    name = chosen_model(settings)
+
+    def send(request: "Request", recorder: Recorder) -> "Sent":
+        from app.models.sending import send_request
+
+        return send_request(request, name, settings, ledger, recorder, sleep)
+
+    return Model(name, send, settings.secrets())
+
+
+def recorded_model(name: str, steps: Sequence[Step]) -> Model:
+    """Sends nothing. Where a replay finds no recorded reply, it fails as the run did."""
+    failures = {step.name: step.data for step in steps if step.kind == "error"}
+
+    def send(request: "Request", _: Recorder) -> "Sent":
+        if failure := failures.get(request.question):
+            raise ModelError(failure["cause"], failure["reason"], failure["detail"])
+        raise ModelError("refused", "the run recorded no reply to this request")
+
+    return Model(name, send)

@@ -1,0 +1,72 @@
+"""Sends one request to the provider, within the budget."""
+
+import asyncio
+from collections.abc import Callable
+
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelResponse
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.settings import ModelSettings
+
+from app.models.budget import Budget
+from app.models.calls import call, with_retries
+from app.models.dialogue import Request, Sent
+from app.models.errors import ModelError
+from app.models.providers import enforces_schema, language_model
+from app.models.question import estimate_tokens
+from app.runs import Recorder, Usage
+from app.settings import Settings
+from memory_engine import Space
+
+
+def send_request(
+    request: Request,
+    name: str,
+    settings: Settings,
+    ledger: Space,
+    recorder: Recorder,
+    sleep: Callable[[float], None],
+) -> Sent:
+    budget = Budget(name, settings, ledger)
+    estimate = estimate_tokens(request.text)
+
+    def attempt() -> Sent:
+        reservation = budget.reserve(estimate)
+        most = reservation.usage.output_tokens
+        try:
+            reply = call(lambda: _request(request, name, settings, most), settings)
+        except ModelError as error:
+            if not error.billable:
+                budget.settle(reservation, Usage())
+            raise
+        # Some compatible servers report no usage.
+        used = budget.priced(
+            reply.usage.input_tokens or estimate,
+            reply.usage.output_tokens or estimate_tokens(reply.text or ""),
+        )
+        budget.settle(reservation, used)
+        return Sent(reply, used)
+
+    def wait(seconds: float) -> None:
+        recorder.add("wait", request.question, f"The call failed. Trying again in {seconds:g} s.")
+        sleep(seconds)
+
+    return with_retries(attempt, wait)
+
+
+async def _request(request: Request, name: str, settings: Settings, most: int) -> ModelResponse:
+    options = ModelSettings(max_tokens=most)
+    if request.tools and not request.may_call_tools:
+        options["tool_choice"] = "none"
+    async with language_model(settings, name) as model:
+        enforced = enforces_schema(settings, model, with_tools=bool(request.tools))
+        parameters = ModelRequestParameters(
+            function_tools=list(request.tools),
+            output_mode="native" if enforced else "prompted",
+            output_object=OutputObjectDefinition(request.schema, name="reply"),
+        )
+        async with asyncio.timeout(settings.model_timeout_seconds):
+            return await model_request(
+                model, request.messages, model_settings=options, model_request_parameters=parameters
+            )

@@ -1,0 +1,66 @@
+"""All that a review takes from memory and its caller. With the replies, it is enough to replay."""
+
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from app.reviewer.findings import Finding, NotReviewed, Review
+from app.reviewer.project import SETTINGS_FILE, ProjectSettings
+from app.reviewer.silence import Silence
+from memory_engine import Change, FileDiff, Precedent, Recollection, Space
+
+IGNORED = f"ignored in {SETTINGS_FILE}"
+
+
+class Case(BaseModel):
+    change: Change
+    """Only its files that have lines to review."""
+    unread: list[NotReviewed]
+    project: ProjectSettings
+    model: str | None
+    recollection: Recollection
+    memory_is_empty: bool
+    silence: Silence
+    earlier: list[Finding]
+    """The findings of the previous review."""
+    judged: list[str]
+    recalled: list[Precedent] = []
+    """What the model has since found with its `recall` tool."""
+
+
+def gather(
+    change: Change,
+    space: Space,
+    model: str | None,
+    project: ProjectSettings,
+    top_k: int,
+    previous: Review | None,
+) -> Case:
+    reasons = {file.path: _why_unread(file, project) for file in change.files}
+    readable = tuple(file for file in change.files if file.hunks and not reasons[file.path])
+    change = replace(change, files=readable)
+    recollection = space.examine(change, top_k) if readable else Recollection()
+    earlier = [f for f in previous.findings if _in_force(f, space)] if previous else []
+    may_speak = model or earlier or any(match.sure for match in recollection.matches)
+    # Validation would walk every line of the change, and all of this is already typed.
+    return Case.model_construct(
+        change=change,
+        unread=[NotReviewed(path=path, reason=why) for path, why in reasons.items() if why],
+        project=project,
+        model=model,
+        recollection=recollection,
+        memory_is_empty=recollection == Recollection() and not any(space.counts().values()),
+        silence=Silence.of(space) if may_speak else Silence(),
+        earlier=earlier,
+        judged=previous.judged if previous else [],
+        recalled=[],
+    )
+
+
+def _why_unread(file: FileDiff, project: ProjectSettings) -> str:
+    return IGNORED if project.ignores(file.path) else file.unreadable
+
+
+def _in_force(finding: Finding, space: Space) -> bool:
+    glyphs = (space.get(precedent.id) for precedent in finding.precedents)
+    return all(glyph and not glyph.retired and not glyph.forgotten for glyph in glyphs)

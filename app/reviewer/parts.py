@@ -1,0 +1,98 @@
+"""Splits a change into parts that a model can read well, riskiest first."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from app.reviewer.places import hunk_digest
+from memory_engine import FileDiff, Hunk, Match
+from memory_engine.code.tokens import is_prose
+
+MAX_PARTS = 8
+PART_LINES = 400
+"""Changed lines in one part."""
+PART_CHARACTERS = 60_000
+UNSPLIT_LINES = 100
+"""A change this small is one part however long its lines are, which bounds its calls."""
+MAX_LINE_CHARACTERS = 1_000
+
+_SENSITIVE = re.compile(
+    r"auth|login|passw|secret|token|crypt|secur|permission|session|pay|billing|sql|migrat", re.I
+)
+_SUPPORTING = re.compile(r"(^|[/_.-])(tests?|specs?|fixtures?|examples?|docs?)([/_.-]|$)", re.I)
+_LOCK_FILE = re.compile(r"(\.lock|-lock\.(json|yaml)|(^|/)go\.sum)$")
+
+
+@dataclass
+class Part:
+    hunks: list[tuple[FileDiff, Hunk]] = field(default_factory=list)
+    lines: int = 0
+    characters: int = 0
+
+    @property
+    def files(self) -> list[FileDiff]:
+        groups = ([*group] for _, group in groupby(self.hunks, key=lambda pair: pair[0].path))
+        return [replace(group[0][0], hunks=tuple(hunk for _, hunk in group)) for group in groups]
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(file.path for file, _ in self.hunks))
+
+    @property
+    def digests(self) -> list[str]:
+        return [hunk_digest(file.path, hunk) for file, hunk in self.hunks]
+
+    def take(self, file: FileDiff, hunk: Hunk) -> bool:
+        """Add the hunk if there is room."""
+        lines = self.lines + _changed(hunk)
+        characters = self.characters + sum(min(len(row), MAX_LINE_CHARACTERS) for row in hunk.rows)
+        too_long = characters > PART_CHARACTERS and lines > UNSPLIT_LINES
+        if self.hunks and (lines > PART_LINES or too_long):
+            return False
+        self.hunks.append((file, hunk))
+        self.lines, self.characters = lines, characters
+        return True
+
+
+def split(
+    files: Sequence[FileDiff], matches: Sequence[Match] = (), judged: Collection[str] = ()
+) -> list[Part]:
+    """Every hunk that is not yet judged lands in exactly one part."""
+    suspects = {match.path for match in matches}
+    parts: list[Part] = []
+    for file in sorted(files, key=lambda file: _risk(file, suspects), reverse=True):
+        for hunk in pieces(file):
+            if hunk_digest(file.path, hunk) in judged:
+                continue
+            while not (parts and parts[-1].take(file, hunk)):
+                parts.append(Part())
+    return parts
+
+
+def pieces(file: FileDiff) -> Iterator[Hunk]:
+    """The file's hunks, with any that would overfill a part cut up."""
+    for hunk in file.hunks:
+        old, new, start, changed = hunk.old_start, hunk.new_start, 0, 0
+        for index, line in enumerate(hunk.lines()):
+            if changed == PART_LINES and line.mark != " ":
+                yield Hunk(old, new, hunk.section, hunk.rows[start:index])
+                old, new, start, changed = line.old, line.new, index, 0
+            changed += line.mark != " "
+        yield Hunk(old, new, hunk.section, hunk.rows[start:])
+
+
+def _risk(file: FileDiff, suspects: Collection[str]) -> tuple[int, ...]:
+    return (
+        not _LOCK_FILE.search(file.path),
+        file.path in suspects,
+        file.status != "deleted" and not is_prose(file.path),
+        not _SUPPORTING.search(file.path),
+        bool(_SENSITIVE.search(file.path)),
+        file.status != "added",
+        sum(map(_changed, file.hunks)),
+    )
+
+
+def _changed(hunk: Hunk) -> int:
+    return sum(row[0] != " " for row in hunk.rows)

@@ -1,0 +1,153 @@
+"""A project's `.precedent.yml` and rule files, as they stand on the target branch."""
+
+from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any, Literal
+
+import yaml
+from pathspec import GitIgnoreSpec
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from app.reviewer.findings import Severity
+from memory_engine import PrecedentError
+from memory_engine.code.text import decode
+
+SETTINGS_FILE = ".precedent.yml"
+MAX_SETTINGS_BYTES = 65_536
+
+FOLDER_RULE_FILE = "AGENTS.md"
+RULE_FILES = (
+    FOLDER_RULE_FILE,
+    "CLAUDE.md",
+    "GEMINI.md",
+    ".cursorrules",
+    ".github/copilot-instructions.md",
+    ".gitlab/duo/chat-rules.md",
+)
+MAX_RULE_FOLDERS = 12
+MAX_RULE_CHARACTERS = 16_000
+
+
+class _SettingsFile(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    ignore: tuple[str, ...] = ()
+    instructions: dict[str, str] = {}
+    """For the model, by the pattern of the paths they apply to."""
+    min_severity: Severity = "info"
+    max_comments: int = Field(default=5, ge=0, le=50, strict=True)
+    drafts: bool = False
+    language: str = Field(default="", max_length=40)
+    gate: Severity | None = None
+    """If set, a commit status is posted, and fails on a finding this severe."""
+    mode: Literal["comment", "shadow", "approve"] = "comment"
+
+    @field_validator("ignore", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("instructions", mode="before")
+    @classmethod
+    def _for_every_path(cls, value: Any) -> Any:
+        return {"*": value} if isinstance(value, str) else value
+
+    @field_validator("ignore", "instructions")
+    @classmethod
+    def _valid_patterns(cls, patterns: Collection[str]) -> Collection[str]:
+        _matcher(*patterns)
+        return patterns
+
+
+class ProjectSettings(_SettingsFile):
+    rules: dict[str, str] = {}
+    """The text of each rule file, by its path."""
+    problems: tuple[str, ...] = ()
+    """Sentences for the review's summary."""
+
+    def ignores(self, path: str) -> bool:
+        return bool(self.ignore) and _matcher(*self.ignore).match_file(path)
+
+    def guidance(self, paths: Collection[str]) -> dict[str, str]:
+        """The rule files and instructions that apply to any of these paths, by their origin."""
+        rules = {
+            file: text
+            for file, text in self.rules.items()
+            if file in RULE_FILES or file in _folder_rule_files(paths)
+        }
+        return rules | {
+            f"{SETTINGS_FILE}, for {pattern}": text
+            for pattern, text in self.instructions.items()
+            if any(map(_matcher(pattern).match_file, paths))
+        }
+
+
+DEFAULT_SETTINGS = ProjectSettings()
+
+
+def read_project_settings(
+    read: Callable[[str], bytes | None], paths: Iterable[str] = ()
+) -> ProjectSettings:
+    """`read` gives None for a missing file. The folders of `paths` may hold rule files too."""
+    problems = []
+    try:
+        settings = _parse(read(SETTINGS_FILE) or b"")
+    except _MistakeError as mistake:
+        settings = _SettingsFile()
+        problems.append(f"{SETTINGS_FILE} was not used, so the defaults apply: {mistake}.")
+
+    rules: dict[str, str] = {}
+    room = MAX_RULE_CHARACTERS
+    for file in (*RULE_FILES, *_folder_rule_files(paths)[:MAX_RULE_FOLDERS]):
+        text = decode(read(file) or b"").replace("\r\n", "\n").strip()
+        if not text or text in rules.values():
+            continue
+        if len(text) > room:
+            problems.append(f"Only the first {room:,} characters of {file} were read.")
+        rules[file] = text[:room]
+        room -= len(rules[file])
+    return ProjectSettings(**dict(settings), rules=rules, problems=tuple(problems))
+
+
+class _MistakeError(PrecedentError):
+    pass
+
+
+def _parse(content: bytes) -> _SettingsFile:
+    if len(content) > MAX_SETTINGS_BYTES:
+        raise _MistakeError(f"it is over {MAX_SETTINGS_BYTES // 1024} KB")
+    try:
+        values = yaml.safe_load(decode(content))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise _MistakeError(f"line {line}: {error.problem}") from None
+    except (yaml.YAMLError, ValueError, RecursionError):
+        raise _MistakeError("it is not readable YAML") from None
+    if not isinstance(values, dict | None):
+        raise _MistakeError("it must hold `name: value` lines")
+    try:
+        return _SettingsFile.model_validate(
+            {str(name): value for name, value in (values or {}).items() if value is not None}
+        )
+    except ValidationError as error:
+        raise _MistakeError("; ".join(map(_describe, error.errors()[:3]))) from None
+
+
+def _describe(flaw: Any) -> str:
+    name = str(flaw["loc"][0])[:60]
+    if flaw["type"] == "extra_forbidden":
+        return f"{name} is not a setting (they are {', '.join(_SettingsFile.model_fields)})"
+    return f"{name}: {flaw['msg'].replace('tuple', 'list')}"
+
+
+def _folder_rule_files(paths: Iterable[str]) -> list[str]:
+    """Nearest the root first."""
+    folders = {folder for path in paths for folder in PurePosixPath(path).parents if folder.name}
+    ordered = sorted(folders, key=lambda folder: (len(folder.parts), folder))
+    return [f"{folder}/{FOLDER_RULE_FILE}" for folder in ordered]
+
+
+@lru_cache(maxsize=256)
+def _matcher(*patterns: str) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns)

@@ -1,0 +1,66 @@
+"""A review for other programs: plain text, and GitLab's Code Quality report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from app.reviewer.findings import Finding, Review
+from app.reviewer.wording import clip
+from memory_engine import Precedent
+
+_QUOTED_LINES = 6
+
+
+def code_quality(review: Review) -> list[dict[str, Any]]:
+    return [
+        {
+            "description": " ".join(
+                [finding.message, *(p.url for p in finding.precedents if p.url)]
+            ),
+            "check_name": f"precedent/{finding.origin}",
+            "fingerprint": finding.fingerprint,
+            "severity": finding.severity,
+            "location": {"path": finding.path, "lines": {"begin": finding.line or 1}},
+        }
+        for finding in review.findings
+    ]
+
+
+def as_text(review: Review) -> str:
+    return "\n".join(text for _, text in rows(review))
+
+
+def rows(review: Review) -> Iterator[tuple[str, str]]:
+    """The text line by line, each with its role, by which a terminal may colour it."""
+    for finding in review.findings:
+        yield from _finding_rows(finding)
+        yield "prose", ""
+    for gap in review.not_reviewed:
+        yield "aside", f"Not reviewed: {gap.path} ({gap.reason})"
+    yield "summary", f"{review.status.capitalize()}: {review.summary}"
+    if review.usage.calls:
+        yield "aside", str(review.usage)
+
+
+def _finding_rows(finding: Finding) -> Iterator[tuple[str, str]]:
+    removed = " (removed line)" if finding.side == "old" else ""
+    yield finding.severity, f"{finding.place}{removed}: {finding.severity}, from {finding.origin}"
+    yield "aside", f"  > {finding.code}"
+    yield from (("prose", f"  {line}") for line in finding.message.splitlines() if line)
+    for precedent in finding.precedents:
+        yield from _precedent_rows(precedent, finding.message)
+    if fix := finding.suggestion:
+        lines = f"line {fix.first}" if fix.first == fix.last else f"lines {fix.first} to {fix.last}"
+        yield "prose", f"  Suggested for {lines}:" if fix.code else f"  Suggested: remove {lines}."
+        yield from (("after", f"    + {line}") for line in fix.code.splitlines())
+    if finding.also:
+        yield "aside", f"  Also at {', '.join(finding.also)}"
+
+
+def _precedent_rows(precedent: Precedent, message: str) -> Iterator[tuple[str, str]]:
+    title = " ".join(precedent.text.split())
+    said = (precedent.source, "" if title[:200] in message else clip(title, 200), precedent.url)
+    yield "aside", f"  Precedent: {'  '.join(filter(None, said)) or precedent.id[:12]}"
+    if precedent.reason:
+        yield "aside", f"    {clip(' '.join(precedent.reason.split()), 300)}"
+    for role, mark, code in (("before", "-", precedent.before), ("after", "+", precedent.after)):
+        yield from ((role, f"    {mark} {line}") for line in code.splitlines()[:_QUOTED_LINES])

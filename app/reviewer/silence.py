@@ -1,0 +1,61 @@
+"""Advice that the team has rejected, and which must not come back in any file."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from app.reviewer.findings import Finding
+from app.reviewer.wording import ALIKE, alike, overlap
+from memory_engine import Outcome, Space
+from memory_engine.code.tokens import squeeze
+
+MAX_REJECTIONS = 500
+"""The latest rejections are compared by wording. Those of a precedent count for ever."""
+
+
+class Silence(BaseModel):
+    precedents: set[str] = set()
+    """Those that the team has rejected at least as often as it has followed them."""
+    rejections: list[tuple[str, str, str]] = []
+    """The precedent (or nothing), line and message of each rejected finding, latest first."""
+
+    @classmethod
+    def of(cls, space: Space) -> "Silence":
+        outcomes = sorted(space.outcomes(), key=lambda outcome: -outcome.at)
+        dismissed = [outcome for outcome in outcomes if outcome.verdict == "dismissed"]
+        accepted = Counter(glyph for o in outcomes if o.verdict == "accepted" for glyph in o.glyphs)
+        rejected = Counter(glyph for outcome in dismissed for glyph in _still_meant(outcome, space))
+        return cls(
+            precedents={glyph for glyph, times in rejected.items() if times >= accepted[glyph]},
+            rejections=[
+                (next(iter(outcome.glyphs), ""), outcome.code[1:], outcome.message)
+                for outcome in dismissed[:MAX_REJECTIONS]
+            ],
+        )
+
+    def covers(self, finding: Finding) -> bool:
+        cited = {precedent.id for precedent in finding.precedents}
+        if finding.precedents and finding.precedents[0].id in self.precedents:
+            return True
+        return any(
+            (glyph in cited and alike(code, finding.code))
+            or (finding.origin == "model" and _same_advice(finding, code, message))
+            for glyph, code, message in self.rejections
+        )
+
+    def nearest(self, findings: Sequence[Finding], limit: int) -> list[str]:
+        """The rejected messages most like these findings, for a model to tell paraphrases by."""
+        said = "\n".join(f"{finding.code} {finding.message}" for finding in findings)
+        ranked = sorted(self.rejections, key=lambda r: -overlap(f"{r[1]} {r[2]}", said))
+        return list(dict.fromkeys(message for _, _, message in ranked))[:limit]
+
+
+def _still_meant(outcome: Outcome, space: Space) -> list[str]:
+    """Pinning a precedent overrules its rejections, except on lines like the rejected ones."""
+    return [id_ for id_ in outcome.glyphs if not ((glyph := space.get(id_)) and glyph.pinned)]
+
+
+def _same_advice(finding: Finding, code: str, message: str) -> bool:
+    same_line = squeeze(code) == squeeze(finding.code)
+    return overlap(message, finding.message) >= (ALIKE / 3 if same_line else ALIKE)

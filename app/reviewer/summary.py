@@ -1,0 +1,107 @@
+"""Says what was and wasn't looked at. A review must never read as clean when it did not look."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from app.reviewer.case import IGNORED, Case
+from app.reviewer.findings import NotReviewed
+from app.reviewer.judging import Judgement
+from app.reviewer.parts import MAX_LINE_CHARACTERS, Part
+from app.reviewer.wording import counted
+
+# Nobody expects these to be read, so leaving them out does not make a review partial.
+_NOT_FOR_REVIEW = (IGNORED, "binary", "generated")
+
+
+@dataclass(frozen=True)
+class Coverage:
+    case: Case
+    judgements: Sequence[Judgement]
+    overflow: Sequence[Part]
+    """Parts beyond the most that a model reads in one review."""
+
+    @property
+    def not_reviewed(self) -> list[NotReviewed]:
+        reasons = dict(self._model_gaps())
+        gaps = (NotReviewed(path=path, reason=reason) for path, reason in reasons.items())
+        return [*self.case.unread, *gaps]
+
+    @property
+    def status(self) -> Literal["reviewed", "partial", "skipped"]:
+        if any(not gap.reason.startswith(_NOT_FOR_REVIEW) for gap in self.not_reviewed):
+            return "partial"
+        return "reviewed" if self.case.change.files else "skipped"
+
+    def summary(self, findings: int, surplus: int) -> str:
+        said = [*self._outcome(findings, surplus), *self._model_notes(), *self._unread_notes()]
+        return " ".join([*said, *self.case.project.problems])
+
+    def _outcome(self, findings: int, surplus: int) -> Iterator[str]:
+        files = counted(len(self.case.change.files), "file")
+        if not self.case.change.files:
+            yield "Nothing was reviewed."
+            yield from [] if self.case.unread else ["The change alters no lines."]
+        elif findings:
+            yield f"{counted(findings, 'finding')} in a change to {files}."
+            yield from [f"{surplus:,} more did not fit."] if surplus else []
+        elif self.status == "partial":
+            yield f"This review of {files} is incomplete, and has no findings so far."
+        elif self.case.model:
+            yield f"No findings in {files}."
+        elif self.case.memory_is_empty:
+            yield f"There was nothing to check {files} against, as this project's memory is empty."
+        else:
+            yield f"No earlier fix or lesson clearly applies to {files}."
+
+    def _model_notes(self) -> Iterator[str]:
+        model, judgements = self.case.model, self.judgements
+        if not self.case.change.files:
+            return
+        if not model:
+            yield "No model is configured, so this is from memory alone and not a full review."
+            return
+        doubts = list(dict.fromkeys(filter(None, map(doubt, judgements))))
+        if not judgements:
+            yield f"No lines have changed since the model ({model}) read them."
+        elif all(map(doubt, judgements)) and not any(j.findings for j in judgements):
+            yield f"The model ({model}) gave no review: {'; '.join(doubts)}."
+            yield "What is new here was checked from memory alone."
+        elif doubts:
+            yield f"The model ({model}) reviewed only a part: {'; '.join(doubts)}."
+        else:
+            scope = "what changed since the last review" if self.case.judged else "the change"
+            yield f"Memory was consulted, and the model ({model}) read {scope}."
+        if self.overflow:
+            lines = counted(sum(part.lines for part in self.overflow), "changed line")
+            yield f"The change is too large to read whole, so only memory checked its last {lines}."
+
+    def _unread_notes(self) -> Iterator[str]:
+        if unread := self.case.unread:
+            reasons = ", ".join(dict.fromkeys(gap.reason for gap in unread))
+            yield f"{counted(len(unread), 'file')} went unread ({reasons})."
+
+    def _model_gaps(self) -> Iterator[tuple[str, str]]:
+        for judgement in self.judgements:
+            for file, hunk in judgement.part.hunks:
+                if any(len(row) > MAX_LINE_CHARACTERS + 1 for row in hunk.rows if row[0] == "+"):
+                    yield file.path, "the model saw only the start of its longest lines"
+        for part in self.overflow:
+            yield from ((path, "memory alone: the change is too large") for path in part.paths)
+        for judgement in self.judgements:
+            if why := doubt(judgement):
+                yield from (
+                    (path, f"no review by the model: {why}") for path in judgement.part.paths
+                )
+
+
+def doubt(judgement: Judgement) -> str:
+    """Why the part can't count as judged, if it can't."""
+    if judgement.error:
+        held = "its findings could not be verified, as " if judgement.remarks else ""
+        return held + judgement.error.reason
+    if judgement.unverified:
+        return "some of its findings could not be verified"
+    if judgement.remarks and judgement.unfounded == judgement.remarks:
+        return "none of its findings passed the checks"
+    return ""

@@ -1,0 +1,6 @@
+"""The glass box: what each run was given, asked, told and concluded."""
+
+from app.runs.recorder import Recorder, Step, Usage
+from app.runs.store import Day, Run, Runs
+
+__all__ = ["Day", "Recorder", "Run", "Runs", "Step", "Usage"]

@@ -1,0 +1,38 @@
+"""Runs a recorded run again, with no provider, no project and no memory."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from app.learner.answers import Enquiry, respond
+from app.learner.proposals import Material, propose
+from app.models import recorded_model
+from app.reviewer.case import Case
+from app.reviewer.reviewing import conclude
+from app.runs.recorder import Recorder, Step
+from memory_engine import PrecedentError
+
+_KINDS: dict[str, tuple[type[BaseModel], Callable[..., BaseModel]]] = {
+    "review": (Case, conclude),
+    "distil": (Material, propose),
+    "answer": (Enquiry, respond),
+}
+
+
+def replay(steps: Sequence[Step], *listeners: Callable[[Step], None]) -> tuple[BaseModel, bool]:
+    """Today's code on the recorded input and replies, and whether the result is the same."""
+    inputs = [step for step in steps if step.kind == "input"]
+    if not inputs:
+        raise PrecedentError("That run recorded no input, so there is nothing to replay.")
+    shape, run = _KINDS[inputs[0].name]
+    given: dict[str, Any] = {key: value for step in inputs for key, value in step.data.items()}
+    try:
+        case = shape.model_validate(given)
+    except ValidationError as error:
+        raise PrecedentError(f"This release can't read that run's input: {error}") from None
+    model = recorded_model(given["model"], steps) if given["model"] else None
+    result = run(case, model, Recorder(*listeners, earlier=steps, replaying=True))
+    recorded = next((step.data for step in steps if step.kind == "result"), {})
+    said = result.model_dump(mode="json", exclude={"usage"})
+    return result, all(recorded.get(key) == value for key, value in said.items())

@@ -1,4 +1,4 @@
-"""`precedent serve` in a process of its own, joined to a sandbox and to nothing else of the user's."""
+"""`precedent serve` in a process of its own, joined to a sandbox."""
 
 import os
 import secrets

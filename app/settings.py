@@ -87,6 +87,9 @@ class Settings(BaseModel):
         None, description="The key for `gemini`, `openai` or `anthropic`"
     )
     model_timeout_seconds: float = Field(120, gt=0, description="The limit on one model call")
+    model_output_tokens: int = Field(
+        16_384, ge=64, description="The most that one model call may write, thinking included"
+    )
     daily_tokens: int | None = Field(None, ge=0, description="A hard cap on model tokens a day")
     daily_dollars: float | None = Field(None, ge=0, description="A hard cap on model cost a day")
     embedding_model: str | None = Field(

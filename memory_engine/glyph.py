@@ -9,7 +9,8 @@ from msgspec import Meta, Struct
 from memory_engine.code.footprint import Footprint
 
 Kind = Literal["change", "lesson", "symbol", "doc"]
-Verdict = Literal["raised", "accepted", "dismissed"]
+Verdict = Literal["raised", "accepted", "dismissed", "reopened"]
+"""`reopened` takes a dismissal back, and counts as `raised`."""
 Time = Annotated[float, Meta(ge=0, le=1e11)]
 """Unix seconds, within what a calendar can show."""
 

@@ -10,6 +10,7 @@ from memory_engine.glyph import Kind, Precedent
 from memory_engine.holographic import terms
 from memory_engine.holographic.arrays import Array, best
 from memory_engine.holographic.encoder import heading
+from memory_engine.holographic.files import with_files
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.holographic.vectors import superpose, sweep
 
@@ -31,7 +32,7 @@ def recall(
     found = []
     for substrate in substrates:
         scores = substrate.terms.total(keys, weights, len(substrate.ids))
-        scores *= substrate.in_force(kinds)
+        scores = with_files(substrate, scores * substrate.in_force(kinds), keys, weights)
         found += [(float(scores[row]), substrate, row) for row in best(scores, top_k).tolist()]
     if not kinds or "lesson" in kinds:
         found = _named_lessons_first(found, substrates, query, keys, weights)

@@ -40,6 +40,12 @@ class Substrate:
         self.rows: dict[str, int] = {}
         self.states = Column(_STATE)
         self.terms = Postings()
+        self.masses = Column(np.float32)
+        """The sum of each row's term weights."""
+        self.files = Column(np.int32)
+        """Each row's place in `paths`."""
+        self.paths: list[str] = []
+        self._path_places: dict[str, int] = {}
         self.spellings = Column(np.uint8, BYTES)
         self.tally = Tally()
         self._signatures: dict[tuple[int, int], list[int]] = {}
@@ -92,6 +98,11 @@ class Substrate:
         self.states.extend(np.array([_state(entry) for entry in entries], _STATE))
         weights = np.frombuffer(b"".join(p.weights for p in patterns), np.uint8)
         self.terms.add(*joined([p.terms for p in patterns], "<u4", first), weights)
+        self.masses.extend(np.array([sum(p.weights) for p in patterns], np.float32))
+        places = self._path_places
+        self.files.extend(np.array([places.setdefault(e.path or "", len(places)) for e in entries]))
+        if len(places) > len(self.paths):
+            self.paths = list(places)
         vector = np.dtype((np.uint8, BYTES))
         self.spellings.extend(joined([p.spelling for p in patterns], vector)[0])
         bundles, rows = joined([p.links for p in patterns], vector, first)

@@ -1,0 +1,86 @@
+"""The templates, and how they write numbers, times and links. All that they print is escaped."""
+
+import re
+import time
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from app.actions.context import headline
+from app.actions.markdown import clip
+from app.routes.dashboard.comparison import compare
+from app.runs import Usage
+from memory_engine import Glyph, Precedent
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+_RECENT_SECONDS = 7 * 86_400
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def cost(usage: Usage) -> str:
+    return dollars(usage.dollars) if usage.dollars else counted(usage.tokens, "token")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{max(seconds, 0) * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def ago(seconds: float) -> str:
+    age, at = time.time() - seconds, moment(seconds)
+    if not -60 < age < _RECENT_SECONDS:
+        return f"{at.day} {at:%b %Y}"
+    ages = (f"{counted(age // length, unit)} ago" for unit, length in _UNITS if age >= length)
+    return next(ages, "just now")
+
+
+def web_address(url: str | None) -> str:
+    """An uploaded store may hold any text where a link belongs."""
+    return url if isinstance(url, str) and re.match(r"https?://", url, re.IGNORECASE) else ""
+
+
+def caption(item: Glyph | Precedent) -> str:
+    """One line that stands for a glyph."""
+    glyph = item if isinstance(item, Glyph) else Glyph(item.id, item.kind, item.text)
+    if glyph.kind in ("symbol", "doc"):
+        return glyph.name or glyph.id.rpartition("::")[2]
+    return headline(glyph) or clip(glyph.text, 80) or glyph.id
+
+
+@cache
+def _environment() -> "Environment":
+    # Imported with the first page, so that the service starts no later for it.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters = (ago, caption, clip, cost, counted, duration, moment, web_address)
+    environment.filters |= {function.__name__: function for function in filters}
+    environment.filters["number"] = "{:,}".format
+    environment.globals["compare"] = compare
+    return environment

@@ -1,0 +1,70 @@
+"""What the pages show: the service, or a local store. Every method blocks."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.actions.checkout import CheckoutFiles
+from app.actions.transfer import import_file
+from app.durability.snapshots import pack
+from app.runs import Runs
+from app.service import NotFoundError, Service
+from app.settings import Settings
+from app.uploads import Mode, Synced, download, upload
+from memory_engine import Memory, Space
+from memory_engine.space import LOCAL, SHARED
+
+
+@dataclass(frozen=True)
+class Site:
+    memory: Memory
+    runs: Runs
+    settings: Settings
+    service: Service | None = None
+    checkout: CheckoutFiles | None = None
+    """The repository around a local store."""
+    csrf: str = field(default_factory=secrets.token_urlsafe)
+    """For the forms of a local store, which has no sessions."""
+
+    @classmethod
+    def of(cls, service: Service) -> "Site":
+        return cls(service.memory, service.runs, service.settings, service)
+
+    def titles(self) -> dict[str, str]:
+        """What people call each space, by its name. The first is the one to open."""
+        paths = self.memory.projects()
+        names = {*self.memory.revisions(), *(() if self.service else (LOCAL,))} - {SHARED}
+        titles = {n: paths.get(n) or (f"Project {n}" if n.isdecimal() else n) for n in names}
+        order = sorted(titles, key=lambda name: (name != LOCAL, titles[name].lower()))
+        return {name: titles[name] for name in order} | {SHARED: "Shared lessons"}
+
+    def space(self, project: str) -> Space:
+        if project in self.titles():
+            return self.memory.space(project)
+        if space := self.memory.find(project):
+            return space
+        raise NotFoundError(f"Nothing is known of a project {project!r}.")
+
+    def ledger(self, space: Space) -> Space:
+        """Where the daily cap on the model is counted."""
+        return self.memory.space(SHARED) if self.service else space
+
+    def require_service(self) -> Service:
+        if not self.service:
+            raise NotFoundError("A local store has no jobs and no held reviews.")
+        return self.service
+
+    def save(self) -> None:
+        if self.service:
+            self.service.wait_until_saved()
+
+    def export(self, space: Space) -> Iterator[bytes]:
+        return download(space) if self.service else pack(space.contents())
+
+    def upload(self, file: Path, project: str, mode: Mode) -> Synced:
+        if self.service:
+            return upload(self.service, file, project or None, mode)
+        merged = import_file(self.memory, file, self.space(project) if project else None)
+        counts = {name: sum(m[name] for m in merged) for name in ("added", "updated", "skipped")}
+        return Synced(status="merged", space=",".join(m["space"] for m in merged), **counts)

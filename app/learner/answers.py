@@ -1,14 +1,13 @@
 """Answers a member's question from memory, citing only what is stored."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from pydantic import BaseModel
 
 from app.models import Model, ModelError, Question
 from app.reviewer import ProjectSettings, briefing
 from app.reviewer.citations import cited, vetted
-from app.reviewer.parts import split
+from app.reviewer.parts import excerpt
 from app.reviewer.project import DEFAULT_SETTINGS
 from app.reviewer.wording import clip
 from app.runs import Recorder
@@ -61,9 +60,7 @@ def answer(
 ) -> Answer:
     """With no model, or one that fails, the answer is what memory recalls."""
     recorder = recorder or Recorder()
-    change = redact_change(change or Change(()))
-    parts = split([f for f in change.files if not f.unreadable and not project.ignores(f.path)])
-    change = replace(change, files=tuple(parts[0].files) if parts else ())
+    change = excerpt(redact_change(change or Change(())), project)
     precedents = space.recall(question, 4)
     if thread:
         precedents += space.recall(clip(thread[0], 2_000), 2)

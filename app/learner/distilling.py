@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from app.learner.lessons import Draft, keep
 from app.learner.proposals import Material, propose
 from app.models import Model, ModelError
-from app.reviewer.parts import split
+from app.reviewer.parts import excerpt
 from app.reviewer.places import places
+from app.reviewer.project import DEFAULT_SETTINGS, ProjectSettings
 from app.reviewer.wording import clip, counted, words
 from app.runs import Recorder
-from memory_engine import Change, FileDiff, Glyph, Precedent, Space
+from memory_engine import Change, Glyph, Precedent, Space
 from memory_engine.code.secrets import redact_change
 
 MAX_THREAD_LESSONS = 5
@@ -39,6 +40,8 @@ def distil(
     space: Space,
     model: Model | None,
     recorder: Recorder | None = None,
+    *,
+    project: ProjectSettings = DEFAULT_SETTINGS,
 ) -> list[Glyph]:
     """The lessons of a merge, once. Raises ModelError with nothing written, to be tried again.
 
@@ -48,9 +51,11 @@ def distil(
     if change.commit and space.mark(mark):
         return []
     change = redact_change(change)
-    threads = sorted((t for t in threads if t.comments), key=lambda t: not t.led_to_change)
+    threads = [t for t in threads if t.comments and not project.ignores(t.path)]
+    threads.sort(key=lambda thread: not thread.led_to_change)
     if model:
-        drafts = _proposed(change, [*map(_show, threads)], space, model, recorder)
+        said = [*map(_show, threads)]
+        drafts = _proposed(excerpt(change, project), said, space, model, recorder)
     else:
         drafts = list(_in_their_own_words(threads, change))[:MAX_THREAD_LESSONS]
     lessons = []
@@ -99,7 +104,6 @@ def _proposed(
     recorder: Recorder | None,
     but: str = "",
 ) -> list[Draft]:
-    change = replace(change, files=_riskiest(change.files))
     if not change.files and not said:
         return []
     known = [lesson for lesson in _related(change, said, space) if lesson.id != but]
@@ -108,12 +112,6 @@ def _proposed(
     about = f"{counted(len(change.files), 'file')}, {counted(len(known), 'known lesson')}"
     recorder.add("input", "distil", about, material)
     return propose(material, model, recorder).lessons
-
-
-def _riskiest(files: Sequence[FileDiff]) -> tuple[FileDiff, ...]:
-    """As much as one call reads well. The whole diff is in memory as traces already."""
-    parts = split([file for file in files if not file.unreadable])
-    return tuple(parts[0].files) if parts else ()
 
 
 def _related(change: Change, said: Sequence[str], space: Space) -> list[Precedent]:

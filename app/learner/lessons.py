@@ -1,5 +1,6 @@
 """Adds a lesson to what is known: a near-duplicate merges, and a contrary one supersedes."""
 
+import re
 from collections.abc import Sequence
 
 from pydantic import BaseModel
@@ -10,9 +11,10 @@ from memory_engine.code.tokens import squeeze
 
 _NEIGHBOURS = 5
 
-# As `words` gives them: "don't" is "don" and "t".
-_NEGATIONS = frozenset(words("never not no avoid t stop"))
-_EMPHASIS = frozenset(words("always do don must should ever longer"))
+# Symbols stay in their words, as `C#` is not `C`. Only the punctuation of prose is left out.
+_TERM = re.compile(r"[^\s`\"]*[^\s`\".,;:!]")
+_NEGATIONS = frozenset(words("never not no avoid don't mustn't shouldn't", _TERM))
+_EMPHASIS = frozenset(words("always do must should ever longer"))
 
 
 class Draft(BaseModel):
@@ -95,6 +97,6 @@ def _same_place(draft: Draft, old: Glyph) -> bool:
 
 def _claim(rule: str) -> tuple[Sequence[str], bool]:
     """The rule's words in order, and whether it opens by forbidding."""
-    said = [word for word in words(rule) if word not in _EMPHASIS]
+    said = [word for word in words(rule.replace("\u2019", "'"), _TERM) if word not in _EMPHASIS]
     forbids = bool(said) and said[0] in _NEGATIONS
     return said[forbids:] or [rule], forbids

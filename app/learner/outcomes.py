@@ -16,6 +16,7 @@ from memory_engine.glyph import Verdict
 
 # An outcome's code starts with its side's mark, as in a diff.
 _MARKS: dict[Side, str] = {"new": "+", "old": "-"}
+_OPEN: tuple[Verdict, ...] = ("raised", "reopened")
 
 
 def record_raised(space: Space, subject: str, findings: Iterable[Finding]) -> None:
@@ -40,7 +41,7 @@ def record_raised(space: Space, subject: str, findings: Iterable[Finding]) -> No
 
 def record_merged(space: Space, subject: str, change: Change) -> None:
     """Accept the findings whose lines were changed before the merge."""
-    if open_ones := [o for o in _outcomes(space, subject).values() if o.verdict == "raised"]:
+    if open_ones := [o for o in _outcomes(space, subject).values() if o.verdict in _OPEN]:
         change = redact_change(change)
         accepted = [outcome for outcome in open_ones if _was_acted_on(outcome, change)]
         space.use({glyph for outcome in accepted for glyph in outcome.glyphs})
@@ -58,7 +59,7 @@ def dismiss(space: Space, subject: str, fingerprint: str) -> bool:
 def undismiss(space: Space, subject: str, fingerprint: str) -> None:
     outcome = _outcomes(space, subject).get(fingerprint)
     if outcome and outcome.verdict == "dismissed":
-        space.record([_decided(outcome, "raised", space)])
+        space.record([_decided(outcome, "reopened", space)])
 
 
 def _outcomes(space: Space, subject: str) -> dict[str, Outcome]:

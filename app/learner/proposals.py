@@ -1,6 +1,7 @@
 """Asks a model for lessons, and keeps those that the material bears out."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from pydantic import BaseModel
 
@@ -109,7 +110,7 @@ def _grounded(
     return Draft(
         text=clip(rule, 400),
         reason=clip(reason, 800),
-        path=_pattern(proposal.path or ""),
+        path=_pattern(proposal.path or "", change, said),
         bad=bad,
         good=good,
         same_as=same[0].id if same else None,
@@ -128,7 +129,9 @@ def _sides(change: Change, mark: str) -> Iterator[str]:
         yield "\n".join(line.text for line in file.lines() if line.mark == mark)
 
 
-def _pattern(path: str) -> str | None:
-    """Models also write such things as "all files" or "N/A" here."""
-    plausible = set(path) & set("/.*") and path.strip("*/.") and " " not in path and path != "N/A"
-    return path[:200] if plausible else None
+def _pattern(path: str, change: Change, said: str) -> str | None:
+    """A made-up pattern would keep the lesson from ever applying."""
+    if not set(path) & set("/.") or not path.strip("*/.") or len(path) > 200:
+        return None
+    fits = path in said or any(fnmatchcase(file.path, path) for file in change.files)
+    return path if fits else None

@@ -13,9 +13,8 @@ from app.runs import Usage
 from app.settings import Settings
 from memory_engine import Space
 
-MOST_OUTPUT_TOKENS = 16_384
-"""Thinking counts as output, so a small limit would leave no room for the reply."""
 LEAST_OUTPUT_TOKENS = 1_024
+"""Thinking counts as output, so a smaller limit would leave no room for the reply."""
 
 _MARK = "model-spending"
 _DAY = 86_400
@@ -50,7 +49,7 @@ class Budget:
         """Room for the input and as much output as the cap allows, or ModelError."""
         now = self.ledger.clock()
         day = datetime.fromtimestamp(now, UTC).date().isoformat()
-        granted = self.priced(input_tokens, MOST_OUTPUT_TOKENS)
+        granted = self.priced(input_tokens, self.settings.model_output_tokens)
         if self.settings.daily_dollars is not None and granted.dollars is None:
             advice = "Set PRECEDENT_DAILY_TOKENS instead of PRECEDENT_DAILY_DOLLARS."
             raise ModelError("refused", "its price is unknown, so its cost can't be capped", advice)

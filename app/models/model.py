@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel
 
@@ -51,11 +52,20 @@ def build_model(
     if settings.provider == "none":
         return None
     name = chosen_model(settings)
+    outages: WeakKeyDictionary[Recorder, str] = WeakKeyDictionary()
 
     def send(request: "Request", recorder: Recorder) -> "Sent":
         from app.models.sending import send_request
 
-        return send_request(request, name, settings, ledger, recorder, sleep)
+        # A run with many parts must not sit through the same outage for each.
+        if reason := outages.get(recorder):
+            raise ModelError("unavailable", reason)
+        try:
+            return send_request(request, name, settings, ledger, recorder, sleep)
+        except ModelError as error:
+            if error.cause == "unavailable":
+                outages[recorder] = error.reason
+            raise
 
     return Model(name, send, settings.secrets())
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_ai.models import Model
 
 from app.models.choice import is_compatible_server
+from app.models.errors import ModelError
 from app.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,9 +27,13 @@ async def language_model(settings: Settings, name: str) -> AsyncIterator[Model]:
             yield AnthropicModel(name, provider=provider)
     elif settings.provider == "openai":
         from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.profiles.openai import OpenAIModelProfile
 
+        # Ollama ignores the newer name for the limit on output, and would write without end.
+        newer = not is_compatible_server(settings)
+        profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=newer)
         async with _openai(settings) as provider:
-            yield OpenAIChatModel(name, provider=provider)
+            yield OpenAIChatModel(name, provider=provider, profile=profile)
     else:
         from pydantic_ai.models.google import GoogleModel
 
@@ -87,6 +92,8 @@ def _vertex_access(settings: Settings) -> dict[str, Any]:
     else:
         credentials, default_project = _default_credentials()
         project = project or default_project
+    if not project:
+        raise ModelError("refused", "it has no Google Cloud project", "Set GOOGLE_CLOUD_PROJECT.")
     location = settings.google_cloud_location
     return {"credentials": credentials, "project": project, "location": location}
 

@@ -9,10 +9,10 @@ from memory_engine import Precedent
 _MARKDOWN_LINK = re.compile(r"!?\[([^\]\n]{0,200})\]\((?:\w+:|//)[^)\s]*\)")
 _ADDRESS = re.compile(r"\b(?:[a-z][a-z0-9+]{1,15}://|www\.)[^\s<>()\"'`]*[^\s<>()\"'`.,;:]", re.I)
 _REFERENCE = re.compile(
-    r"(?<![`!&#])[!#]\d+\b"
+    r"(?<![`!&#])(?:!|#\d)\d+\b"
     r"|\b(?i:MR|PR|merge request|pull request) \d+\b"
     r"|\bP[0-9a-f]{5}\b"
-    r"|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b"
+    r"|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,40}\b|(?<=commit )[0-9a-f]{7}\b"
 )
 
 

@@ -9,13 +9,12 @@ from app.models import Model, ModelError, Question, estimate_tokens
 from app.reviewer import briefing
 from app.reviewer.case import Case
 from app.reviewer.checks import UnfoundedError, checked
-from app.reviewer.findings import SEVERITIES, Finding
+from app.reviewer.findings import Finding
 from app.reviewer.parts import Part, pieces
 from app.reviewer.places import places
 from app.reviewer.questions import JUDGE, REFUTE, Remarks, Verdicts
-from app.reviewer.sieve import Sieve
+from app.reviewer.sieve import Sieve, by_severity
 from app.reviewer.tools import Tool
-from app.reviewer.wording import alike
 from app.runs import Recorder
 from memory_engine import FileDiff, Precedent
 
@@ -79,9 +78,8 @@ class Judge:
             except UnfoundedError as flaw:
                 judgement.unfounded += 1
                 self._drop(name, f"{remark.path}:{remark.line}", remark, str(flaw))
-        claims.sort(key=lambda claim: -SEVERITIES.index(claim.severity))
         claims = [claim for claim in self.sieve.passing(claims) if self._is_new(name, claim)]
-        return self.sieve.distinct(claims, MAX_CLAIMS), repaired
+        return self.sieve.best(by_severity(claims), MAX_CLAIMS), repaired
 
     def _refute(self, name: str, judgement: Judgement, new: list[Finding], repairs: int) -> None:
         paths = judgement.part.paths
@@ -143,14 +141,11 @@ class Judge:
             yield replace(cut, hunks=tuple(h for h in cut.hunks if h in (*file.hunks, *needed)))
 
     def _is_new(self, name: str, claim: Finding) -> bool:
-        """A claim on the line of a finding from memory may still bring it a fix."""
-        for known in self.raised:
-            same_line = (known.place, known.side) == (claim.place, claim.side)
-            if known.origin == "model" and (same_line or alike(known.message, claim.message)):
-                known.add_place(claim)
-                self._drop(name, claim.place, claim, "it is already raised")
-                return False
-        return True
+        """A claim on the line of a finding from memory counts, as it may bring a fix."""
+        standing = {(f.place, f.side) for f in self.raised if f.origin == "model"}
+        if repeated := (claim.place, claim.side) in standing:
+            self._drop(name, claim.place, claim, "it is already raised")
+        return not repeated
 
     def _instructions(self, task: str, paths: Sequence[str]) -> str:
         return briefing.with_guidance(task, self.case.project, paths)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from app.reviewer.places import hunk_digest
-from memory_engine import FileDiff, Hunk, Match
+from app.reviewer.project import ProjectSettings
+from memory_engine import Change, FileDiff, Hunk, Match
 from memory_engine.code.tokens import is_prose
 
 MAX_PARTS = 8
@@ -70,6 +71,12 @@ def split(
     return parts
 
 
+def excerpt(change: Change, project: ProjectSettings) -> Change:
+    """The riskiest part, for a question that gets only one call."""
+    parts = split([f for f in change.files if not f.unreadable and not project.ignores(f.path)])
+    return replace(change, files=tuple(parts[0].files) if parts else ())
+
+
 def pieces(file: FileDiff) -> Iterator[Hunk]:
     """The file's hunks, with any that would overfill a part cut up."""
     for hunk in file.hunks:
@@ -80,6 +87,10 @@ def pieces(file: FileDiff) -> Iterator[Hunk]:
                 old, new, start, changed = line.old, line.new, index, 0
             changed += line.mark != " "
         yield Hunk(old, new, hunk.section, hunk.rows[start:])
+
+
+def digests(file: FileDiff) -> Iterator[str]:
+    return (hunk_digest(file.path, hunk) for hunk in pieces(file))
 
 
 def _risk(file: FileDiff, suspects: Collection[str]) -> tuple[int, ...]:

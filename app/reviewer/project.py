@@ -1,5 +1,6 @@
 """A project's `.precedent.yml` and rule files, as they stand on the target branch."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -52,6 +53,11 @@ class _SettingsFile(BaseModel):
     @classmethod
     def _for_every_path(cls, value: Any) -> Any:
         return {"*": value} if isinstance(value, str) else value
+
+    @field_validator("gate", mode="before")
+    @classmethod
+    def _off(cls, value: Any) -> Any:
+        return None if value is False else value
 
     @field_validator("ignore", "instructions")
     @classmethod
@@ -114,11 +120,21 @@ class _MistakeError(PrecedentError):
     pass
 
 
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated name, of which YAML would keep only the last value."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        if repeated := [name for name, times in names.items() if times > 1]:
+            raise _MistakeError(f"{repeated[0][:60]} is set twice")
+        return super().construct_mapping(node, deep)
+
+
 def _parse(content: bytes) -> _SettingsFile:
     if len(content) > MAX_SETTINGS_BYTES:
         raise _MistakeError(f"it is over {MAX_SETTINGS_BYTES // 1024} KB")
     try:
-        values = yaml.safe_load(decode(content))
+        values = yaml.load(decode(content), _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise _MistakeError(f"line {line}: {error.problem}") from None

@@ -6,20 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 from app.models import Model
 from app.reviewer.case import Case, gather
-from app.reviewer.findings import SEVERITIES, Finding, Review
+from app.reviewer.findings import Finding, Review
 from app.reviewer.judging import Judge, Judgement
-from app.reviewer.parts import MAX_PARTS, pieces, split
-from app.reviewer.places import fingerprint, hunk_digest
+from app.reviewer.parts import MAX_PARTS, split
+from app.reviewer.places import fingerprint
 from app.reviewer.project import DEFAULT_SETTINGS, ProjectSettings
-from app.reviewer.remembered import remembered_findings
-from app.reviewer.sieve import Sieve
-from app.reviewer.standing import standing_findings
+from app.reviewer.sieve import Sieve, by_severity
+from app.reviewer.standing import raised_findings, still_judged
 from app.reviewer.summary import Coverage, doubt
 from app.reviewer.tools import ProjectFiles, Tool, file_tools, recall_tool
 from app.reviewer.wording import counted
 from app.runs import Recorder
+from app.runs.scrub import scrub_change
 from memory_engine import Change, Precedent, Space
-from memory_engine.code.secrets import redact_change
 
 MAX_FINDINGS = 25
 PARTS_AT_ONCE = 3
@@ -42,7 +41,7 @@ def review(
     """
     started = time.monotonic()
     if model or recorder:
-        change = redact_change(change)
+        change = scrub_change(change, model.secrets if model else ())
     recorder = recorder or Recorder()
     case = gather(change, space, model.name if model else None, project, top_k, previous)
     recorder.add("input", "review", _describe(case), case, seconds=time.monotonic() - started)
@@ -60,8 +59,8 @@ def conclude(
     case: Case, model: Model | None, recorder: Recorder, tools: Sequence[Tool] = ()
 ) -> Review:
     sieve = Sieve(case, recorder)
-    raised = sieve.passing([*remembered_findings(case), *standing_findings(case)])
-    parts = split(case.change.files, case.recollection.matches, set(case.judged)) if model else []
+    raised, judged = sieve.passing(raised_findings(case)), still_judged(case)
+    parts = split(case.change.files, case.recollection.matches, judged) if model else []
     judgements: list[Judgement] = []
     if model:
         judge = Judge(case, model, tools, raised, sieve, recorder)
@@ -69,42 +68,31 @@ def conclude(
             judgements = list(pool.map(judge.judge, range(1, MAX_PARTS + 1), parts))
 
     withdrawn = [finding for judgement in judgements for finding in judgement.withdrawn]
-    new = _by_severity([finding for judgement in judgements for finding in judgement.findings])
-    findings = sieve.distinct([*(f for f in raised if f not in withdrawn), *new], MAX_FINDINGS)
+    new = by_severity(finding for judgement in judgements for finding in judgement.findings)
+    findings = sieve.best([*(f for f in raised if f not in withdrawn), *new], MAX_FINDINGS)
+    judged.update(digest for j in judgements if not doubt(j) for digest in j.part.digests)
     coverage = Coverage(case, judgements, parts[MAX_PARTS:])
     result = Review(
         status=coverage.status,
         summary=coverage.summary(len(findings), len(sieve.surplus)),
-        findings=_by_severity(_fingerprinted(findings)),
+        findings=_fingerprinted(findings),
         lessons=list(case.recollection.lessons),
         history=list(case.recollection.history),
         not_reviewed=coverage.not_reviewed,
         usage=recorder.usage,
-        judged=_judged(case, judgements),
+        judged=sorted(judged),
         retry=any(j.error and j.error.cause == "unavailable" for j in judgements),
     )
     recorder.add("result", "review", result.summary, result)
     return result
 
 
-def _by_severity(findings: Sequence[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity))
-
-
-def _fingerprinted(findings: Sequence[Finding]) -> Sequence[Finding]:
+def _fingerprinted(findings: list[Finding]) -> list[Finding]:
     taken = {finding.fingerprint for finding in findings}
     for finding in sorted(findings, key=lambda finding: finding.line or 0):
         finding.fingerprint = finding.fingerprint or fingerprint(finding, taken)
         taken.add(finding.fingerprint)
     return findings
-
-
-def _judged(case: Case, judgements: Sequence[Judgement]) -> list[str]:
-    read = {*case.judged, *(d for j in judgements if not doubt(j) for d in j.part.digests)}
-    if not read:
-        return []
-    current = (hunk_digest(file.path, hunk) for file in case.change.files for hunk in pieces(file))
-    return sorted(read.intersection(current))
 
 
 def _describe(case: Case) -> str:

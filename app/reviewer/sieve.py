@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from app.reviewer.case import Case
-from app.reviewer.findings import Finding
+from app.reviewer.findings import SEVERITIES, Finding
 from app.reviewer.wording import alike
 from app.runs import Recorder
 
@@ -25,19 +25,20 @@ class Sieve:
                 kept.append(finding)
         return kept
 
-    def distinct(self, findings: Iterable[Finding], limit: int) -> list[Finding]:
-        """One for each line and each of a model's messages. Earlier findings win."""
+    def best(self, findings: Iterable[Finding], limit: int) -> list[Finding]:
+        """The most severe, with one for each line and each message. Of twins, the first wins."""
         kept: list[Finding] = []
         for finding in findings:
             if twin := next((other for other in kept if _repeats(finding, other)), None):
                 _absorb(twin, finding)
                 self._drop(finding, f"it repeats the finding at {twin.place}")
-            elif len(kept) < limit:
-                kept.append(finding)
             else:
-                self.surplus.append(finding)
-                self._drop(finding, f"there are already {limit} findings")
-        return kept
+                kept.append(finding)
+        kept = by_severity(kept)
+        for finding in kept[limit:]:
+            self.surplus.append(finding)
+            self._drop(finding, f"there are already {limit} findings")
+        return kept[:limit]
 
     def _objection(self, finding: Finding) -> str:
         if finding.severity == "info" and not finding.precedents:
@@ -48,6 +49,10 @@ class Sieve:
 
     def _drop(self, finding: Finding, why: str) -> None:
         self.recorder.add("dropped", finding.origin, f"{finding.place}: {why}", finding)
+
+
+def by_severity(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity))
 
 
 def _repeats(finding: Finding, other: Finding) -> bool:
@@ -62,13 +67,14 @@ def _repeats(finding: Finding, other: Finding) -> bool:
 
 
 def _absorb(kept: Finding, twin: Finding) -> None:
-    if kept.place != twin.place:
+    if (kept.place, kept.side) != (twin.place, twin.side):
         kept.add_place(twin)
     elif kept.origin == "memory" and twin.origin == "model":
         # The line has one thread, so it carries what the model adds to memory's finding.
-        kept.suggestion = twin.suggestion if kept.side == twin.side else None
+        kept.suggestion = twin.suggestion
         kept.severity = kept.severity if kept.reaches(twin.severity) else twin.severity
-        kept.message = f"{kept.message}\n\n{twin.message}"
+        own_words = kept.message.partition("\n\n")[0]
+        kept.message = f"{own_words}\n\n{twin.message}"
 
 
 def _shares_precedent(one: Finding, other: Finding) -> bool:

@@ -7,16 +7,16 @@ from pydantic import BaseModel
 
 from app.reviewer.findings import Finding
 from app.reviewer.wording import ALIKE, alike, overlap
-from memory_engine import Outcome, Space
-from memory_engine.code.tokens import squeeze
+from memory_engine import Space
 
+ALIKE_ON_ALIKE_LINES = 0.2
 MAX_REJECTIONS = 500
 """The latest rejections are compared by wording. Those of a precedent count for ever."""
 
 
 class Silence(BaseModel):
     precedents: set[str] = set()
-    """Those that the team has rejected at least as often as it has followed them."""
+    """Those rejected at least as often as followed, unless someone has pinned them."""
     rejections: list[tuple[str, str, str]] = []
     """The precedent (or nothing), line and message of each rejected finding, latest first."""
 
@@ -25,9 +25,12 @@ class Silence(BaseModel):
         outcomes = sorted(space.outcomes(), key=lambda outcome: -outcome.at)
         dismissed = [outcome for outcome in outcomes if outcome.verdict == "dismissed"]
         accepted = Counter(glyph for o in outcomes if o.verdict == "accepted" for glyph in o.glyphs)
-        rejected = Counter(glyph for outcome in dismissed for glyph in _still_meant(outcome, space))
+        rejected = Counter(glyph for outcome in dismissed for glyph in outcome.glyphs)
+        unwanted = (glyph for glyph, times in rejected.items() if times >= accepted[glyph])
         return cls(
-            precedents={glyph for glyph, times in rejected.items() if times >= accepted[glyph]},
+            precedents={
+                id_ for id_ in unwanted if not ((glyph := space.get(id_)) and glyph.pinned)
+            },
             rejections=[
                 (next(iter(outcome.glyphs), ""), outcome.code[1:], outcome.message)
                 for outcome in dismissed[:MAX_REJECTIONS]
@@ -51,11 +54,6 @@ class Silence(BaseModel):
         return list(dict.fromkeys(message for _, _, message in ranked))[:limit]
 
 
-def _still_meant(outcome: Outcome, space: Space) -> list[str]:
-    """Pinning a precedent overrules its rejections, except on lines like the rejected ones."""
-    return [id_ for id_ in outcome.glyphs if not ((glyph := space.get(id_)) and glyph.pinned)]
-
-
 def _same_advice(finding: Finding, code: str, message: str) -> bool:
-    same_line = squeeze(code) == squeeze(finding.code)
-    return overlap(message, finding.message) >= (ALIKE / 3 if same_line else ALIKE)
+    enough = ALIKE_ON_ALIKE_LINES if alike(code, finding.code) else ALIKE
+    return overlap(message, finding.message) >= enough

@@ -1,28 +1,51 @@
-"""Carries a model's findings from the previous review over to the lines they now stand on."""
+"""What a review takes over from the one before it."""
 
 from collections.abc import Iterator
 
 from app.reviewer.case import Case
 from app.reviewer.findings import Finding, Suggestion
-from app.reviewer.parts import pieces
-from app.reviewer.places import Place, hunk_digest, nearest, places
-from memory_engine import FileDiff
+from app.reviewer.parts import digests
+from app.reviewer.places import Place, nearest, places
+from app.reviewer.remembered import remembered_findings
 
 
-def standing_findings(case: Case) -> Iterator[Finding]:
-    """A finding whose line has left the diff is fixed. Memory raises its own again by itself."""
-    files = {file.path: file for file in case.change.files}
+def raised_findings(case: Case) -> list[Finding]:
+    """Memory's findings, then those of a model that still stand. A model need not find these."""
+    standing = list(_standing(case))
+    shown = {(f.place, f.side, f.precedents[0].id): f for f in standing if f.origin == "memory"}
+    remembered = remembered_findings(case)
+    for finding in remembered:
+        # Keep what a model added, as it may not read this line again.
+        if was := shown.get((finding.place, finding.side, finding.precedents[0].id)):
+            finding.message, finding.severity = was.message, was.severity
+            finding.suggestion = was.suggestion
+    return [*remembered, *(finding for finding in standing if finding.origin == "model")]
+
+
+def still_judged(case: Case) -> set[str]:
+    """When a finding may have been fixed, the places that it only listed must be read again."""
+    untouched = _untouched(case)
+    doubtful = (f for f in case.earlier if f.origin == "model" and f.path not in untouched)
+    listed = {place.rpartition(":")[0] for finding in doubtful for place in finding.also}
+    kept = (file for file in case.change.files if case.judged and file.path not in listed)
+    return {digest for file in kept for digest in digests(file)}.intersection(case.judged)
+
+
+def _standing(case: Case) -> Iterator[Finding]:
+    """Earlier findings on the lines where they now stand. One whose line is gone is fixed."""
+    files, untouched = {file.path: file for file in case.change.files}, _untouched(case)
     for finding in case.earlier:
-        if finding.origin != "model" or not (file := files.get(finding.path)):
-            continue
-        same = (place for place in places(file) if place.holds(finding.side, finding.code))
+        lines = places(files[finding.path]) if finding.path in files else ()
+        same = (place for place in lines if place.holds(finding.side, finding.code))
         if place := nearest(same, finding.line or 0):
-            fix = _moved(finding, place) if _is_untouched(file, case) else None
-            yield finding.model_copy(update={"line": place.line, "suggestion": fix})
+            intact = finding.path in untouched
+            fix, also = (_moved(finding, place), finding.also) if intact else (None, [])
+            yield finding.model_copy(update={"line": place.line, "suggestion": fix, "also": also})
 
 
-def _is_untouched(file: FileDiff, case: Case) -> bool:
-    return {hunk_digest(file.path, hunk) for hunk in pieces(file)} <= set(case.judged)
+def _untouched(case: Case) -> set[str]:
+    judged = set(case.judged)
+    return {file.path for file in case.change.files if judged and judged.issuperset(digests(file))}
 
 
 def _moved(finding: Finding, place: Place) -> Suggestion | None:

@@ -59,27 +59,29 @@ def _with_echoes(
 
 def _indented(lines: Sequence[str], old: Sequence[str]) -> list[str] | None:
     """Put back indentation that was lost from the first line, from all alike, or altogether."""
-    margin = _margin(next((line for line in old if line.strip()), ""))
     filled = [line for line in lines if line.strip()]
     if not filled:
         return []
+    margin, given = _margin(next(filter(str.strip, old), "")), _margin(filled[0])
+    only_reindented = given and [*map(str.strip, lines)] == [*map(str.strip, old)]
     if not any(map(_margin, filled)) and any(map(_OPENS_BLOCK.search, filled[:-1])):
         return _line_by_line(lines, old)
-    if not margin or _margin(lines[0]):
+    if given == margin or only_reindented:
         restored = list(lines)
-    elif _only_first_stripped(filled, margin):
+    elif not given and _only_first_stripped(filled, margin):
         restored = [margin + lines[0], *lines[1:]]
+    elif all(line.startswith(given) for line in filled):
+        restored = [margin + line.removeprefix(given) if line.strip() else "" for line in lines]
     else:
-        restored = [margin + line if line.strip() else "" for line in lines]
+        return None
     mixed = margin and any(set(_margin(line)) - set(margin) for line in restored if line.strip())
     return None if mixed else restored
 
 
 def _line_by_line(lines: Sequence[str], old: Sequence[str]) -> list[str] | None:
     """Flattened nesting can only be restored where the old lines have the same shape."""
-    if [bool(_OPENS_BLOCK.search(line)) for line in lines] != [
-        bool(_OPENS_BLOCK.search(line)) for line in old
-    ]:
+    mine, theirs = ([bool(_OPENS_BLOCK.search(line)) for line in side] for side in (lines, old))
+    if mine != theirs:
         return None
     return [_margin(was) + line if line else "" for line, was in zip(lines, old, strict=True)]
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import Stemmer
 
@@ -10,35 +11,24 @@ ALIKE = 0.5
 
 # Scripts without spaces are taken a character at a time.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+|[<>=!+*/&|%]*[<>=+*/&|%]")
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "this",
-        "that",
-        "it",
-        "its",
-        "is",
-        "are",
-        "be",
-        "we",
-        "you",
-        "please",
-        "here",
-    ]
-)
+_FILLER = re.compile(r"an?|the|this|that|its?|is|are|be|we|you|please|here")
 
 
-def words(text: str) -> list[str]:
+def words(text: str, pattern: re.Pattern[str] = _WORD) -> list[str]:
     """Stems and operators in order, without case, punctuation or filler."""
-    found = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-    return list(Stemmer.Stemmer("english").stemWords([w for w in found if w not in _FILLER]))
+    found = pattern.findall(unicodedata.normalize("NFKC", text).casefold())
+    telling = [word for word in found if not _FILLER.fullmatch(word)]
+    return list(Stemmer.Stemmer("english").stemWords(telling))
 
 
 def overlap(one: str, other: str) -> float:
-    mine, theirs = set(words(one)), set(words(other))
+    mine, theirs = _vocabulary(one), _vocabulary(other)
     return len(mine & theirs) / len(mine | theirs) if mine and theirs else 0.0
+
+
+@lru_cache(maxsize=2_048)
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(words(text))
 
 
 def alike(one: str, other: str) -> bool:

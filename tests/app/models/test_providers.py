@@ -138,6 +138,11 @@ def test_missing_default_credentials_are_named(model_for, monkeypatch, tmp_path)
     assert "credentials" in failure(model_for(vertex_token=None)).reason
 
 
+def test_a_compatible_server_gets_the_output_limit_by_the_name_that_all_know(server, model_for):
+    model_for("openai", model_output_tokens=500).check()
+    assert server.requests[0].body["max_tokens"] == 500
+
+
 def test_a_compatible_server_never_gets_the_openai_key(server, model_for, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "meant-for-openai")
     model_for("openai", model_api_key=None).check()

@@ -80,6 +80,11 @@ def test_findings_may_stand_on_removed_and_unchanged_lines(server, model, space)
     assert [(f.side, f.line) for f in findings] == [("old", 4), ("new", 4)]
 
 
+def test_a_reply_with_broken_unicode_is_survived(server, model, space):
+    server.findings = [DIVISION | {"message": "No prices \ud800 means division by zero."}]
+    assert review(CHANGE, space, model=model, recorder=Recorder(print)).model_dump_json()
+
+
 def test_a_nit_needs_a_precedent(server, model, space):
     server.findings = [DIVISION | {"severity": "info"}]
     result = review(CHANGE, space, model=model)
@@ -93,11 +98,22 @@ def test_one_message_on_many_lines_is_one_finding(server, model, space):
     assert finding.also == ["more.py:4"]
 
 
+def test_when_it_is_fixed_the_places_that_it_listed_are_read_again(server, model, space):
+    server.findings = [DIVISION, DIVISION | {"path": "more.py"}]
+    first = review(adding({"totals.py": TOTALS, "more.py": TOTALS}), space, model=model)
+    server.findings.pop(0)
+    pushed = adding({"totals.py": "from more import average\n", "more.py": TOTALS})
+    (finding,) = review(pushed, space, model=model, previous=first).findings
+    assert finding.place == "more.py:4"
+
+
 def test_the_model_adds_its_fix_to_a_finding_from_memory(server, model, shop):
     fix = {"first_line": 2, "last_line": 2, "code": 'logger.info("refund received", refund.id);'}
     remark = {"path": "refunds.js", "line": 2, "message": "Log only the id here.", "fix": fix}
     server.findings = [remark]
-    (finding,) = review(the_repeat(), shop, model=model).findings
+    first = review(the_repeat(), shop, model=model)
+    (finding,) = first.findings
+    assert review(the_repeat(), shop, model=model, previous=first).findings == [finding]
     assert (finding.origin, finding.suggestion.code) == ("memory", "  " + fix["code"])
     assert finding.fingerprint == review(the_repeat(), shop).findings[0].fingerprint
 
@@ -185,6 +201,13 @@ def test_a_large_change_is_read_by_risk_and_what_is_left_is_named(server, model,
 
     second = review(adding(files), space, model=model, previous=first)
     assert (second.status, second.usage.calls) == ("reviewed", 1)
+
+
+def test_an_outage_is_sat_through_only_once(server, model, space):
+    server.always = Failure(503)
+    result = review(adding({"pay.py": numbered("charge", 3_200)}), space, model=model)
+    assert (result.status, result.retry) == ("partial", True)
+    assert len(server.requests) <= 9
 
 
 def test_a_line_too_long_to_show_is_not_cut_in_silence(model, space):

@@ -1,0 +1,71 @@
+"""`review`, `runs` and `replay`, as processes."""
+
+import json
+
+import pytest
+
+from memory_engine import Memory
+from memory_engine.code.git import Repository
+from tests.support.models import Calls, ModelServer
+from tests.support.repos import diff_of
+from tests.support.reviews import DIVISION, FIX_TITLE, QUICK, REPEAT, SLOW, TOTALS, handler
+
+
+@pytest.fixture
+def fix(checkout):
+    checkout.commit("Log payments", {"payments.js": handler("payment", SLOW)})
+    commit = checkout.commit(FIX_TITLE, {"payments.js": handler("payment", QUICK)})
+    checkout.write({".precedent/.gitignore": "*\n"})
+    with Memory(checkout.root / ".precedent/memory.db") as memory:
+        memory.space().learn_changes(Repository(checkout.root).changes())
+    checkout.git("switch", "--quiet", "--create", "refunds")
+    return commit
+
+
+def test_uncommitted_work_is_reviewed(precedent, checkout, fix):
+    checkout.write({"refunds.js": handler("refund", REPEAT + " // [red]\x1b[2J")})
+    shown = precedent("review", "--fail-on", "critical").stdout
+    assert all(part in shown for part in ("refunds.js:2", FIX_TITLE, QUICK.strip(), "[red]"))
+    assert "\x1b" not in shown
+
+
+def test_a_range_fails_the_gate_and_cannot_exempt_itself(precedent, checkout, fix, tmp_path):
+    files = {"refunds.js": handler("refund", REPEAT), ".precedent.yml": "ignore: ['*']"}
+    checkout.commit("Add refunds", files)
+    report = tmp_path / "quality.json"
+    options = ("--json", "--fail-on", "major", "--code-quality", report)
+    (finding,) = precedent("review", "main..HEAD", *options, status=1).json["findings"]
+    assert finding["precedents"][0]["commit"] == fix
+    assert json.loads(report.read_text())[0]["fingerprint"] == finding["fingerprint"]
+
+
+def test_a_diff_is_reviewed_with_no_store_and_makes_none(precedent, checkout):
+    diff = diff_of("totals.py", "", TOTALS).encode()
+    done = precedent("review", "--diff", "-", "--json", stdin=diff)
+    assert "memory is empty" in done.json["summary"]
+    assert "precedent history" in done.stderr
+    assert not (checkout.root / ".precedent").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["--diff", "missing.diff"], "missing.diff"), (["--mr", "--diff", "-"], "only one of")],
+)
+def test_bad_arguments_are_named(precedent, arguments, cause):
+    assert cause in precedent("review", *arguments, status=2).stderr
+
+
+def test_a_review_with_a_model_is_streamed_shown_and_replayed(precedent, checkout, fix):
+    checkout.write({"totals.py": TOTALS})
+    with ModelServer() as server:
+        server.findings = [DIVISION]
+        server.script(Calls(("read_file", {"path": "payments.js"})))
+        done = precedent("review", "--verbose", "--json", **server.environment())
+    assert "read_file" in done.stderr
+    assert done.json["usage"]["calls"] == 3
+
+    (run,) = precedent("runs", "--json").json["runs"]
+    shown = precedent("runs", run["id"], "--full").stdout
+    assert all(part in shown for part in ("tech lead", QUICK, DIVISION["message"], "3,300 tokens"))
+    replayed = precedent("replay", run["id"], "--json").json
+    assert (replayed["findings"], replayed["same_as_recorded"]) == (done.json["findings"], True)

@@ -1,0 +1,183 @@
+"""Requests to one GitLab instance: time limits, pages, and errors that say what to do."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import count
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import gitlab
+import requests
+from pydantic import BaseModel, ValidationError
+
+from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
+from app.gitlab.markdown import inline
+from app.gitlab.resources import User
+from app.settings import Settings
+from memory_engine import TooLargeError
+from memory_engine.code.secrets import REDACTED
+
+TIMEOUT_SECONDS = 30
+SHORT_WAIT_SECONDS = 2
+"""A longer `Retry-After` ends the job's attempt, which frees its worker for other projects."""
+SHORT_WAITS = 2
+HEADROOM = 0.5
+"""The part of the rate limit that background work leaves to live reviews."""
+LONGEST_PAUSE_SECONDS = 60
+SHORTEST_SECRET = 8
+"""Replacing a shorter one would garble ordinary words."""
+
+Resource = TypeVar("Resource", bound=BaseModel)
+
+
+def encoded(name: object) -> str:
+    """A project's or file's whole path, or a branch, as one segment of an address."""
+    return quote(str(name), safe="")
+
+
+class GitLab:
+    """Every address is built from `GITLAB_URL` and a path, never taken from a reply."""
+
+    def __init__(self, settings: Settings, sleep: Callable[[float], None] = time.sleep) -> None:
+        settings.require("gitlab_token")
+        self.url = settings.gitlab_url
+        self.sleep = sleep
+        self._api = gitlab.Gitlab(
+            self.url,
+            private_token=token.get_secret_value() if (token := settings.gitlab_token) else None,
+            ssl_verify=str(settings.gitlab_ca_file) if settings.gitlab_ca_file else True,
+            timeout=TIMEOUT_SECONDS,
+            user_agent="precedent-review",
+        )
+        self._secrets = [s for s in settings.secrets() if len(s) >= SHORTEST_SECRET]
+        self._scarce_until = 0.0
+        # python-gitlab's errors drop the headers, and its own wait on a 429 has no limit.
+        self._api.session.hooks["response"] += [self._watch_rate, _raise_if_unavailable]
+
+    @cached_property
+    def bot(self) -> User:
+        """Whose token this is."""
+        return self.get(User, "/user")
+
+    def get(self, kind: type[Resource], path: str, **query: object) -> Resource:
+        return _parse(kind, _json(self._request("get", path, query_data=query)), path)
+
+    def each(
+        self, kind: type[Resource], path: str, per_page: int = 100, **query: object
+    ) -> Iterator[Resource]:
+        """Reads a page only when its first item is wanted."""
+        previous = None
+        for page in count(1):
+            reply = self._request("get", path, query_data=query, page=page, per_page=per_page)
+            items = _json(reply)
+            if not isinstance(items, list):
+                raise GitLabError(f"GitLab's reply to {path} is not a list.")
+            if items == previous:  # an endpoint that ignores `page`
+                return
+            yield from (_parse(kind, item, path) for item in items)
+            if not _has_next_page(reply, len(items), per_page):
+                return
+            previous = items
+
+    def download(self, path: str, limit: int, **query: object) -> bytes:
+        """Raises `TooLargeError` past `limit` bytes, without reading the rest."""
+        content = bytearray()
+        with self._request("get", path, query_data=query, streamed=True) as reply:
+            try:
+                for chunk in reply.iter_content(1 << 16):
+                    content += chunk
+                    if len(content) > limit:
+                        raise TooLargeError(f"{path} is over {limit:,} bytes.")
+            except requests.RequestException as error:
+                raise UnavailableError(f"GitLab's reply to {path} broke off.") from error
+        return bytes(content)
+
+    def post(self, path: str, **fields: object) -> None:
+        """Not repeated when the reply is lost: the caller must first look at what is there."""
+        self._request("post", path, post_data=self._without_secrets(fields))
+
+    def put(self, path: str, **fields: object) -> None:
+        self._request("put", path, post_data=self._without_secrets(fields))
+
+    def leave_headroom(self) -> None:
+        """Wait for the rate limit's next period if this one is nearly used up."""
+        if (seconds := self._scarce_until - time.time()) > 0:
+            self.sleep(min(seconds, LONGEST_PAUSE_SECONDS))
+
+    def _without_secrets(self, fields: dict[str, object]) -> dict[str, object]:
+        """The service's own secrets have no shape by which redaction would know them."""
+        if not isinstance(body := fields.get("body"), str):
+            return fields
+        for secret in self._secrets:
+            body = body.replace(secret, REDACTED).replace(inline(secret), REDACTED)
+        return fields | {"body": body}
+
+    def _watch_rate(self, reply: requests.Response, **_: object) -> None:
+        values = [reply.headers.get(f"RateLimit-{x}", "") for x in ("Remaining", "Limit", "Reset")]
+        if all(value.isdecimal() for value in values):
+            remaining, limit, reset = map(int, values)
+            self._scarce_until = reset if remaining < limit * HEADROOM else 0.0
+
+    def _request(self, verb: str, path: str, **options: Any) -> requests.Response:
+        for _ in range(SHORT_WAITS):
+            try:
+                return self._send(verb, path, **options)
+            except UnavailableError as error:
+                if error.status != 429 or error.retry_after > SHORT_WAIT_SECONDS:
+                    raise
+                self.sleep(error.retry_after or 1)
+        return self._send(verb, path, **options)
+
+    def _send(self, verb: str, path: str, **options: Any) -> requests.Response:
+        try:
+            return self._api.http_request(verb, path, **options)
+        except gitlab.GitlabAuthenticationError as error:
+            raise GitLabError(
+                f"{self.url} refused GITLAB_TOKEN: is it still valid?", 401
+            ) from error
+        except gitlab.GitlabError as error:
+            kind = NoAccessError if error.response_code in (403, 404) else GitLabError
+            message = f"GitLab answered {verb.upper()} {path} with {str(error)[:300]}"
+            raise kind(message, error.response_code) from error
+        except requests.exceptions.SSLError as error:
+            advice = "If a private authority signed its certificate, set GITLAB_CA_FILE."
+            raise UnavailableError(f"No secure connection to {self.url}. {advice}") from error
+        except requests.RequestException as error:
+            raise UnavailableError(
+                f"No answer from {self.url} ({type(error).__name__})."
+            ) from error
+
+
+def _raise_if_unavailable(reply: requests.Response, **_: object) -> None:
+    status = reply.status_code
+    if status in (408, 409, 429) or (status >= 500 and status != 501):
+        reply.close()
+        wait = reply.headers.get("Retry-After", "")
+        request = f"{reply.request.method} {reply.request.path_url.partition('?')[0]}"
+        message = f"GitLab answered {request} with {status}."
+        raise UnavailableError(message, status, int(wait) if wait.isdecimal() else 0)
+
+
+def _has_next_page(reply: requests.Response, size: int, per_page: int) -> bool:
+    if "X-Next-Page" in reply.headers or reply.links:
+        return size > 0 and bool(reply.headers.get("X-Next-Page") or "next" in reply.links)
+    # Some releases send no paging headers, and may keep to their default of 20 a page.
+    return size >= min(per_page, 20)
+
+
+def _json(reply: requests.Response) -> Any:
+    try:
+        return reply.json()
+    except ValueError:
+        address = reply.url.partition("?")[0]
+        raise GitLabError(f"{address} did not answer in JSON: is GITLAB_URL right?") from None
+
+
+def _parse(kind: type[Resource], fields: object, path: str) -> Resource:
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        raise GitLabError(f"GitLab's reply to {path}: {field}: {problem['msg']}.") from None

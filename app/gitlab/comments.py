@@ -1,0 +1,148 @@
+"""How findings, summaries and precedents look on a merge request."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from app.gitlab.markdown import block, code, inline, is_verbatim, link, prose
+from app.gitlab.markers import SUMMARY, Marker
+from app.reviewer import Finding, Review
+from memory_engine import Precedent
+from memory_engine.code.secrets import REDACTED
+
+MAX_QUOTED_LINES = 8
+MAX_LINE_CHARACTERS = 200
+MAX_REASON_CHARACTERS = 300
+MAX_SUGGESTED_LINES = 100
+"""GitLab's limit on each side of the commented line."""
+MAX_FINDINGS = 25
+MAX_FILES = 200
+
+_DID = {
+    "reviewed": "reviewed",
+    "partial": "partly reviewed",
+    "skipped": "skipped",
+    "failed": "failed to review",
+}
+
+
+def thread(finding: Finding, project_url: str) -> str:
+    return paragraphs(
+        str(Marker(finding.origin, finding.fingerprint)),
+        _claim(finding),
+        *_evidence(finding, project_url),
+        _suggestion(finding),
+        "<sub>Doesn't apply? React with 👎 and it won't be raised again.</sub>",
+    )
+
+
+def summary(review: Review, head: str, without_thread: Sequence[Finding], project_url: str) -> str:
+    listed = (
+        paragraphs("---", _place(finding), _claim(finding), *_evidence(finding, project_url))
+        for finding in without_thread[:MAX_FINDINGS]
+    )
+    return paragraphs(
+        str(SUMMARY),
+        f"**Precedent** {_DID[review.status]} {code(head[:8])}.",
+        prose(review.summary),
+        *listed,
+        _rest(without_thread, "findings", MAX_FINDINGS),
+        _not_reviewed(review),
+    )
+
+
+def citation(precedent: Precedent, project_url: str) -> str:
+    """One line: what it says, and where it comes from."""
+    if precedent.kind == "change":
+        url = precedent.url or f"{project_url}/-/commit/{precedent.commit}"
+        title = link(inline(precedent.text or "An earlier change", 120), url)
+        return f"**{title}** ({code(precedent.source or precedent.id[:8])})"
+    if precedent.kind != "lesson":
+        return f"{code(f'{precedent.path}:{precedent.line}')} {inline(precedent.text, 120)}"
+    source = precedent.source or ("source" if precedent.url else "")
+    where = f" ({link(code(source), precedent.url)})" if source else ""
+    return f"**{inline(precedent.text, 500)}**{where}"
+
+
+def bullets(title: str, lines: Iterable[str]) -> str:
+    listed = "\n".join(f"- {line}" for line in lines)
+    return listed and paragraphs(title, listed)
+
+
+def _claim(finding: Finding) -> str:
+    message = finding.message
+    if finding.origin == "memory" and finding.precedents and ": " in message:
+        message = message.partition(": ")[0] + "."  # The rest is quoted just below.
+    message = prose(message)
+    gap = "\n\n" if message.lstrip().startswith("```") else " "
+    return f"**{finding.severity.capitalize()}:**{gap}{message}"
+
+
+def _place(finding: Finding) -> str:
+    place = code(f"{finding.path}:{finding.line}" if finding.line else finding.path)
+    return f"{place} (removed)" if finding.side == "old" else place
+
+
+def _evidence(finding: Finding, project_url: str) -> list[str]:
+    parts = []
+    if finding.precedents:
+        first = finding.precedents[0]
+        cited, *others = (citation(each, project_url) for each in finding.precedents[:3])
+        reason = inline(first.reason, MAX_REASON_CHARACTERS)
+        parts += ["\n>\n".join(f"> {line}" for line in (cited, reason) if line)]
+        parts += [_before_and_after(first), bullets("See also:", others)]
+    if finding.also:
+        parts += [f"The same at {', '.join(map(code, finding.also[:10]))}."]
+    return parts
+
+
+def _before_and_after(precedent: Precedent) -> str:
+    # Both sides lose the same indent, so that a change of indent still shows.
+    before = precedent.before.splitlines()
+    lines = textwrap.dedent("\n".join(before + precedent.after.splitlines())).split("\n")
+    rows = [*_rows("-", lines[: len(before)]), *_rows("+", lines[len(before) :])]
+    if not rows:
+        return ""
+    where = [f"@@ {' '.join(precedent.path.split())} @@"] if precedent.path else []
+    return block("\n".join(where + rows if precedent.kind == "change" else rows), "diff")
+
+
+def _rows(mark: str, lines: list[str]) -> list[str]:
+    if not any(lines):
+        return []
+    shown = lines[:MAX_QUOTED_LINES] + ["…"] * (len(lines) > MAX_QUOTED_LINES)
+    cut = MAX_LINE_CHARACTERS
+    return [f"{mark} {line[:cut]}{'…' * (len(line) > cut)}".rstrip() for line in shown]
+
+
+def _suggestion(finding: Finding) -> str:
+    """Left out unless applying it gives exactly the intended lines."""
+    fix = finding.suggestion
+    if not (fix and finding.line and finding.side == "new"):
+        return ""
+    above, below = finding.line - fix.first, fix.last - finding.line
+    text = fix.code.removesuffix("\n")
+    in_reach = 0 <= above <= MAX_SUGGESTED_LINES and 0 <= below <= MAX_SUGGESTED_LINES
+    if not in_reach or REDACTED in text or not is_verbatim(text):
+        return ""
+    tag = f"suggestion:-{above}+{below}"
+    return block(text, tag) if text else f"```{tag}\n```"
+
+
+def _not_reviewed(review: Review) -> str:
+    files = review.not_reviewed
+    if not files:
+        return ""
+    return paragraphs(
+        f"<details><summary>Not reviewed ({len(files)})</summary>",
+        "\n".join(f"- {code(file.path)}: {inline(file.reason)}" for file in files[:MAX_FILES]),
+        _rest(files, "files", MAX_FILES),
+        "</details>",
+    )
+
+
+def _rest(items: Sequence[object], name: str, shown: int) -> str:
+    return f"And {len(items) - shown} more {name}." if len(items) > shown else ""
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

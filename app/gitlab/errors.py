@@ -1,0 +1,23 @@
+"""How a call to GitLab fails."""
+
+from memory_engine import PrecedentError
+
+
+class GitLabError(PrecedentError):
+    """GitLab's answer to a request. Asking again would get the same."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class UnavailableError(GitLabError):
+    """GitLab is down, slow, limiting the rate or not ready. Asking later may work."""
+
+    def __init__(self, message: str, status: int | None = None, retry_after: float = 0) -> None:
+        super().__init__(message, status)
+        self.retry_after = retry_after
+
+
+class NoAccessError(GitLabError):
+    """It does not exist, or the token may not see it: GitLab does not always say which."""

@@ -1,0 +1,70 @@
+"""What a merge landed, as the changes that `precedent history` finds in git."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from app.gitlab.diffs import OVERFLOW, commit_files, read_change
+from app.gitlab.errors import NoAccessError
+from app.gitlab.merge_request import MergeRequest
+from app.gitlab.resources import Commit
+from memory_engine import Change
+from memory_engine.code.message import read_message
+
+MAX_COMMITS = 250
+
+
+def landed_changes(request: MergeRequest) -> list[Change]:
+    """One for each first-parent commit, oldest first."""
+    with suppress(NoAccessError):
+        if commits := _first_parents(request):
+            return [_change(request, commit) for commit in reversed(commits)]
+    return [whole_change(request)]
+
+
+def whole_change(request: MergeRequest) -> Change:
+    """The merge request's own diff, under the last commit that it landed."""
+    change = read_change(request)
+    files = tuple(file for file in change.files if file is not OVERFLOW)
+    return replace(change, files=files, commit=request.info.landed, time=request.info.merged_at)
+
+
+def _first_parents(request: MergeRequest) -> list[Commit]:
+    def read(commit: str) -> Commit:
+        return request.gitlab.get(Commit, f"{request.project.api}/repository/commits/{commit}")
+
+    commits = [read(request.info.landed)]
+    if _is_fast_forward(request):
+        # The list of a merge request's commits leaves out their parents.
+        listed = islice(request.gitlab.each(Commit, f"{request.api}/commits"), MAX_COMMITS)
+        unread = {commit.id for commit in listed} - {commits[0].id}
+        while (parents := commits[-1].parent_ids) and parents[0] in unread:
+            unread.remove(parents[0])
+            commits.append(read(parents[0]))
+        if unread and not parents:
+            return []
+    return commits
+
+
+def _is_fast_forward(request: MergeRequest) -> bool:
+    return request.info.landed == request.info.head
+
+
+def _change(request: MergeRequest, commit: Commit) -> Change:
+    message = read_message(commit.message or commit.title)
+    title, reason = message.title, message.description
+    # Git seldom keeps the merge request's description, which is where people say why.
+    described = request.info.description.strip()
+    if _is_fast_forward(request):
+        reason = reason or described
+    elif described not in reason:
+        reason = described if reason in described else f"{described}\n\n{reason}"
+    return Change(
+        files=commit_files(request.project, commit.id, next(iter(commit.parent_ids), "")),
+        title=request.info.title if not title or title.startswith("Merge branch ") else title,
+        description=reason,
+        commit=commit.id,
+        url=request.url,
+        source=request.name,
+        time=commit.committed_date or request.info.merged_at,
+    )

@@ -1,0 +1,139 @@
+"""A merge request: its state, its discussions, and what the bot may write there."""
+
+import re
+import textwrap
+from contextlib import suppress
+from typing import Self
+
+from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
+from app.gitlab.markers import Marker, read_marker
+from app.gitlab.project import DEVELOPER, Project
+from app.gitlab.resources import Discussion, Emoji, MergeRequestInfo, Note, User
+
+DIFF_WAITS = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3)
+"""Seconds between looks at a diff that is not ready. After them the job is retried."""
+STATUS_NAME = "precedent"
+
+_BOT = re.compile(r"(project|group)_\d+_bot|service_account_|GitLabDuo$")
+
+
+class MergeRequest:
+    def __init__(self, project: Project, info: MergeRequestInfo) -> None:
+        self.project = project
+        self.gitlab = project.gitlab
+        self.info = info
+        self.iid = info.iid
+        self.name = f"!{info.iid}"
+        self.url = info.web_url or f"{project.url}/-/merge_requests/{info.iid}"
+        self.api = f"{project.api}/merge_requests/{info.iid}"
+
+    @classmethod
+    def find(cls, project: Project, iid: int) -> Self:
+        try:
+            path = f"{project.api}/merge_requests/{iid}"
+            return cls(project, project.gitlab.get(MergeRequestInfo, path))
+        except NoAccessError as error:
+            message = f"{project.path} has no merge request !{iid} that GITLAB_TOKEN may see."
+            raise NoAccessError(message, error.status) from None
+
+    @property
+    def is_open(self) -> bool:
+        return self.info.state == "opened"
+
+    def refresh(self) -> bool:
+        """Read it again, and say whether its code has changed."""
+        before, self.info = self.info, self.gitlab.get(MergeRequestInfo, self.api)
+        return (before.sha, before.version) != (self.info.sha, self.info.version)
+
+    def wait_for_diff(self, outdated_head: str = "") -> None:
+        for seconds in DIFF_WAITS:
+            if not self.is_open or (self._has_diff() and self.info.head != outdated_head):
+                return
+            self.gitlab.sleep(seconds)
+            self.refresh()
+        # A diff that stays at `outdated_head` is right if a forced push has gone back to it.
+        if self.is_open and not self._has_diff():
+            raise UnavailableError(f"GitLab has not yet built the diff of {self.name}.")
+
+    def _has_diff(self) -> bool:
+        head = self.info.diff_refs.head_sha
+        return bool(head) and self.info.sha in ("", head)
+
+    def discussions(self) -> list[Discussion]:
+        found = self.gitlab.each(Discussion, f"{self.api}/discussions")
+        return [discussion for discussion in found if discussion.notes]
+
+    def is_own(self, note: Note) -> bool:
+        return note.author.id == self.gitlab.bot.id
+
+    def marker(self, note: Note) -> Marker | None:
+        """Anyone can copy a marker, so only those in the bot's notes count."""
+        return read_marker(note.body) if self.is_own(note) else None
+
+    def fingerprint(self, discussion: Discussion) -> str:
+        """Empty unless the discussion is the thread of a finding."""
+        marker = self.marker(discussion.notes[0])
+        return marker.key if marker and marker.is_finding else ""
+
+    def is_from_person(self, note: Note) -> bool:
+        return not (note.system or self.is_own(note) or _BOT.match(note.author.username))
+
+    def is_from_developer(self, note: Note) -> bool:
+        """Only people with Developer access or more command and teach."""
+        return self.is_from_person(note) and self.project.access(note.author.id) >= DEVELOPER
+
+    def has_reply(self, discussion: Discussion, note: Note) -> bool:
+        return Marker("reply", str(note.id)) in map(self.marker, discussion.notes)
+
+    def note_url(self, note: Note) -> str:
+        return f"{self.url}#note_{note.id}"
+
+    def thumbs_down(self, note: Note) -> list[User]:
+        with suppress(NoAccessError):
+            awards = self.gitlab.each(Emoji, f"{self.api}/notes/{note.id}/award_emoji")
+            return [award.user for award in awards if award.name.startswith("thumbsdown")]
+        return []
+
+    def comment(self, body: str) -> None:
+        self.gitlab.post(f"{self.api}/notes", body=body)
+
+    def edit(self, note: Note, body: str) -> None:
+        if body.strip() != note.body.strip():
+            self.gitlab.put(f"{self.api}/notes/{note.id}", body=body)
+
+    def reply(self, discussion: Discussion, note: Note, text: str) -> None:
+        """Answer the note with Markdown, unless it has its answer."""
+        if self.has_reply(discussion, note):
+            return
+        body = f"{Marker('reply', str(note.id))}\n\n{text}"
+        self.gitlab.post(f"{self.api}/discussions/{discussion.id}/notes", body=body)
+
+    def start_thread(self, body: str, position: dict[str, object]) -> bool:
+        """False if GitLab refuses the position."""
+        try:
+            self.gitlab.post(f"{self.api}/discussions", body=body, position=position)
+        except GitLabError as error:
+            if error.status in (400, 422):
+                return False
+            raise
+        return True
+
+    def resolve(self, discussion: Discussion, resolved: bool) -> None:
+        with suppress(NoAccessError):  # A Reporter may comment but not resolve.
+            self.gitlab.put(f"{self.api}/discussions/{discussion.id}", resolved=resolved)
+
+    def set_status(self, passed: bool, description: str) -> None:
+        """Without a pipeline's id, GitLab could put the status in a pipeline of its own."""
+        head, pipeline = self.info.head, self.info.head_pipeline
+        where: dict[str, object] = {"ref": self.info.source_branch}
+        if pipeline and pipeline.sha == head:
+            where = {"pipeline_id": pipeline.id}
+        with suppress(NoAccessError):
+            self.gitlab.post(
+                f"{self.project.api}/statuses/{head}",
+                name=STATUS_NAME,
+                state="success" if passed else "failed",
+                description=textwrap.shorten(description, 255, placeholder="…"),
+                target_url=self.url,
+                **where,
+            )

@@ -1,0 +1,71 @@
+"""A project: its files, branches and members."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import Self
+
+from app.gitlab.client import GitLab, encoded
+from app.gitlab.errors import NoAccessError
+from app.gitlab.resources import Branch, Member, MergeRequestInfo, Named, ProjectInfo
+from memory_engine import TooLargeError
+
+DEVELOPER, MAINTAINER = 30, 40
+MAX_FILE_BYTES = 2_000_000
+
+
+class Project:
+    """Made for one job, so that what it keeps of GitLab's answers stays fresh."""
+
+    def __init__(self, gitlab: GitLab, info: ProjectInfo) -> None:
+        self.gitlab = gitlab
+        self.id = info.id
+        self.path = info.path_with_namespace
+        self.url = info.web_url
+        self.default_branch = info.default_branch
+        self.api = f"/projects/{info.id}"
+        self._access: dict[int, int] = {}
+
+    @classmethod
+    def find(cls, gitlab: GitLab, id_or_path: int | str) -> Self:
+        try:
+            return cls(gitlab, gitlab.get(ProjectInfo, f"/projects/{encoded(id_or_path)}"))
+        except NoAccessError as error:
+            message = f"{gitlab.url} has no project {id_or_path} that GITLAB_TOKEN may see."
+            raise NoAccessError(message, error.status) from None
+
+    def read(self, ref: str, path: str) -> bytes | None:
+        """None if the file is missing or too large."""
+        with suppress(NoAccessError, TooLargeError):
+            address = f"{self.api}/repository/files/{encoded(path)}/raw"
+            return self.gitlab.download(address, MAX_FILE_BYTES, ref=ref)
+        return None
+
+    def access(self, user: int) -> int:
+        """The user's access level, inherited or not. It is 0 for a stranger."""
+        if user not in self._access:
+            level = 0
+            with suppress(NoAccessError):
+                member = self.gitlab.get(Member, f"{self.api}/members/all/{user}")
+                level = member.access_level if member.state == "active" else 0
+            self._access[user] = level
+        return self._access[user]
+
+    def branch(self, name: str) -> Branch:
+        return self.gitlab.get(Branch, f"{self.api}/repository/branches/{encoded(name)}")
+
+    def teaches(self, branch: str) -> bool:
+        """Whether merges into the branch are to be learned: anyone can merge into their own."""
+        if branch == self.default_branch:
+            return True
+        with suppress(NoAccessError):
+            return self.branch(branch).protected
+        with suppress(NoAccessError):
+            rules = self.gitlab.each(Named, f"{self.api}/protected_branches")
+            return any(fnmatchcase(branch, rule.name) for rule in rules)
+        return False
+
+    def merge_requests(self, **query: object) -> Iterator[MergeRequestInfo]:
+        """The most recently updated come first."""
+        path = f"{self.api}/merge_requests"
+        return self.gitlab.each(MergeRequestInfo, path, 100, order_by="updated_at", **query)

@@ -1,0 +1,181 @@
+"""The parts of GitLab's replies that Precedent reads. Releases differ, so most have defaults."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, model_validator
+
+
+def _seconds(text: object) -> float:
+    return datetime.fromisoformat(str(text).replace(" UTC", "Z")).timestamp()
+
+
+Time = Annotated[float, BeforeValidator(_seconds)]
+
+
+class _Resource(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+class User(_Resource):
+    id: int
+    username: str = ""
+
+
+class Member(_Resource):
+    access_level: int
+    state: str = "active"
+
+
+class ProjectInfo(_Resource):
+    id: int
+    path_with_namespace: str = ""
+    web_url: str = ""
+    default_branch: str = ""
+
+
+class Named(_Resource):
+    name: str
+
+
+class Commit(_Resource):
+    id: str
+    parent_ids: list[str] = []
+    title: str = ""
+    message: str = ""
+    committed_date: Time = 0.0
+
+
+class Branch(_Resource):
+    protected: bool = False
+    commit: Commit | None = None
+
+
+class DiffRefs(_Resource):
+    base_sha: str = ""
+    start_sha: str = ""
+    head_sha: str = ""
+
+
+class Pipeline(_Resource):
+    id: int
+    sha: str = ""
+
+
+class MergeRequestInfo(_Resource):
+    iid: int
+    state: str = "opened"
+    title: str = ""
+    description: str = ""
+    web_url: str = ""
+    draft: bool = False
+    work_in_progress: bool = False
+    source_branch: str = ""
+    target_branch: str = ""
+    head_pipeline: Pipeline | None = None
+    sha: str = ""
+    diff_refs: DiffRefs = DiffRefs()
+    changes_count: str | int = ""
+    merge_commit_sha: str = ""
+    squash_commit_sha: str = ""
+    merged_at: Time = 0.0
+    updated_at: Time = 0.0
+    user_notes_count: int | None = None
+
+    @property
+    def head(self) -> str:
+        return self.diff_refs.head_sha or self.sha
+
+    @property
+    def version(self) -> str:
+        """Changes with the diff: by a push, or by another target."""
+        return f"{self.diff_refs.base_sha}..{self.head}"
+
+    @property
+    def landed(self) -> str:
+        """The commit that a merge left at the tip of the target branch."""
+        return self.merge_commit_sha or self.squash_commit_sha or self.head
+
+    @property
+    def is_draft(self) -> bool:
+        return self.draft or self.work_in_progress
+
+
+class Diff(_Resource):
+    old_path: str
+    new_path: str
+    diff: str = ""
+    a_mode: str = ""
+    b_mode: str = ""
+    new_file: bool = False
+    renamed_file: bool = False
+    deleted_file: bool = False
+    generated_file: bool = False
+    collapsed: bool | None = None
+    """Releases before 18.4 do not say why a diff is empty."""
+    too_large: bool = False
+
+
+class Changes(_Resource):
+    changes: list[Diff] = []
+    overflow: bool = False
+
+
+class Comparison(_Resource):
+    diffs: list[Diff] = []
+    compare_timeout: bool = False
+
+
+class Position(_Resource):
+    head_sha: str = ""
+    old_path: str = ""
+    new_path: str = ""
+    old_line: int | None = None
+    new_line: int | None = None
+
+
+class Note(_Resource):
+    id: int
+    body: str = ""
+    author: User
+    system: bool = False
+    internal: bool = False
+    confidential: bool = False
+    resolved: bool = False
+    resolved_by: User | None = None
+    position: Position | None = None
+    updated_at: Time = 0.0
+
+
+class Discussion(_Resource):
+    id: str
+    notes: list[Note]
+
+
+class Emoji(_Resource):
+    name: str
+    user: User
+
+
+class Hook(_Resource):
+    id: int
+    url: str
+    merge_requests_events: bool = False
+    note_events: bool = False
+    alert_status: str = "executable"
+
+
+class Token(_Resource):
+    scopes: list[str] = []
+    expires_at: str = ""
+
+
+class SearchHit(_Resource):
+    path: str
+    startline: int = 1
+    data: str = ""

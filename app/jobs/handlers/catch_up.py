@@ -1,0 +1,97 @@
+"""Finding the work that events should have brought. GitLab does not send a missed event again."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from app.gitlab.errors import NoAccessError
+from app.gitlab.merge_request import MergeRequest
+from app.gitlab.project import Project
+from app.jobs.handlers.conversation import open_command
+from app.jobs.handlers.held import discard
+from app.jobs.handlers.progress import Progress, merge_stage
+from app.jobs.handlers.rejections import unweighed_replies
+from app.jobs.handlers.tasks import (
+    CatchUpTask,
+    DistilTask,
+    MergeTask,
+    NoteTask,
+    ReviewTask,
+    ScanTask,
+    Task,
+    WarmStartTask,
+)
+from app.jobs.handlers.warm_start import is_warm
+from memory_engine import Memory, Space
+
+MARK = "catch-up"
+"""The time before which all work is finished."""
+OVERLAP_SECONDS = 300
+"""Allows for clocks that differ, and for GitLab noting an update late."""
+RETRY_SECONDS = 3600
+"""How soon work that a round asked for, and that failed, is asked for again."""
+
+
+def catch_up_tasks(memory: Memory, now: float) -> list[Task]:
+    projects = (int(name) for name in memory.revisions() if name.isdecimal())
+    return [CatchUpTask(project=project, occasion=str(now)) for project in projects]
+
+
+def start_watching(project: Project, space: Space) -> None:
+    """Catch-up goes back no further than when a project was first seen."""
+    space.describe(project.path, project.url)
+    if space.mark(MARK) is None:
+        space.change_mark(MARK, lambda since: since or space.clock())
+
+
+def on_catch_up(project: Project, space: Space, warm_start: int) -> list[Task]:
+    """The mark stays behind the work that this returns, until a later round finds it done."""
+    now, mark = space.clock(), space.mark(MARK)
+    since = mark - OVERLAP_SECONDS
+    updated_after = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    occasion = f"catch-up {now // RETRY_SECONDS:.0f}"
+    updated = []
+    with suppress(NoAccessError):  # A project can switch merge requests off.
+        updated = list(project.merge_requests(state="all", updated_after=updated_after))
+    requests = (MergeRequest(project, info) for info in updated)
+    missed = [work for request in requests for work in _missed(request, space, since, occasion)]
+    if updated:  # Any write makes a snapshot, which an idle project does not need.
+        space.set_mark(MARK, max(mark, min([now, *(at for at, _ in missed)])))
+
+    # Merges go first, so that the reviews know of them.
+    missed.sort(key=lambda work: (not isinstance(work[1], MergeTask), work[0]))
+    tasks = [task for _, task in missed]
+    if warm_start and not is_warm(space):
+        tasks.append(WarmStartTask(project=project.id, resume=True, occasion=occasion))
+    if warm_start:
+        tasks.append(ScanTask(project=project.id, occasion=occasion))
+    return tasks
+
+
+def _missed(
+    request: MergeRequest, space: Space, since: float, occasion: str
+) -> Iterator[tuple[float, Task]]:
+    """Each unfinished piece of work, with the time of what called for it."""
+    info, project, iid = request.info, request.project.id, request.iid
+    progress = Progress.load(space, iid)
+    if info.state == "closed":
+        discard(space, iid)
+    if info.state == "merged" and (merged_at := info.merged_at or info.updated_at) >= since:
+        stage = merge_stage(space, iid)
+        if stage != "done":
+            kind = DistilTask if stage else MergeTask
+            yield merged_at, kind(project=project, iid=iid, occasion=occasion)
+    if request.is_open and not progress.is_current(info):
+        again = f"{occasion} {info.updated_at} {progress.attempts}"
+        yield info.updated_at, ReviewTask(project=project, iid=iid, head=info.sha, occasion=again)
+    for discussion in request.discussions() if info.user_notes_count != 0 else ():
+        replies = list(unweighed_replies(request, discussion, progress))
+        for note in discussion.notes:
+            if note.updated_at < since:
+                continue
+            if note in replies or open_command(request, discussion, note, progress):
+                again = f"{occasion} {note.updated_at}"
+                yield (
+                    note.updated_at,
+                    NoteTask(project=project, iid=iid, note=note.id, occasion=again),
+                )

@@ -1,0 +1,65 @@
+"""Learning from a merge: its changes at once, and its lessons in a task of their own."""
+
+from app.gitlab.errors import UnavailableError
+from app.gitlab.landed import landed_changes, whole_change
+from app.gitlab.merge_request import MergeRequest
+from app.gitlab.threads import members_threads
+from app.jobs.handlers.context import Context
+from app.jobs.handlers.held import discard
+from app.jobs.handlers.progress import Progress, merge_stage, set_merge_stage
+from app.jobs.handlers.rejections import take_rejections
+from app.jobs.handlers.tasks import DistilTask, ScanTask, Task
+from app.learner import distil, record_merged
+from app.models import ModelError
+from memory_engine import Space
+
+
+def on_merge(request: MergeRequest, space: Space, context: Context) -> list[Task]:
+    project, info = request.project, request.info
+    if info.state == "locked":
+        raise UnavailableError(f"GitLab is still merging {request.name}.")
+    if info.state != "merged":
+        return []
+    if not merge_stage(space, request.iid):
+        teaches = project.teaches(info.target_branch)
+        if teaches:
+            space.learn_changes(landed_changes(request))
+        _close_review(request, space, context, teaches)
+        set_merge_stage(space, request.iid, "learned" if teaches else "done")
+    following: list[Task] = []
+    if merge_stage(space, request.iid) == "learned":
+        following.append(DistilTask(project=project.id, iid=request.iid))
+    if info.target_branch == project.default_branch:
+        following.append(ScanTask(project=project.id, merged=request.iid))
+    return following
+
+
+def on_distil(request: MergeRequest, space: Space, context: Context) -> None:
+    if merge_stage(space, request.iid) != "learned":
+        return
+    threads = members_threads(request)
+    if context.model or any(thread.led_to_change for thread in threads):
+        change = whole_change(request)
+        run = context.runs.record(
+            "distil", space.name, request.name, url=request.url, key=change.commit
+        )
+        try:
+            with run as recorder:
+                distil(change, threads, space, context.model, recorder)
+        except ModelError as error:
+            if error.cause == "capped":
+                return  # Catch-up asks again, until there is a new day's budget.
+            if error.cause != "blocked":
+                raise
+    set_merge_stage(space, request.iid, "done")
+
+
+def _close_review(request: MergeRequest, space: Space, context: Context, teaches: bool) -> None:
+    progress = Progress.load(space, request.iid)
+    if progress.review:
+        take_rejections(request, space, context.model, progress)
+        if teaches:
+            record_merged(space, request.name, whole_change(request))
+    discard(space, request.iid)
+    kept = progress.model_dump(include={"answered", "unsent", "weighed", "rejected"})
+    Progress(**kept).save(space, request.iid)

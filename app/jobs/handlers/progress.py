@@ -1,0 +1,68 @@
+"""How far the work on a merge request has come.
+
+It is kept in marks of the project's space, so a snapshot never holds it without the work itself.
+"""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from app.gitlab.resources import MergeRequestInfo
+from app.reviewer import Review
+from memory_engine import Space
+
+MAX_MODEL_ATTEMPTS = 3
+
+
+class Progress(BaseModel):
+    """Only the tasks of the merge request's own partition write it, so they cannot race."""
+
+    head: str = ""
+    target: str = ""
+    review: Review | None = None
+    """The latest review, which is of an earlier head if this one was passed over."""
+    passed_over: Literal["", "draft", "paused"] = ""
+    attempts: int = 0
+    """Reviews of this head."""
+    outdated: bool = False
+    """Another review is due, whatever the head: a finding was rejected, say."""
+    paused: bool = False
+    unsent: dict[int, str] = {}
+    """Replies to commands that have been carried out, by the id of the note."""
+    answered: list[int] = []
+    """Notes, which get one reply each even if that reply is deleted."""
+    weighed: list[str] = []
+    """Replies to findings that were found not to be rejections."""
+    rejected: dict[str, Literal["reply", "thumbs-down"]] = {}
+    """How each rejected finding was rejected, by its fingerprint."""
+
+    @classmethod
+    def load(cls, space: Space, iid: int) -> Self:
+        return cls.model_validate(space.mark(f"progress:{iid}") or {})
+
+    def save(self, space: Space, iid: int) -> None:
+        unused = {"review": {"lessons", "history"}}
+        fields = self.model_dump(mode="json", exclude=unused, exclude_defaults=True)
+        space.set_mark(f"progress:{iid}", fields or None)
+
+    def is_current(self, info: MergeRequestInfo) -> bool:
+        """Whether nothing calls for a review."""
+        if self.outdated or (self.head, self.target) != (info.sha or info.head, info.target_branch):
+            return False
+        if self.passed_over:
+            return self.paused or (self.passed_over == "draft" and info.is_draft)
+        model_was_down = self.review is not None and self.review.retry
+        return not model_was_down or self.attempts >= MAX_MODEL_ATTEMPTS
+
+
+MergeStage = Literal["learned", "done"]
+
+
+def merge_stage(space: Space, iid: int) -> MergeStage | None:
+    """A `learned` merge has yet to be distilled."""
+    stage: MergeStage | None = space.mark(f"merge:{iid}")
+    return stage
+
+
+def set_merge_stage(space: Space, iid: int, stage: MergeStage) -> None:
+    space.set_mark(f"merge:{iid}", stage)

@@ -1,0 +1,136 @@
+"""What a job is asked to do. Pending tasks outlive an upgrade, so new fields need defaults."""
+
+import hashlib
+import json
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+LIVE, FOLLOW_UP, BACKGROUND = 1, 5, 9
+
+
+class _Task(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    priority: ClassVar[int] = LIVE
+    """Lower runs first."""
+
+    project: int
+    occasion: str = ""
+    """Tells apart tasks that are otherwise alike, because a key runs only once."""
+
+    @property
+    def key(self) -> str:
+        """The same for two tasks that ask for the same work."""
+        fields = self.model_dump(exclude={"not_before"})
+        digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+        names = [str(fields[name]) for name in ("kind", "project", "iid") if name in fields]
+        return "-".join([*names, digest[:16]])
+
+    @property
+    def partition(self) -> str:
+        """Tasks of one partition run one at a time, in order."""
+        return f"{self.project}:{self.model_dump()['kind']}"
+
+
+class MergeRequestTask(_Task):
+    iid: int
+
+    @property
+    def partition(self) -> str:
+        return f"{self.project}!{self.iid}"
+
+
+class ReviewTask(MergeRequestTask):
+    """Review the merge request as it is now, unless that has been done."""
+
+    kind: Literal["review"] = "review"
+    head: str = ""
+    replaces: str = ""
+    """The head before a push. While GitLab still shows it, the diff is not ready."""
+    again: bool = False
+    """Review even a head that has been reviewed, since memory may have learned more."""
+    not_before: float = 0.0
+    """Until then a further push may come."""
+
+
+class ReleaseTask(MergeRequestTask):
+    """Publish a held review that an administrator has released."""
+
+    kind: Literal["release"] = "release"
+    held_at: float
+    """Which review it was, since a later one may have taken its place."""
+
+
+class MergeTask(MergeRequestTask):
+    """Learn what a merge request landed, and what became of its findings."""
+
+    kind: Literal["merge"] = "merge"
+
+
+class DistilTask(MergeRequestTask):
+    """Draw lessons from a merged merge request and its members' threads."""
+
+    priority: ClassVar[int] = FOLLOW_UP
+    kind: Literal["distil"] = "distil"
+
+
+class NoteTask(MergeRequestTask):
+    """Answer a mention, or take in a reply to a finding."""
+
+    kind: Literal["note"] = "note"
+    note: int
+
+
+class ThumbsDownTask(MergeRequestTask):
+    """Take in a thumbs-down on a note, or its removal."""
+
+    kind: Literal["thumbs-down"] = "thumbs-down"
+    note: int
+    user: int
+    revoked: bool = False
+
+
+class ScanTask(_Task):
+    """Bring the code glyphs up to date with the default branch."""
+
+    priority: ClassVar[int] = BACKGROUND
+    kind: Literal["scan"] = "scan"
+    merged: int | None = None
+    """The merge request whose files to read if GitLab cannot say what else changed."""
+
+
+class WarmStartTask(_Task):
+    """Learn the next few of a project's earlier merges."""
+
+    priority: ClassVar[int] = BACKGROUND
+    kind: Literal["warm-start"] = "warm-start"
+    resume: bool = False
+    """Only go on with a warm start that is under way."""
+
+
+class CatchUpTask(_Task):
+    """Ask GitLab what happened in a project since the last finished point."""
+
+    priority: ClassVar[int] = FOLLOW_UP
+    kind: Literal["catch-up"] = "catch-up"
+
+
+Task = (
+    ReviewTask
+    | ReleaseTask
+    | MergeTask
+    | DistilTask
+    | NoteTask
+    | ThumbsDownTask
+    | ScanTask
+    | WarmStartTask
+    | CatchUpTask
+)
+
+_TASK: TypeAdapter[Task] = TypeAdapter(Annotated[Task, Field(discriminator="kind")])
+
+
+def parse_task(fields: dict[str, Any]) -> Task:
+    """The inverse of `task.model_dump()`."""
+    return _TASK.validate_python(fields)

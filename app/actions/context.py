@@ -1,14 +1,13 @@
 """What a prompt should know about a question, a file or the whole project, within a budget."""
 
-import posixpath
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pathspec import GitIgnoreSpec
 
-from app.actions.markdown import clip, count_tokens, render, title
+from app.actions.markdown import LINE_CHARS, clip, count_tokens, headline, render, title
 from app.actions.recall import recall
 from memory_engine import Glyph, Precedent, PrecedentError, Space
 from memory_engine.glyph import SCANNED
@@ -20,7 +19,8 @@ DEFAULT_TOKENS = 2000
 CANDIDATES = 30
 GLYPHS_PER_FILE = 2
 EXCERPT_CHARS = 500
-LINE_CHARS = 120
+MAX_FOLDERS = 15
+MAX_NAMED = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,19 +78,19 @@ def context(
         _file(page, space, path)
         page.tokens = tokens
     if query:
-        _answer(page, recall([space], query, CANDIDATES, settings=settings).results)
+        _answer(page, query, recall([space], query, CANDIDATES, settings=settings).results)
     if not path and not query:
         _project(page, space)
     return Context(page.text, count_tokens(page.text), list(page.paths))
 
 
-def _answer(page: _Page, results: list[Precedent]) -> None:
+def _answer(page: _Page, query: str, results: list[Precedent]) -> None:
     shown: Counter[str] = Counter()
     for precedent in results:
         path = precedent.path if precedent.kind in SCANNED else None
         if path and shown[path] >= GLYPHS_PER_FILE:
             continue
-        blocks = (render(precedent, EXCERPT_CHARS), render(precedent, LINE_CHARS))
+        blocks = (render(precedent, query, chars) for chars in (EXCERPT_CHARS, LINE_CHARS))
         if any(page.add(block, path) for block in blocks):
             shown[path or ""] += 1
 
@@ -103,14 +103,20 @@ def _file(page: _Page, space: Space, path: str) -> None:
     if not (own or lessons or changes):
         raise PrecedentError(f"The memory has nothing on {path}. Is it scanned? Try `scan`.")
     page.add(f"# {path}", path)
-    page.section("Lessons", ((render(p, EXCERPT_CHARS), None) for p in lessons), 0.5)
+    page.section("Lessons", ((render(p, chars=EXCERPT_CHARS), None) for p in lessons), 0.5)
     page.section("Changes", map(_change_line, changes), 0.3)
-    links = (
-        (f"- {n.label} {n.id}" if n.direction == "out" else f"- {n.id} {n.label} it", n.id)
-        for n in space.neighbours(path)
-    )
-    page.section("Links", links, 0.3)
-    page.section("Outline", ((f"- {g.line}: {headline(g)}", None) for g in own))
+    page.section("Links", _link_lines(space, path), 0.4)
+    page.section("Outline", ((f"- {g.line}: {headline(g)}", None) for g in own if g.name))
+
+
+def _link_lines(space: Space, path: str) -> Iterator[tuple[str, None]]:
+    grouped = defaultdict(list)
+    for near in space.neighbours(path):
+        grouped[near.label, near.direction].append(near.id)
+    for (label, direction), ids in grouped.items():
+        more = f" and {len(ids) - MAX_NAMED} more" if ids[MAX_NAMED:] else ""
+        arrow = "→" if direction == "out" else "←"
+        yield f"- {label} {arrow} {', '.join(ids[:MAX_NAMED])}{more}", None
 
 
 def _lessons_for(space: Space, path: str, words: str) -> list[Precedent]:
@@ -138,18 +144,20 @@ def _project(page: _Page, space: Space) -> None:
     page.add(f"# {space.project or 'This project'}")
     lessons = space.glyphs(kinds=["lesson"], order="strongest", limit=CANDIDATES)
     lessons.sort(key=lambda lesson: not lesson.pinned)
-    blocks = ((render(Precedent.of(lesson), EXCERPT_CHARS), None) for lesson in lessons)
+    blocks = ((render(Precedent.of(lesson), chars=EXCERPT_CHARS), None) for lesson in lessons)
     page.section("Lessons", blocks, 0.5)
     paths = sorted(space.scanned())
     folders = Counter("/".join(path.split("/")[:-1][:2]) or "." for path in paths)
-    sizes = ((f"- {folder}/ ({count})", None) for folder, count in folders.most_common(CANDIDATES))
+    sizes = ((f"- {folder}/ ({count})", None) for folder, count in folders.most_common(MAX_FOLDERS))
     page.section("Folders, with their number of files", sizes, 0.3)
     recent = (g for g in space.glyphs(kinds=["change"], limit=10) if not g.retired)
     page.section("Recent changes", map(_change_line, recent), 0.35)
     files = [glyph for path in paths if (glyph := space.get(path))]
     linked = Counter(link.target for glyph in files for link in glyph.links)
     files.sort(key=lambda g: (g.id.lower() != "readme.md", -linked[g.id], g.id.count("/")))
-    lines = ((f"- {g.id}: {headline(g)}", g.id) for g in files[:CANDIDATES])
+    lines = (
+        (f"- {g.id}: {headline(g) or _defined(space, g.id)}", g.id) for g in files[:CANDIDATES]
+    )
     page.section("Files, the most used first", lines)
 
 
@@ -157,15 +165,7 @@ def _change_line(change: Glyph) -> tuple[str, None]:
     return f"- {headline(change)} ({title(Precedent.of(change))})", None
 
 
-def headline(glyph: Glyph) -> str:
-    """One line that stands for a glyph: a definition's signature, or its first words."""
-    lines = [line.strip() for line in glyph.text.splitlines()]
-    lines = [line for line in lines if any(map(str.isalpha, line))] or [""]
-    name = glyph.name.rpartition(".")[2]
-    if glyph.kind == "symbol" and name:
-        code = (line for line in lines if not line.startswith(("/", "*", "# ", "@")))
-        return clip(next((line for line in code if name in line), glyph.name), LINE_CHARS)
-    if glyph.kind == "symbol" and not lines[0].startswith(("/*", "//", "*", '"', "# ")):
-        defined = (line for line in lines if line.startswith("Defines: "))
-        lines = [next(defined, posixpath.basename(glyph.id))]
-    return clip(lines[0].strip('"#/* ') if glyph.kind in SCANNED else lines[0], LINE_CHARS)
+def _defined(space: Space, path: str) -> str:
+    glyphs = sorted(space.glyphs(kinds=SCANNED, path=path), key=lambda glyph: glyph.line or 0)
+    names = (g.name for g in glyphs if g.name and "." not in g.name and g.name[0] != "_")
+    return clip(", ".join(dict.fromkeys(names)), LINE_CHARS)

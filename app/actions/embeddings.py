@@ -43,12 +43,6 @@ _loaded: dict[tuple[str, str, str], Index] = {}
 _loading = threading.Lock()
 
 
-def embed(space: Space, settings: Settings, track: Track = iter) -> None:
-    """Fetch every vector that the cache lacks, if embeddings are on."""
-    if embedder := build_embedder(settings):
-        _index(space, embedder, None, track)
-
-
 def fuse(
     by_words: list[Precedent],
     spaces: Sequence[Space],
@@ -87,7 +81,7 @@ def _current(space: Space, embedder: Embedder) -> Index:
     with _loading:
         index = _loaded.pop(place, None)
     if not index or index.missing or index.revision != space.revision():
-        index = _index(space, embedder, NEW_PER_QUESTION)
+        index = embed(space, embedder, NEW_PER_QUESTION)
     with _loading:
         _loaded[place] = index
         if len(_loaded) > _LOADED_SPACES:
@@ -95,7 +89,8 @@ def _current(space: Space, embedder: Embedder) -> Index:
     return index
 
 
-def _index(space: Space, embedder: Embedder, most: int | None, track: Track = iter) -> Index:
+def embed(space: Space, embedder: Embedder, most: int | None = None, track: Track = iter) -> Index:
+    """The vectors of a space, after fetching those that the cache lacks, or the `most` of them."""
     revision = space.revision()
     glyphs = sorted((g for g in space.glyphs() if not g.retired), key=lambda g: g.kind != "lesson")
     texts = [_text(glyph) for glyph in glyphs]

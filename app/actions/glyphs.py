@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from app.actions.context import headline
+from app.actions.markdown import headline
 from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.glyph import SCANNED, Kind
 

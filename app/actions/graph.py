@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from app.actions.context import headline
-from app.actions.markdown import clip
+from app.actions.markdown import clip, headline
 from memory_engine import Space
 from memory_engine.glyph import SCANNED
 

@@ -46,7 +46,7 @@ def recall(
         results = results[:top_k]
     else:
         results = _by_words(spaces, query, top_k, kinds)
-    return Recalled(results, "\n\n".join(map(render, results)), note)
+    return Recalled(results, "\n\n".join(render(p, query) for p in results), note)
 
 
 def reinforce(space: Space, results: Sequence[Precedent]) -> None:

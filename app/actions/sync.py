@@ -32,7 +32,7 @@ class Service:
         if not url.startswith(("http://", "https://")):
             raise PrecedentError(f"{url!r} is not an address like https://precedent.example.com.")
         self._url = url.rstrip("/").removesuffix("/sync-memory") + "/sync-memory"
-        self._headers = {"Authorization": b"Bearer " + token.encode()}
+        self._headers = {b"Authorization": b"Bearer " + token.encode()}
         self._sleep = sleep
 
     def push(

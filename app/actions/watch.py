@@ -12,26 +12,25 @@ from memory_engine.code.scanner.formats import FOREIGN_FOLDERS
 def saved_files(folder: Folder) -> Iterator[set[str]]:
     """First an empty set, once nothing can be missed. Then the paths of each burst of writes."""
 
-    def relative(path: str) -> str:
-        return Path(path).relative_to(folder.root).as_posix()
-
-    def matters(_: watchfiles.Change, path: str) -> bool:
-        file = Path(relative(path))
-        # A folder that is moved gives one event, and a deleted one can't be asked what it was.
-        may_be_folder = not file.suffix or Path(path).is_dir()
-        wanted = may_be_folder or not skip_reason(file.as_posix())
-        return wanted and FOREIGN_FOLDERS.isdisjoint(file.parts)
-
+    # Unfiltered, or a stream of other events would hold back the sign that watching has begun.
     bursts = watchfiles.watch(
         folder.root,
-        watch_filter=matters,
+        watch_filter=None,
         rust_timeout=200,
         yield_on_timeout=True,
         raise_interrupt=False,
         ignore_permission_denied=True,
     )
     for number, burst in enumerate(bursts):
+        files = {Path(path).relative_to(folder.root) for _, path in burst}
         if not number:
             yield set()
-        elif burst:
-            yield {relative(path) for _, path in burst}
+        elif saved := {file.as_posix() for file in files if _matters(folder, file)}:
+            yield saved
+
+
+def _matters(folder: Folder, file: Path) -> bool:
+    # A folder that is moved gives one event, and a deleted one can't be asked what it was.
+    may_be_folder = not file.suffix or (folder.root / file).is_dir()
+    wanted = may_be_folder or not skip_reason(file.as_posix())
+    return wanted and FOREIGN_FOLDERS.isdisjoint(file.parts)

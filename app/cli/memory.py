@@ -1,6 +1,7 @@
 """Making a store, teaching it and asking it."""
 
 import sys
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -166,7 +167,7 @@ def recall(
     if not found.results:
         return output.say("Nothing resonates with that.")
     for precedent in found.results:
-        _print_precedent(precedent)
+        _print_precedent(precedent, query)
 
 
 @commands.command()
@@ -203,13 +204,16 @@ def _texts(text: str | None, files: list[Path]) -> list[tuple[str, str]]:
     return texts
 
 
-def _print_precedent(precedent: "Precedent") -> None:
+def _print_precedent(precedent: "Precedent", query: str) -> None:
     """The first line is where it is, in a form that terminals and editors follow."""
-    from app.actions.markdown import gist, title
+    from app.actions.markdown import passage, title
 
+    width = max(output.console().width - 2, 40)
+    text = precedent.text
+    if precedent.kind in ("symbol", "doc"):
+        text = passage(text, query, 2 * width)
     output.say(title(precedent), "bold")
-    width = max(output.console().width - 4, 40)
-    for line in gist(precedent, width):
+    for line in textwrap.wrap(" ".join(text.split()), width, max_lines=3, placeholder=" …"):
         output.say(f"  {line}")
 
 

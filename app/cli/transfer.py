@@ -40,7 +40,8 @@ def export(
         if space and not found:
             raise PrecedentError(f"The store has no space `{space}`. See `precedent spaces`.")
         if file == STANDARD_STREAM:
-            return sys.stdout.buffer.writelines(write_lines(each.contents() for each in chosen))
+            sys.stdout.buffer.writelines(write_lines(each.contents() for each in chosen))
+            return None
         done = export_file(chosen, file)
     if as_json:
         return output.print_json(done)

@@ -44,8 +44,10 @@ def embed_new(space: "Space", repo: Path, db: Path | None) -> None:
     settings = embedding_settings(repo, db)
     if settings and settings.embedding_model:
         from app.actions.embeddings import embed
+        from app.models import build_embedder
 
         try:
-            embed(space, settings, lambda parts: output.progress(parts, "Embedding", len(parts)))
+            if embedder := build_embedder(settings):
+                embed(space, embedder, track=lambda p: output.progress(p, "Embedding", len(p)))
         except PrecedentError as error:
             output.warn(f"Some glyphs have no embedding yet. {error}")

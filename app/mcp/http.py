@@ -1,7 +1,6 @@
 """MCP over HTTP, for the service. None of its tools reads a file of the server."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -29,10 +28,6 @@ class McpEndpoint:
         self._settings = settings
         self._on_write = on_write
         self._server = lru_cache(_SERVERS_KEPT)(self._build)
-
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from mcp.types import CallToolResult
 from pydantic import Field
 
+from app.actions.checkout import CheckoutFiles
 from app.actions.recall import reinforce
 from app.actions.transfer import EXPORT_ENDINGS, export_file, import_file
 from app.mcp.tools import Count, Data, MemoryTools, Query, SpaceName, Tool, verdict
@@ -39,9 +40,15 @@ class WorkspaceTools(MemoryTools):
     def review(self, diff: str = "", space: SpaceName = "") -> CallToolResult:
         """Before you commit, check for mistakes that the team has fixed before, and for broken
         lessons. With no unified `diff`, it checks this branch and its uncommitted work."""
-        change = Change(parse_diff(diff)) if diff else Repository(self.folder.root).change()
-        model = build_model(self.settings, self._ledger())
-        return verdict(review(change, self._space(space), model=model))
+        if diff and not (self.folder.root / ".git").exists():
+            return super().review(diff, space)
+        repository = Repository(self.folder.root)
+        change = Change(parse_diff(diff)) if diff else repository.change()
+        files, model = CheckoutFiles(repository), build_model(self.settings, self._ledger())
+        project = files.settings(change)
+        return verdict(
+            review(change, self._space(space), model=model, files=files, project=project)
+        )
 
     def changes(self) -> Data:
         """List the files that were added, modified or deleted since the last scan."""
@@ -93,8 +100,8 @@ class GliaTools(WorkspaceTools):
         return super().reading() | {"recall": self.glia_recall, "detect_changes": self.changes}
 
     def writing(self) -> dict[str, Tool]:
-        own = {"learn": self.glia_learn, "forget": self.glia_forget, "sync": self.glia_sync}
-        return super().writing() | own
+        own = (self.glia_learn, self.glia_forget, self.glia_sync)
+        return super().writing() | {tool.__name__.removeprefix("glia_"): tool for tool in own}
 
     def glia_recall(
         self, query: Query, top_k: Count = 10, adapt: bool = False, explore: bool = False

@@ -1,4 +1,4 @@
-"""Reads the sections of Markdown, Gherkin and plain text."""
+"""Reads the sections of Markdown, reStructuredText, Gherkin and plain text."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,10 @@ _MARKDOWN_BLOCK = re.compile(
       | (?:\A|(?<=\n\n))(?P<underlined>\w.*)\n(?:={3,}|-{3,})[ \t]*$""",
     re.MULTILINE | re.VERBOSE,
 )
+_RST_BLOCK = re.compile(
+    r"^(?:[=#*-]{3,}\n)?(?P<name>[\w`:].*)\n(?:={3,}|-{3,}|~{3,}|\^{3,}|#{3,}|\*{3,})$",
+    re.MULTILINE,
+)
 _GHERKIN_BLOCK = re.compile(
     r"^(?:[ \t]*@.*\n)?[ \t]*"
     r"(?P<name>(?:Feature|Rule|Background|Scenario(?: Outline| Template)?|Example):.*)",
@@ -26,6 +30,10 @@ _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]*\w\.[A-Za-z]\w{0,6}\b")
 
 def read_markdown(text: str) -> Outline:
     return Outline(_sections(text, _MARKDOWN_BLOCK), _FILE_NAME.findall(text))
+
+
+def read_rst(text: str) -> Outline:
+    return Outline(_sections(text, _RST_BLOCK))
 
 
 def read_gherkin(text: str) -> Outline:

@@ -1,9 +1,13 @@
 """The files of a checkout or a plain folder, under git's ignore rules."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from pathspec import GitIgnoreSpec
 
 from memory_engine.code.git import Repository
 from memory_engine.code.scanner.formats import FOREIGN_FOLDERS, MAX_FILE_BYTES
@@ -38,21 +42,19 @@ class Folder:
         return os.path.lexists(f"{self.root}/{path}")
 
     def read(self, path: str) -> bytes:
-        file = self.root / path
+        file = f"{self.root}/{path}"
         try:
-            mode = file.lstat().st_mode
-            if stat.S_ISLNK(mode) or os.path.realpath(file.parent) != str(file.parent):
+            status = os.lstat(file)
+            if stat.S_ISLNK(status.st_mode) or os.path.realpath(file) != os.path.normpath(file):
                 raise UnreadableError("symbolic link")
-            if not stat.S_ISREG(mode):
+            if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("not a regular file")
-            with file.open("rb") as stream:
-                return stream.read(MAX_FILE_BYTES + 1)
+            with Path(file).open("rb") as stream:
+                return stream.read(min(status.st_size, MAX_FILE_BYTES) + 1)
         except OSError as error:
             raise UnreadableError((error.strerror or "unreadable").lower()) from error
 
     def _walk(self) -> Iterator[str]:
-        from pathspec import GitIgnoreSpec
-
         rules: dict[str, GitIgnoreSpec] = {}
 
         def ignored(path: str) -> bool:
@@ -64,13 +66,21 @@ class Folder:
             return False
 
         for here, folders, files in os.walk(self.root):
-            prefix = f"{Path(here).relative_to(self.root).as_posix()}/".removeprefix("./")
-            if (ignore_file := Path(here, ".gitignore")).is_file():
-                lines = decode(ignore_file.read_bytes()).splitlines()
-                rules[prefix] = GitIgnoreSpec.from_lines(lines)
+            prefix = f"{here.removeprefix(str(self.root))}/".replace(os.sep, "/").lstrip("/")
+            if ".gitignore" in files:
+                rules[prefix] = self._rules(f"{prefix}.gitignore")
             folders[:] = [
                 name
                 for name in folders
                 if name not in FOREIGN_FOLDERS and not ignored(f"{prefix}{name}/")
             ]
             yield from (prefix + name for name in files if not ignored(prefix + name))
+
+    def _rules(self, path: str) -> GitIgnoreSpec:
+        """As in git, an unreadable file and a malformed pattern match nothing."""
+        patterns = []
+        with suppress(UnreadableError):
+            for line in decode(self.read(path)).split("\n"):
+                with suppress(ValueError, re.error):
+                    patterns += GitIgnoreSpec.from_lines([line]).patterns
+        return GitIgnoreSpec(patterns)

@@ -36,7 +36,7 @@ _ENDINGS = {
     ".proto .graphql .tf dockerfile makefile",
     Format("markdown", "doc"): ".md .markdown .mdx",
     Format("gherkin", "doc"): ".feature",
-    Format("plain", "doc"): ".rst .adoc",
+    Format("rst", "doc"): ".rst",
     Format("json", "doc"): ".json .jsonc",
     Format("yaml", "doc"): ".yaml .yml",
     Format("toml", "doc"): ".toml",
@@ -76,6 +76,8 @@ def read(form: Format, text: str) -> Outline:
     match form.name:
         case "markdown":
             return documents.read_markdown(text)
+        case "rst":
+            return documents.read_rst(text)
         case "gherkin":
             return documents.read_gherkin(text)
         case "plain":

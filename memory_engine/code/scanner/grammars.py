@@ -93,7 +93,7 @@ QUERIES = {
          (enum_declaration name: (_) @name) (delegate_declaration name: (_) @name)] @function
         [(class_declaration name: (_) @name) (interface_declaration name: (_) @name)
          (struct_declaration name: (_) @name) (record_declaration name: (_) @name)] @scope
-        (comment) @lead
+        [(comment) (documentation_comment)] @lead
         (using_directive (qualified_name) @import)
     """,
     "c": _C,

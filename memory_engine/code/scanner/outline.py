@@ -11,7 +11,7 @@ from memory_engine.glyph import Glyph, Kind, Link
 VERBATIM_CHARS = 600
 TEXT_CHARS = 1500
 NAME_CHARS = 120
-ELISION = "\n… "
+ELISION = "\n[...] "
 
 _WORD = re.compile(r"[^\W\d]\w+")
 

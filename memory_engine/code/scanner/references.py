@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from memory_engine.code.scanner.formats import format_of
 from memory_engine.glyph import Link
@@ -97,12 +98,14 @@ def _spellings(family: str, path: str, reference: str) -> Iterator[str]:
         yield posixpath.join(*steps[1:])
 
 
+@lru_cache(maxsize=2**16)
 def _module(path: str) -> str:
     stem = posixpath.splitext(path)[0]
     folder, name = posixpath.split(stem)
     return folder if folder and name in _FOLDER_MODULES else stem
 
 
+@lru_cache(maxsize=2**16)
 def _family(path: str) -> str:
     name = form.name if (form := format_of(path)) else ""
     return _FAMILY.get(name, name)

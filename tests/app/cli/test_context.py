@@ -1,0 +1,49 @@
+import pytest
+
+PAY = '''"""Takes payments."""
+import ledger
+
+def charge(card):
+{filler}    retry_with_backoff(card)
+'''
+
+
+@pytest.fixture(autouse=True)
+def _project(run, checkout):
+    checkout.commit("Start a ledger", {"ledger.py": "def post(entry): ...\n"})
+    checkout.commit("Take payments", {"shop/pay.py": PAY.format(filler="    check(card)\n" * 60)})
+    run("history")
+    run("scan")
+    run("learn", "Amounts are cents\n# Orders", "--path", "shop/", "--bad", "x = '```'")
+    run("learn", "A card is charged from the queue", "--path", "web/")
+
+
+def test_a_question_gets_the_lines_that_answer_it(run):
+    page = run("context", "where do we retry with backoff", "--json").json
+    assert page["paths"][0] == "shop/pay.py"
+    assert "retry_with_backoff(card)" in page["context"]
+    assert run("context", "zxqv").stdout == ""
+
+
+def test_a_file_gets_its_lessons_history_links_and_outline(run, checkout, monkeypatch):
+    monkeypatch.chdir(checkout.root / "shop")
+    page = run("context", "pay.py").stdout
+    for expected in ("Amounts are cents", "Take payments", "ledger.py", "4: def charge(card):"):
+        assert expected in page
+    assert "queue" not in page
+    assert "Start a ledger" not in page
+    assert "outside the project" in run("context", "--file", "../../x", status=2).stderr
+
+
+def test_the_project_gets_an_overview_in_which_stored_text_stays_text(run):
+    page = run("context").stdout
+    assert "shop/pay.py: Takes payments." in page
+    assert "> # Orders" in page
+    assert "````\nx = '```'\n````" in page
+
+
+@pytest.mark.parametrize("subject", [[], ["card payments"], ["card", "--file", "shop/pay.py"]])
+def test_the_budget_holds(run, subject):
+    for tokens in (50, 90, 200):
+        page = run("context", *subject, "--tokens", tokens, "--json").json
+        assert 0 < len(page["context"]) / 4 <= page["tokens"] <= tokens

@@ -1,0 +1,74 @@
+import pytest
+
+
+@pytest.fixture
+def lesson(run, checkout):
+    files = {"pay.py": "import log\ndef charge(): ...\n", "log.py": "", "api.py": "import pay\n"}
+    checkout.commit("Add payments", files)
+    run("history")
+    run("scan")
+    return run("learn", "Log [red]ids[/red] only", "--source", "!7", "--json").json["lessons"][0][
+        "id"
+    ]
+
+
+def listed(run, *options):
+    return [glyph["id"] for glyph in run("list", "--json", *options).json["glyphs"]]
+
+
+def test_list_and_show(run, lesson):
+    assert listed(run)[0] == lesson
+    assert listed(run, "--kind", "lesson") == [lesson]
+    assert listed(run, "--limit", 2, "--offset", 1) == listed(run)[1:3]
+    assert "Log [red]ids[/red] only" in run("list").stdout
+    shown = run("show", lesson[:10]).stdout
+    assert "taught, from !7" in shown
+    assert "sha256:" in shown
+    assert run("show", "pay.py::charge", "--json").json["origin"] == "scanned from pay.py:2"
+    assert "no glyph `nope`" in run("show", "nope", status=2).stderr
+
+
+def test_an_edit_changes_the_hash_and_what_is_recalled(run, lesson):
+    before = run("show", lesson, "--json").json
+    after = run("edit", lesson, "--text", "Mask cards", "--path", "*.py", "--json").json
+    assert (after["id"], after["path"]) == (lesson, "*.py")
+    assert after["hash"] != before["hash"]
+    assert run("recall", "mask", "--json").json["results"][0]["id"] == lesson
+    run("edit", lesson, "--retire", "no cards any more")
+    assert run("recall", "mask", "--json").json["results"] == []
+    assert "next scan" in run("edit", "pay.py", "--text", "x", status=2).stderr
+    assert "something to change" in run("edit", lesson, status=2).stderr
+
+
+def test_decay_spares_the_pinned_and_fading_erases_only_changes(run, lesson):
+    other = run("learn", "Refunds need a reason", "--json").json["lessons"][0]["id"]
+    run("pin", lesson)
+    assert run("forget", "--decay", 0.9, "--json").json == {"forgotten": 0, "faded": 1}
+    assert listed(run, "--order", "strongest")[0] == lesson
+    assert run("show", other, "--json").json["strength"] < 0.6
+    assert run("forget", "--faded", "--json").json["forgotten"] == 1
+    assert listed(run, "--kind", "change") == []
+    assert set(listed(run, "--kind", "lesson")) == {lesson, other}
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["--decay", "1.5"], ["--decay", "nan"], ["pay.py", "no"]]
+)
+def test_a_refused_forget_erases_nothing(run, lesson, arguments):
+    before = run("export").stdout
+    run("forget", *arguments, status=2)
+    assert run("export").stdout == before
+
+
+def test_the_graph_follows_labels_directions_and_depth(run, lesson):
+    def edges(*options):
+        return {tuple(edge.values()) for edge in run("graph", *options, "--json").json["edges"]}
+
+    run("relate", lesson, 'a"|b', "pay.py")
+    uses, used = ("pay.py", "imports", "log.py"), ("api.py", "imports", "pay.py")
+    assert edges("pay.py") == {uses, used, (lesson, 'a"|b', "pay.py")}
+    assert edges("pay.py", "--label", "imports", "--direction", "in") == {used}
+    assert edges("api.py", "--direction", "out", "--depth", 2) == {uses, used}
+    assert '-->|"a#34;#124;b"|' in run("graph", lesson).stdout
+    run("relate", lesson, 'a"|b', "pay.py", "--remove")
+    assert edges(lesson) == set()

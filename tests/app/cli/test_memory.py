@@ -1,0 +1,109 @@
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.models import Failure, ModelServer
+
+RULE = "Never log a whole payment; log its id"
+
+
+def texts(run, query, *options):
+    return [found["text"] for found in run("recall", query, "--json", *options).json["results"]]
+
+
+def test_a_lesson_is_recalled_with_its_source(run):
+    run("learn", RULE, "--source", "incident 402")
+    shown = run("recall", "logging payments").stdout
+    assert RULE in shown
+    assert "from incident 402" in shown
+    assert texts(run, "zxqv wkjh") == []
+    assert texts(run, "payment", "--kind", "symbol") == []
+
+
+def test_asking_before_there_is_a_store_says_what_to_do(run):
+    assert "precedent init" in run("recall", "x", status=2).stderr
+
+
+def test_an_empty_repository_and_a_shallow_clone_stop_nothing(run, checkout, tmp_path):
+    assert run("history", "--json").json["learned"] == run("scan", "--json").json["scanned"] == 0
+    for number in range(4):
+        checkout.commit(f"Step {number}", {"a.py": f"x = {number}\n"})
+    clone = ["git", "clone", "-q", "--depth=3", checkout.root.as_uri(), tmp_path / "shallow"]
+    subprocess.run(clone, check=True)
+    assert run("history", "--repo", tmp_path / "shallow", "--json").json["learned"] == 2
+    assert run("scan", "--repo", tmp_path / "shallow", "--json").json["scanned"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_lessons_come_from_files_and_standard_input(run, checkout, encoding):
+    checkout.write(
+        {"règles 1.md": "# Rules\r\n- Café is free\r\n\r\n2. Tea too\r\n".encode(encoding)}
+    )
+    lessons = run("learn", "--file", "règles 1.md", "--lines", "--json").json["lessons"]
+    assert [(each["text"], each["source"]) for each in lessons] == [
+        ("Café is free", "règles 1.md"),
+        ("Tea too", "règles 1.md"),
+    ]
+    run("learn", stdin="Crème\r\nis extra".encode(encoding))
+    assert texts(run, "creme") == ["Crème\nis extra"]
+
+
+def test_a_bad_line_of_json_is_named_and_nothing_is_learned(run, checkout):
+    good = '{"content": "No eval", "bad": "eval(x)"}\n'
+    checkout.write({"bad.jsonl": good + '{"contnet": "x"}\n', "good.jsonl": good})
+    assert "Line 2" in run("learn", "--file", "bad.jsonl", status=2).stderr
+    assert not (checkout.root / ".precedent").exists()
+    assert run("learn", "--file", "good.jsonl", "--json").json["lessons"][0]["before"] == "eval(x)"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--file", "none.md"], "Can't read none.md"),
+        ([" "], "text"),
+        (["--error", "E"], "solution"),
+    ],
+)
+def test_no_lesson_is_an_error(run, arguments, cause):
+    assert cause in run("learn", *arguments, status=2).stderr
+
+
+def test_an_error_recalls_its_solution(run):
+    run("learn", "Raise the pool size", "--error", "-", stdin=b"QueuePool limit of 5 reached")
+    found = run("recall", "-", "--json", stdin=b"TimeoutError: QueuePool limit of 9 reached")
+    assert found.json["results"][0]["text"].startswith("Raise the pool size")
+
+
+def test_a_provider_distils_and_the_original_stays_even_if_it_fails(run, monkeypatch):
+    story = "On Monday the CPU spiked because we logged whole payments."
+    with ModelServer() as server:
+        for name, value in server.environment("openai").items():
+            monkeypatch.setenv(name, value)
+        server.lessons = [{"rule": RULE, "evidence": "we logged whole payments"}]
+        assert [each["text"] for each in run("learn", story, "--json").json["lessons"]] == [
+            story,
+            RULE,
+        ]
+        server.always = Failure(400)
+        run("learn", "Refunds need a reason")
+    assert texts(run, "refunds") == ["Refunds need a reason"]
+
+
+def test_init_offers_to_import_glia(run, checkout, shared_data):
+    (checkout.root / ".glia").mkdir()
+    shutil.copy(shared_data / "glia-stores/glia-0.6.2.db", checkout.root / ".glia/memory.db")
+    assert "--glia" in run("init").stderr
+    assert run("stats", "--json").json["glyphs"] == 0
+    run("init", "--glia")
+    assert run("stats", "--json").json["kinds"]["lesson"] == 5
+
+
+def test_quick_commands_load_no_model_service_or_migration(precedent):
+    precedent("init")
+    heavy = {"alembic", "fastapi", "mcp", "app.settings", "tree_sitter", "httpx"}
+    for arguments, unwanted in ((["recall", "a b c"], heavy), (["--help"], heavy | {"numpy"})):
+        report = precedent(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr
+        loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+        assert "typer" in loaded
+        assert not loaded & unwanted

@@ -1,0 +1,68 @@
+import shutil
+import signal
+import subprocess
+import sys
+
+from memory_engine import Memory
+from tests.support.servers import wait_for
+
+
+def holds(checkout, glyph_id):
+    with Memory(checkout.root / ".precedent/memory.db") as memory:
+        return memory.space().get(glyph_id)
+
+
+def test_scan_and_changes_report_for_people(run, checkout):
+    checkout.write({"a.py": "def f(): ...", ".env": "KEY=1"})
+    assert run("scan").stdout.splitlines() == [
+        "Scanned 1 file into 2 glyphs; 0 unchanged, 0 removed.",
+        "Skipped 1, may hold secrets: .env",
+    ]
+    assert "up to date" in run("changes").stdout
+    checkout.write({"a.py": "def g(): ..."})
+    assert run("changes", "--json").json == {"changes": [{"path": "a.py", "state": "modified"}]}
+    assert "outside the project" in run("scan", "..", status=2).stderr
+    assert ".precedent" not in checkout.git("status", "--short")
+
+
+def test_watch_keeps_up_beside_other_commands_and_stops_cleanly(run, checkout):
+    checkout.write({"old/a.py": "def first(): ..."})
+    run("init")
+    watch = subprocess.Popen([sys.executable, "-m", "app.cli", "watch"], stdout=subprocess.DEVNULL)
+    try:
+        wait_for(lambda: holds(checkout, "old/a.py::first"), "the first scan")
+        lesson = run("learn", "Taught meanwhile", "--json").json["lessons"][0]["id"]
+        checkout.write({"old/a.py": "def second(): ..."})
+        wait_for(lambda: holds(checkout, "old/a.py::second"), "the edit")
+        shutil.move(checkout.root / "old", checkout.root / "new")
+        wait_for(lambda: holds(checkout, "new/a.py::second"), "the move")
+        watch.send_signal(signal.SIGINT)
+        assert watch.wait(60) in (0, 130)
+    finally:
+        watch.kill()
+    assert holds(checkout, lesson)
+    assert not holds(checkout, "old/a.py")
+
+
+def test_the_hook_learns_each_commit_and_keeps_an_earlier_hook(run, checkout):
+    hook = checkout.root / ".git/hooks/post-commit"
+    earlier = f"#!{sys.executable}\nopen('.git/ran', 'a').write('once')\n"
+    checkout.write({hook: earlier})
+    hook.chmod(0o755)
+    run("init")
+    run("hook")
+    run("hook")
+    # The project's own `app` must not be taken for ours.
+    commit = checkout.commit("Add", {"app/__init__.py": "def f(): ..."})
+    assert (checkout.root / ".git/ran").read_text() == "once"
+    wait_for(lambda: holds(checkout, "app/__init__.py::f"), "the hook")
+    assert holds(checkout, commit)
+    run("hook", "--remove")
+    assert "not installed" in run("hook", "--remove").stdout
+    assert hook.read_text() == earlier
+
+
+def test_hooks_that_others_manage_are_left_alone(run, checkout):
+    checkout.git("config", "core.hooksPath", ".husky")
+    assert "Add `precedent history" in run("hook", status=2).stderr
+    assert not (checkout.root / ".husky").exists()

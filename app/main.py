@@ -6,11 +6,12 @@ from importlib.metadata import version
 
 import anyio
 from fastapi import FastAPI
+from fastapi.concurrency import run_in_threadpool
 
 from app.logs import configure_logs
 from app.mcp.http import McpEndpoint
 from app.metrics import Metrics, RecordRequests
-from app.routes import memory, operation, projects, sync, webhook
+from app.routes import dashboard, memory, operation, projects, sync, webhook
 from app.routes.errors import add_error_handlers
 from app.routes.mcp import GuardedMcp
 from app.service import Service
@@ -22,7 +23,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         chosen = settings or load_settings()
         configure_logs(chosen)
-        with Service(chosen) as service:
+        with await run_in_threadpool(Service, chosen) as service:
             app.state.service = service
             app.state.metrics = Metrics(service)
             app.state.event_turn = anyio.CapacityLimiter(1)
@@ -42,6 +43,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for routes in (webhook, memory, sync, projects, operation):
         app.include_router(routes.router)
     app.router.add_route("/mcp", GuardedMcp(), include_in_schema=False)  # type: ignore[arg-type]
+    app.router.routes.extend(dashboard.routes)
     return app
 
 

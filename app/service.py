@@ -7,6 +7,7 @@ import logging
 import threading
 import time
 from contextlib import ExitStack
+from functools import partial
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -98,11 +99,11 @@ class Service:
             glyphs=sum(sum(space.counts().values()) for space in spaces),
             spaces=len(spaces),
             jobs=JobCounts(pending=pending, failed=self.jobs.count_failed()),
-            snapshots=self._ledger and self._ledger.status(),
+            snapshots=self._ledger.status() if self._ledger else None,
         )
 
-    def space(self, project: str) -> Space:
-        """By GitLab's id or path, or `shared`. GitLab is asked only about a path that is new."""
+    def space(self, project: str, *, writing: bool = False) -> Space:
+        """By GitLab's id or path, or `shared`. GitLab is asked about a path until it is written."""
         if project == SHARED:
             return self.memory.space(SHARED)
         if project.isascii() and project.isdecimal() and len(project) < 19:
@@ -110,7 +111,7 @@ class Service:
         # An origin remote's path includes the instance's sub-path.
         sub_path = urlsplit(self.settings.gitlab_url).path.strip("/")
         paths = dict.fromkeys([project.removeprefix(f"{sub_path}/"), project])
-        for find in (self.memory.find, self._ask_gitlab):
+        for find in (self.memory.find, partial(self._ask_gitlab, remember=writing)):
             for path in paths:
                 if (space := find(path)) is not None:
                     return space
@@ -145,7 +146,7 @@ class Service:
                 raise NotReadyError(f"Stored on this instance only, so send it again. {cause}")
             time.sleep(0.03)
 
-    def _ask_gitlab(self, path: str) -> Space | None:
+    def _ask_gitlab(self, path: str, *, remember: bool) -> Space | None:
         # python-gitlab takes a while to import, and few requests need it.
         from app.gitlab.client import GitLab
         from app.gitlab.project import Project
@@ -155,5 +156,6 @@ class Service:
         except NoAccessError:
             return None
         space = self.memory.space(str(project.id))
-        space.describe(project.path, project.url)
+        if remember:
+            space.describe(project.path, project.url)
         return space

@@ -71,7 +71,7 @@ def _place(
     if not parts:
         raise PrecedentError("The store holds no memory.")
     return [
-        (service.space(project or name or SHARED), part)
+        (service.space(project or name or SHARED, writing=True), part)
         for name, part in zip(named, parts, strict=True)
     ]
 

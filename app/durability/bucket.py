@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from obstore import exceptions
@@ -59,9 +58,7 @@ class Bucket:
             version = _version(result.meta)
             return bytes(result.bytes()), version
 
-    def write(
-        self, path: str, content: bytes | Path, replacing: Version | None = None
-    ) -> Version | None:
+    def write(self, path: str, content: bytes, replacing: Version | None = None) -> Version | None:
         """Create the object, or replace that version of it. None if another writer came first."""
         mode: Any = replacing or "create"
         with self._errors():

@@ -36,7 +36,7 @@ def move_to_postgres(settings: Settings) -> Moved:
         raise PrecedentError(f"A service is running on {old.data_dir}. Stop it first.")
     with open_memory(old) as source, open_memory(settings) as target:
         if old.backup_url:
-            Snapshots(source, Bucket(old), old.data_dir).restore()
+            Snapshots(source, Bucket(old)).restore()
         spaces = source.spaces()
         for space in spaces:
             target.space(space.name).merge(space.contents())

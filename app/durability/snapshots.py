@@ -37,10 +37,9 @@ log = logging.getLogger(__name__)
 
 
 class Snapshots:
-    def __init__(self, memory: Memory, bucket: Bucket, scratch: Path) -> None:
+    def __init__(self, memory: Memory, bucket: Bucket) -> None:
         self._memory = memory
         self._bucket = bucket
-        self._scratch = scratch
         self._ledger = Ledger(memory.engine)
         self._lock = threading.Lock()
 
@@ -114,7 +113,7 @@ class Snapshots:
         return found[0]
 
     def _merge_one(self, space: Space, path: str, packed: bytes) -> bool:
-        with tempfile.NamedTemporaryFile(dir=self._scratch, prefix="snapshot-") as file:
+        with tempfile.NamedTemporaryFile(prefix="precedent-snapshot-") as file:
             Path(file.name).write_bytes(packed)
             try:
                 parts = read_store(Path(file.name), limit=None)

@@ -122,7 +122,7 @@ class JobQueue:
         )
         return str(handle.workflow_id)
 
-    def partition(self, task: Task) -> Sequence[sa.Row[Any]]:
+    def partition(self, task: Task) -> Sequence[sa.Row[*tuple[Any, ...]]]:
         """The `priority` and `delay_until_epoch_ms` of the unfinished jobs beside this task."""
         query = self._unfinished(
             "priority, delay_until_epoch_ms", "queue_name = :queue AND queue_partition_key = :key"
@@ -193,7 +193,7 @@ class JobQueue:
             for status in ("IN ('ENQUEUED', 'PENDING')", "= 'DELAYED'")
         )
 
-    def _select(self, query: str, **parameters: Any) -> Sequence[sa.Row[Any]]:
+    def _select(self, query: str, **parameters: Any) -> Sequence[sa.Row[*tuple[Any, ...]]]:
         with self.engine.connect() as connection:
             return connection.execute(sa.text(query), parameters).all()
 

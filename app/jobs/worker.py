@@ -49,10 +49,8 @@ class Worker:
 
     def run(self) -> None:
         threading.Thread(target=self._start, daemon=True).start()
-        limit = self._settings.takeover_seconds * GIVE_UP_AFTER
         while not self.stopping.wait(0.1):
-            if self._claimed_at is not None and time.monotonic() - self._claimed_at > limit:
-                _abort("This worker's claim to the jobs ran out, so it leaves them to another.")
+            self._check_claim()
         self._workflow.drain(DRAIN_SECONDS)
         if self._snapshots:
             _attempt(self._snapshots.save)
@@ -81,12 +79,15 @@ class Worker:
         while not (folder_id := lock_data_dir(self._settings)):
             time.sleep(0.2)
         if has_snapshots(self._settings):
-            bucket, seconds = Bucket(self._settings), self._settings.takeover_seconds
-            snapshots = self._snapshots = Snapshots(self._memory, bucket, self._settings.data_dir)
+            seconds = self._settings.takeover_seconds
+            snapshots = self._snapshots = Snapshots(self._memory, Bucket(self._settings))
             self._repeat(snapshots.save, SAVE_SECONDS, sooner=self.save_now)
             self._repeat(snapshots.restore, seconds)
             log.info("Waiting for the lease")
-            self._hold(Lease(bucket, folder_id, seconds))
+            # A request that hangs must leave time for another before the lease runs out.
+            self._hold(
+                Lease(Bucket(self._settings, timeout_seconds=seconds / 3), folder_id, seconds)
+            )
             # Jobs begin from the last snapshot of the lease's former holder.
             while not _attempt(snapshots.restore):
                 time.sleep(SAVE_SECONDS)
@@ -98,6 +99,7 @@ class Worker:
 
         def renew() -> None:
             with self._claim_lock:
+                self._check_claim()
                 asked_at = time.monotonic()
                 if claim.renew():
                     self._claimed_at = asked_at
@@ -108,6 +110,11 @@ class Worker:
         self._claim = claim
         self._repeat(renew, self._settings.takeover_seconds * RENEW_AFTER)
         held.wait()
+
+    def _check_claim(self) -> None:
+        limit = self._settings.takeover_seconds * GIVE_UP_AFTER
+        if self._claimed_at is not None and time.monotonic() - self._claimed_at > limit:
+            _abort("This worker's claim to the jobs ran out, so it leaves them to another.")
 
     def _check_attendance(self) -> None:
         """DBOS leaves a job started for ever if it cannot record the end, as on a full disk."""

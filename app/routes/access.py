@@ -60,7 +60,8 @@ Project = Annotated[
     str | None,
     Query(
         max_length=1000,
-        pattern=r"^[\w./-]*$",
+        # Not empty: `?project=$UNSET` must not write to the space that every project reads.
+        pattern=r"^[\w./-]+$",
         description="The project's id or path in GitLab, or `shared`",
     ),
 ]

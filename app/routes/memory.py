@@ -42,7 +42,7 @@ def recall_precedents(
 @router.post("/learn", dependencies=ADMINISTRATOR, responses=refusals(403))
 def learn_lesson(lesson: Lesson, service: RestoredService, project: Project = None) -> Learned:
     """Teach a project, or every project through the shared space."""
-    space, shared = service.space(project or SHARED), service.space(SHARED)
+    space, shared = service.space(project or SHARED, writing=True), service.space(SHARED)
     learned = learn(space, **lesson.model_dump(), settings=service.settings, ledger=shared)
     service.wait_until_saved()
     return learned

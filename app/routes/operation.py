@@ -2,8 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request
-from fastapi.responses import PlainTextResponse
+from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
@@ -35,12 +34,15 @@ def read_stats(service: RestoredService) -> Stats:
 
 
 @router.get(
-    "/metrics", dependencies=READER, responses=refusals(401, 503), response_class=PlainTextResponse
+    "/metrics",
+    dependencies=READER,
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {}}}, **refusals(401, 503)},
 )
-def read_metrics(request: Request) -> PlainTextResponse:
+def read_metrics(request: Request) -> Response:
     """In Prometheus's text format."""
     text = generate_latest(request.app.state.metrics.registry)
-    return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/openapi.json", dependencies=READER, include_in_schema=False)

@@ -13,15 +13,12 @@ from app.routes.errors import refusals
 from app.uploads import Mode, Synced, download, upload
 from memory_engine.space import SHARED
 
+GZIP = "application/gzip"
 _FILE = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
 _BODIES = {"application/octet-stream": {"schema": _FILE}, "multipart/form-data": {"schema": _FORM}}
 
 router = APIRouter(responses=refusals(401, 404, 422, 503))
-
-
-class GzipResponse(StreamingResponse):
-    media_type = "application/gzip"
 
 
 @router.post(
@@ -39,9 +36,14 @@ async def upload_store(
         return await run_in_threadpool(upload, service, Path(file.name), project, mode)
 
 
-@router.get("/sync-memory", dependencies=READER, response_class=GzipResponse, status_code=200)
-def download_space(service: RestoredService, project: Project = None) -> GzipResponse:
+@router.get(
+    "/sync-memory",
+    dependencies=READER,
+    response_class=StreamingResponse,
+    responses={200: {"content": {GZIP: {"schema": _FILE}}}},
+)
+def download_space(service: RestoredService, project: Project = None) -> StreamingResponse:
     """A project's space, or the shared one, as gzipped JSON Lines."""
     space = service.space(project or SHARED)
-    disposition = f'attachment; filename="{space.name}.jsonl.gz"'
-    return GzipResponse(download(space), headers={"Content-Disposition": disposition})
+    headers = {"Content-Disposition": f'attachment; filename="{space.name}.jsonl.gz"'}
+    return StreamingResponse(download(space), media_type=GZIP, headers=headers)

@@ -12,8 +12,8 @@ from memory_engine import Memory
 
 
 class Instance(Snapshots):
-    def __init__(self, memory, bucket, folder):
-        super().__init__(memory, bucket, folder)
+    def __init__(self, memory, bucket):
+        super().__init__(memory, bucket)
         self.memory = memory
         self.space = memory.space("7")
         self.status = Ledger(memory.engine).status
@@ -29,13 +29,13 @@ class Instance(Snapshots):
 
 
 @pytest.fixture
-def start(bucket, tmp_path, monkeypatch):
+def start(bucket, monkeypatch):
     """Starts an instance with an empty disk. Every third snapshot is whole."""
     monkeypatch.setattr(snapshots, "SERIES_LENGTH", 3)
     with ExitStack() as stack:
 
         def instance():
-            started = Instance(stack.enter_context(Memory()), bucket, tmp_path)
+            started = Instance(stack.enter_context(Memory()), bucket)
             started.restore()
             return started
 
@@ -141,18 +141,16 @@ def test_an_emptied_bucket_is_filled_again(start, bucket):
     assert start().lessons() == {"a", "b"}
 
 
-def test_an_instance_that_could_not_restore_overwrites_nothing(
-    start, bucket, memory, tmp_path, monkeypatch
-):
+def test_an_instance_that_could_not_restore_overwrites_nothing(start, bucket, memory, monkeypatch):
     start().teach("a")
     with monkeypatch.context() as patch:
         patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
-        cut_off = Instance(memory, Bucket(Settings(backup_url=bucket.url)), tmp_path)
+        cut_off = Instance(memory, Bucket(Settings(backup_url=bucket.url)))
     with pytest.raises(BucketError):
         cut_off.restore()
     assert not cut_off.status().restored
     assert bucket.url in cut_off.status().error
 
-    Instance(memory, bucket, tmp_path).teach("b")
+    Instance(memory, bucket).teach("b")
     assert start().lessons() == {"a", "b"}
     assert cut_off.status().error is None

@@ -33,7 +33,8 @@ def project(gitlab):
 @pytest.fixture
 def recalled(service):
     def texts(query, project=None):
-        reply = service.client.post("/recall", params={"project": project}, json={"query": query})
+        path = f"/recall?project={project}" if project else "/recall"
+        reply = service.client.post(path, json={"query": query})
         return [result["text"] for result in reply.raise_for_status().json()["results"]]
 
     return texts

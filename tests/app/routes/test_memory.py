@@ -18,6 +18,12 @@ def test_a_lesson_with_no_project_is_shared(service, project, recalled):
     assert recalled("UTC timestamps", project.id) == ["Timestamps are stored in UTC"]
 
 
+def test_asking_about_a_new_project_stores_nothing(service, project, recalled):
+    spaces = service.stats()["spaces"]
+    assert recalled("zeppelins", project.path) == []
+    assert service.stats()["spaces"] == spaces
+
+
 def test_curls_default_content_type_is_read_as_json(service):
     headers = {"Content-Type": "application/x-www-form-urlencoded"}
     service.client.post("/learn", content='{"content": "Quotas reset weekly"}', headers=headers)
@@ -33,6 +39,7 @@ def test_curls_default_content_type_is_read_as_json(service):
         ("/recall", '{"query": "a", "top_k": 0}', 422, "top_k"),
         ("/recall", " " * 2**21, 413, "1 MB"),
         ("/recall?project=no/such", '{"query": "a"}', 404, "no/such"),
+        ("/learn?project=", '{"content": "a"}', 422, "project"),
         ("/learn", '{"content": "  "}', 422, "text"),
         ("/learn", '{"content": "\\ud800"}', 422, "content"),
     ],

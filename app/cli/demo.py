@@ -45,7 +45,8 @@ def demo(
         Story(gitlab.create_project(shop.PATH, shop.START), service, screen).tell()
         if serve:
             screen.heading("Still running", "Ctrl-C stops it and deletes its data.")
-            output.say(f"Address: {service.url}\nToken:   {service.token}")
+            output.say(f"Dashboard:    {service.url}/\nSign in with: {service.token}")
+            screen.say("Memory shows Monday's fix, and Reviews how Tuesday's finding arose.", "dim")
             with suppress(KeyboardInterrupt):
                 service.wait()
         else:

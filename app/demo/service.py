@@ -18,7 +18,7 @@ from memory_engine import PrecedentError
 _MODEL_SETTINGS = ("provider", "model", "daily_", "google_", "vertex_")
 _START_SECONDS = 60
 _STOP_SECONDS = 10
-_POLL_SECONDS = 0.03
+_POLL_SECONDS = 0.08
 
 
 class DemoService:

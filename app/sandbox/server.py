@@ -23,7 +23,7 @@ class Sandbox(Instance):
     """A GitLab that runs inside a `with` block and leaves nothing behind."""
 
     def __init__(self, sub_path: str = "", clock: Callable[[], float] = time.time) -> None:
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, self))
+        self._server = _Server(("127.0.0.1", 0), partial(_Handler, self))
         self._folder = tempfile.TemporaryDirectory(prefix="precedent-sandbox-")
         self._api_root = f"{sub_path}/api/v4"
         self._lock = threading.Lock()
@@ -100,6 +100,10 @@ class Sandbox(Instance):
             fault.action()
         reply = answer(self, request)
         return None if fault.loses_reply else reply
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
 
 
 class _Handler(BaseHTTPRequestHandler):

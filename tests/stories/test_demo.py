@@ -31,11 +31,11 @@ def test_it_tells_the_story_and_touches_nothing_of_the_users(checkout, scratch):
     ) as demo:
         try:
             shown = ""
-            while "Token:" not in shown and (line := demo.stdout.readline()):
+            while "Sign in with:" not in shown and (line := demo.stdout.readline()):
                 shown += line
-            _, address, _, token = shown.split()[-4:]
+            address, token = (line.split()[-1] for line in shown.splitlines()[-2:])
             headers = {"Authorization": f"Bearer {token}"}
-            stats = httpx.get(f"{address}/stats", headers=headers, trust_env=False).json()
+            stats = httpx.get(f"{address}stats", headers=headers, trust_env=False).json()
         finally:
             demo.terminate()
 
@@ -47,7 +47,7 @@ def test_it_tells_the_story_and_touches_nothing_of_the_users(checkout, scratch):
     assert stats["glyphs"] > 0
     assert (set(checkout.root.iterdir()), list(scratch.iterdir())) == (files, [])
     with pytest.raises(httpx.ConnectError):
-        httpx.get(f"{address}/health", trust_env=False)
+        httpx.get(f"{address}health", trust_env=False)
 
 
 def test_it_asks_the_model_that_is_set(precedent):

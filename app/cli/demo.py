@@ -35,8 +35,9 @@ def demo(
     judge = "Memory alone reviews: no model is set, and nothing leaves this machine."
     if settings.provider != "none":
         judge = f"Memory and the model {chosen_model(settings)} ({settings.provider}) review."
-    # Like Ctrl-C, this must stop the service and delete its files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Like Ctrl-C, these must stop the service and delete its files.
+    for ending in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
 
     screen = Screen(output.console())
     screen.say("Precedent remembers what your team fixed.", "bold")

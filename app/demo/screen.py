@@ -9,11 +9,20 @@ from rich.padding import Padding
 from rich.panel import Panel
 from rich.rule import Rule
 from rich.text import Text
+from rich.theme import Theme
 
 from app.cli import output
 from app.sandbox import MergeRequest, Note
 
 _WIDEST = 96
+_THEME = Theme(
+    {
+        "markdown.block_quote": "none",
+        "markdown.code": "cyan",
+        "markdown.link": "bold",
+        "markdown.link_url": "cyan not bold",
+    }
+)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _DIFF_BLOCK = re.compile(r"^```diff\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
 
@@ -38,9 +47,9 @@ class Screen:
         return self._console.status(Text(text, "dim"))
 
     def merge_request(self, request: MergeRequest) -> None:
-        parts: list[RenderableType] = [Text(request.description, "italic")] * bool(
-            request.description
-        )
+        parts: list[RenderableType] = []
+        if request.description:
+            parts.append(Text(f"{request.description}\n", "italic"))
         for patch in request.versions[-1].patches:
             parts += [Text(patch.new_path, "dim"), _diff(_changed_lines(patch.body))]
         self._panel(parts, f"!{request.iid} {request.title}", "dim")
@@ -62,7 +71,8 @@ class Screen:
         self._print(Panel(Group(*parts), title=heading, title_align="left", border_style=style))
 
     def _print(self, shown: RenderableType) -> None:
-        self._console.print(shown, width=self._width)
+        with self._console.use_theme(_THEME):
+            self._console.print(shown, width=self._width)
 
 
 def _changed_lines(body: str) -> list[str]:

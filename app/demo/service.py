@@ -27,8 +27,8 @@ class DemoService:
     def __init__(self, gitlab: Sandbox, settings: Settings) -> None:
         port = _free_port()
         self.url = f"http://127.0.0.1:{port}"
-        self.token = secrets.token_urlsafe(18)
-        self._secret = secrets.token_urlsafe(18)
+        self.token = secrets.token_hex(16)
+        self._secret = secrets.token_hex(16)
         self._log = gitlab.folder / "service.log"
         self._patience = _START_SECONDS + 5 * settings.model_timeout_seconds
         self._environment = _environment(

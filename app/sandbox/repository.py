@@ -52,6 +52,9 @@ class Repository:
         objects = self.git("-C", str(other.resolve()), "rev-parse", "--git-path", "objects")
         alternates = self.folder / "objects" / "info" / "alternates"
         alternates.write_text(f"{other.resolve() / text(objects).strip()}\n", encoding="utf-8")
+        # They stand in for objects that the other repository lacks.
+        replaced = ("for-each-ref", "--format=update %(refname) %(objectname)", "refs/replace")
+        self.git("update-ref", "--stdin", stdin=self.git("-C", str(other.resolve()), *replaced))
 
     def resolve(self, ref: str) -> str | None:
         found = self.git(

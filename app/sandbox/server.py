@@ -10,6 +10,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from app.sandbox.api import answer
 from app.sandbox.api.calls import Reply, Request, failure
@@ -75,12 +76,24 @@ class Sandbox(Instance):
     ) -> Reply | None:
         """None drops the connection."""
         if not target.startswith(f"{self._api_root}/"):
-            return failure(404, "Not Found")
+            return self._page(target)
         request = Request(method, target.removeprefix(self._api_root), headers, body)
         with self._lock:
             self.requests.append(f"{method} {request.target}")
             fault = next((f for f in self.faults if f.strikes(method, request.path)), None)
         return self._suffer(fault, request) if fault else answer(self, request)
+
+    def _page(self, path: str) -> Reply:
+        """Plain text at a merge request's address, so that the demo's links lead somewhere."""
+        for project in self.projects:
+            for found in project.merge_requests:
+                if urlsplit(found.web_url).path == path:
+                    diffs = (f"{p.new_path}\n{p.body}" for p in found.versions[-1].patches)
+                    heading = f"!{found.iid} {found.title} ({found.state})"
+                    notes = (f"{note.author.username}:\n{note.body}" for note in found.notes)
+                    page = "\n\n".join([heading, found.description, *diffs, *notes])
+                    return Reply(200, page.encode(), {"Content-Type": "text/plain; charset=utf-8"})
+        return failure(404, "Not Found")
 
     def _add(self, fault: Fault) -> Fault:
         self.faults.append(fault)

@@ -204,6 +204,10 @@ def test_reading_the_repository(project, api):
     assert len(api.get(f"{root}/commits?first_parent=true").json()) == 2
 
 
+def test_a_merge_requests_link_leads_somewhere(mr, api):
+    assert "+and a half" in api.get(mr.web_url).text
+
+
 def test_faults_strike_once(gitlab, mr, api):
     gitlab.fail("GET", "/diffs$", 429, retry_after=7)
     assert api.get(f"{MR}/diffs").headers["Retry-After"] == "7"

@@ -14,6 +14,12 @@ from memory_engine.holographic.substrate import Substrate
 from memory_engine.store.database import commit
 from memory_engine.store.rows import BATCH, reading
 
+DECAY_MARK = "decay:"
+
+
+def is_rate(value: object) -> bool:
+    return isinstance(value, int | float) and 0 < value <= 1
+
 
 @dataclass
 class _Held:
@@ -54,9 +60,11 @@ class Loaded:
                 return
             entries, stale = rows.entries(held.revision)
             outcomes = rows.outcomes.since(held.revision)
+            decays = rows.marks.where(rows.marks.key.startswith(DECAY_MARK))
         if made := self._encode(space, stale):
             entries = [e._replace(pattern=made[e.id]) if e.id in made else e for e in entries]
         held.substrate.update(entries, outcomes)
+        held.substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
         held.revision = revision
 
     def _encode(self, space: str, ids: list[str]) -> dict[str, bytes]:

@@ -19,7 +19,7 @@ from memory_engine.holographic.links import Neighbour
 from memory_engine.holographic.plasticity import reversals
 from memory_engine.holographic.standing import Standing
 from memory_engine.holographic.substrate import Substrate
-from memory_engine.loaded import Loaded
+from memory_engine.loaded import DECAY_MARK, Loaded, is_rate
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import (
     PROJECT_MARK,
@@ -130,6 +130,12 @@ class Space:
             found = (record.glyph for record in rows.records(glyph_ids).values())
             used = (Glyph(glyph.id, glyph.kind, used=now) for glyph in found if not glyph.forgotten)
             merge(rows, Contents(records=tuple(Record.written(glyph, now) for glyph in used)))
+
+    def decay(self, rate: float) -> None:
+        """Let every unpinned glyph fade by this share at once, until it is next used."""
+        if not is_rate(rate):
+            raise PrecedentError("A rate of decay is above 0 and at most 1.")
+        self.set_mark(f"{DECAY_MARK}{self.clock()!r}", rate)
 
     def record(self, outcomes: Iterable[Outcome]) -> None:
         """Keep what became of findings. Saying the same again changes nothing."""

@@ -1,10 +1,12 @@
 """Cut a diff into edits: runs of changed lines, with the lines around them."""
 
+import re
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from memory_engine.code.change import FileDiff
+
+_CHANGED = re.compile("[+-]+")
 
 
 class Edit(NamedTuple):
@@ -21,18 +23,21 @@ class Edit(NamedTuple):
 
 def edits(file: FileDiff) -> Iterator[Edit]:
     for hunk in file.hunks:
-        old, new = hunk.old_start, hunk.new_start
-        runs = [list(rows) for _, rows in groupby(hunk.rows, key=lambda row: row[0] == " ")]
-        for index, run in enumerate(runs):
-            before = [row[1:] for row in run if row[0] != "+"]
-            after = [row[1:] for row in run if row[0] != "-"]
-            if run[0][0] != " ":
-                above = _first_text(runs[index - 1][::-1]) if index else ""
-                below = _first_text(runs[index + 1]) if index + 1 < len(runs) else ""
-                yield Edit(old, new, before, after, above, below)
-            old += len(before)
-            new += len(after)
+        rows = hunk.rows
+        marks = "".join([row[0] for row in rows])
+        old, new, last = hunk.old_start, hunk.new_start, 0
+        for run in _CHANGED.finditer(marks):
+            start, end = run.span()
+            old, new = old + start - last, new + start - last
+            before = [row[1:] for row in rows[start:end] if row[0] == "-"]
+            after = [row[1:] for row in rows[start:end] if row[0] == "+"]
+            above, below = _unchanged(rows[last:start][::-1]), _unchanged(rows[end : end + 3])
+            yield Edit(old, new, before, after, above, below)
+            old, new, last = old + len(before), new + len(after), end
 
 
-def _first_text(rows: list[str]) -> str:
-    return next((row[1:] for row in rows if not row.isspace()), "")
+def _unchanged(rows: tuple[str, ...]) -> str:
+    for row in rows:
+        if not row.isspace():
+            return row[1:] if row[0] == " " else ""
+    return ""

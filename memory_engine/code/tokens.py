@@ -3,9 +3,13 @@
 import re
 import zlib
 from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
 
 TOKEN = re.compile(r"\n|%[a-z]{1,3}\b|\w+|->|::|=>|[=!<>:+-]=+|&&|\|\||\+\+|--|<<|>>|[^\w\s]")
-_COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$)|#(?:\s|#|$)|--\s|<!--)")
+_CODE = re.compile(r"\s*+(?!//|/\*|\*(?:\s|/|$)|#(?:\s|#|$)|--\s|<!--)\W*+\w")
+_REMARK = re.compile(r"""[ \t](?://|/\*|#[ \t])[^\n"]*$""", re.MULTILINE)
+_STRING = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _WORD = re.compile(r"\w")
 
 ACCESSORS = frozenset((".", "->", "::"))
@@ -39,6 +43,12 @@ _FAMILIES = {
     "md": "markdown mdx rst txt adoc rdoc 1 3 po pod",
 }
 _FAMILY = {suffix: family for family, suffixes in _FAMILIES.items() for suffix in suffixes.split()}
+_IMPORT = re.compile(
+    r"\s*(?:(?:pub |static )?(?:import|use|using|require\w*|package)\s+[^\s(=]|import \("
+    r"|(?:} )?from\s+(?:\S+\s+import|['\"])|#\s*(?:include|import)\b|export [{*])"
+)
+_BORROWED = re.compile(r"(?:^|/)(?:vendor|third_party|Godeps|__snapshots__)/")
+_TEST = re.compile(r"(?i:(?:^|[/_.-])(?:test|spec)s?(?:$|[/_.-]))|[a-z]Tests?\.")
 _NOTES = re.compile(r"(?i)changes|changelog|release.notes|news|readme|authors|thanks|todo|licen.e")
 
 
@@ -53,6 +63,13 @@ class Sort(IntEnum):
     ACCESSOR = 4
 
 
+class Token(NamedTuple):
+    text: str
+    variable: bool
+    quoted: bool
+
+
+@lru_cache(maxsize=2**14)
 def sort_of(token: str) -> Sort:
     if token in ACCESSORS:
         return Sort.ACCESSOR
@@ -62,6 +79,31 @@ def sort_of(token: str) -> Sort:
         return Sort.SYNTAX
     first = token.lstrip("_")[:1]
     return Sort.CONSTANT if first.isupper() or first.isdigit() or first == "%" else Sort.NAME
+
+
+def without_remarks(code: str) -> str:
+    """Without the comments that end its lines."""
+    return _REMARK.sub("", code)
+
+
+def read(line: str) -> list[Token]:
+    """A line's tokens, with every kind of quote as `"`."""
+    texts, quoted = [], []
+    for index, part in enumerate(_STRING.split(without_remarks(line))):
+        found = ['"' if text in "'`" else text for text in TOKEN.findall(part) if text != "\n"]
+        texts += found
+        quoted += [index % 2 == 1 and text != '"' for text in found]
+    around = zip(["", *texts], texts, [*texts[1:], ""], quoted, strict=False)
+    return [Token(text, _is_variable(last, text, then, q), q) for last, text, then, q in around]
+
+
+def _is_variable(last: str, text: str, then: str, quoted: bool) -> bool:
+    if sort_of(text) != Sort.NAME or then == "(" or last in ACCESSORS:
+        return False
+    keyword_argument = then == "=" and last in ("(", ",")
+    library = text in LIBRARIES and then in ACCESSORS
+    prefix_or_macro = then in ('"', "!") and not quoted
+    return not (keyword_argument or library or prefix_or_macro)
 
 
 def checksum(text: str) -> int:
@@ -76,13 +118,14 @@ def squeeze(line: str) -> str:
 
 def is_code(line: str) -> bool:
     """False for a comment, a blank line or bare brackets."""
-    return bool(_WORD.search(line)) and not _COMMENT.match(line)
+    return _CODE.match(line) is not None
 
 
 def file_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
+@lru_cache(maxsize=2**12)
 def language(path: str) -> str:
     """One name for the files that can share a mistake, such as `js` for TypeScript too."""
     stem, dot, suffix = file_name(path).rpartition(".")
@@ -91,6 +134,20 @@ def language(path: str) -> str:
     if stem == "CMakeLists":
         return "cmake"
     return _FAMILY.get(suffix.lower(), suffix.lower())
+
+
+def is_import(line: str) -> bool:
+    return bool(_IMPORT.match(line))
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+@lru_cache(maxsize=2**12)
+def is_source(path: str) -> bool:
+    """Whether the team writes code in this file. Only such files hold fixes and repeats."""
+    return not is_prose(path) and not _BORROWED.search(path)
 
 
 def is_prose(path: str) -> bool:

@@ -7,6 +7,8 @@ from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
+_BYTES = np.arange(256, dtype=np.float32)
+
 
 def spans(starts: Array, lengths: Array) -> tuple[Array, Array]:
     """Every index of the given ranges, and for each the number of its range."""
@@ -147,13 +149,19 @@ class Postings:
             parts.append(Hits(probe, segment.rows[at], segment.values[at]))
         return Hits(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def total(self, keys: Array, weights: Array, size: int) -> Array:
-        """For each row, the sum over the keys of weight times value."""
+    def total(self, keys: Array, weights: Array, size: int, worth: Array = _BYTES) -> Array:
+        """For each row, the sum over the keys of the key's weight times its value's worth."""
         scores = np.zeros(size, np.float32)
         weights = weights.astype(np.float32)
         for segment in self._segments:
             starts, lengths = segment.locate(keys)
-            for index in np.flatnonzero(lengths).tolist():
+            # Long runs go quicker one by one, and short ones all at once.
+            long = lengths > 500
+            for index in np.flatnonzero(long).tolist():
                 run = slice(starts[index], starts[index] + lengths[index])
-                np.add.at(scores, segment.rows[run], segment.values[run] * weights[index])
+                np.add.at(
+                    scores, segment.rows[run], (worth * weights[index]).take(segment.values[run])
+                )
+            at, key = spans(starts, lengths * ~long)
+            np.add.at(scores, segment.rows[at], worth.take(segment.values[at]) * weights[key])
         return scores

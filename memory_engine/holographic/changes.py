@@ -7,10 +7,10 @@ from numpy.typing import DTypeLike
 
 from memory_engine.holographic.arrays import Array, Column, Postings
 from memory_engine.holographic.encoder import ChangePattern
-from memory_engine.holographic.sites import SITE, Fate
+from memory_engine.holographic.sites import FATE, SITE, Fate
 from memory_engine.holographic.vectors import BYTES
 
-_CHANGE = np.dtype([("row", "i4"), ("size", "f4"), ("files", "f4"), ("fix", "f4")])
+_CHANGE = np.dtype([("row", "i4"), ("size", "f4"), ("sites", "f4"), ("fix", "f4")])
 
 
 def joined(parts: Sequence[bytes], dtype: DTypeLike, first: int = 0) -> tuple[Array, Array]:
@@ -46,7 +46,7 @@ class Changes:
     def add(self, rows: Sequence[int], patterns: Sequence[ChangePattern]) -> None:
         first = len(self)
         records = [
-            (row, pattern.size, len(pattern.paths) // 4, pattern.fix)
+            (row, pattern.size, len(pattern.sites) // SITE.itemsize, pattern.fix)
             for row, pattern in zip(rows, patterns, strict=True)
         ]
         self.records.extend(np.array(records, _CHANGE))
@@ -63,8 +63,8 @@ class Changes:
         fates = np.frombuffer(b"".join(p.fates for p in patterns), np.uint8)
         counts = sites["features"].astype(np.int64)
         numbers = np.repeat(np.arange(len(sites), dtype=np.int32) + len(self.sites), counts)
-        present = fates != Fate.CAME
-        self.site_index.add(keys[present], numbers[present], fates[present])
+        present = fates & FATE != Fate.CAME
+        self.site_index.add(keys[present], numbers[present], fates[present] & FATE)
         self.site_start.extend(len(self.keys) + np.cumsum(counts) - counts)
         self.sites.extend(sites)
         self.site_change.extend(owners)

@@ -1,7 +1,9 @@
 """Turn glyphs into patterns. A pattern depends on its glyph alone, never on the rest of memory."""
 
+import struct
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from msgspec import Raw, Struct, msgpack
@@ -14,16 +16,17 @@ from memory_engine.holographic.arrays import Array, distinct
 from memory_engine.holographic.features import features
 from memory_engine.holographic.intent import fix_likeness
 from memory_engine.holographic.links import bundles
-from memory_engine.holographic.sites import sites
+from memory_engine.holographic.sites import Sites, sites
 from memory_engine.holographic.vectors import superpose
 
-VERSION = 1
+VERSION = 2
 
 # BM25's damping. A usual length for each kind stands in for the corpus's mean.
 _SATURATION, _LENGTH_SHARE = 1.5, 0.75
 _USUAL_LENGTH: dict[Kind, int] = {"change": 600, "lesson": 60, "symbol": 60, "doc": 80}
-_NAME_WEIGHT = 3
-_NOTHING = Raw(msgpack.encode(None))
+_NAMED = 3
+"""How many more times the words of a name or title count."""
+_BATCH = 100
 ERASED = 128
 """Set in a line's mark when the change removed it. The other bits stand for its file."""
 
@@ -55,23 +58,33 @@ class Pattern(Struct, array_like=True, gc=False):
 
 
 def encode(glyphs: Sequence[Glyph]) -> list[bytes]:
-    return [b"" if glyph.forgotten else msgpack.encode(_pattern(glyph)) for glyph in glyphs]
+    patterns = []
+    for start in range(0, len(glyphs), _BATCH):
+        batch = glyphs[start : start + _BATCH]
+        changes = iter(_change_patterns([(g, g.footprint) for g in batch if g.footprint]))
+        for glyph, spelling in zip(batch, _spellings(batch), strict=True):
+            pattern = _pattern(glyph, spelling, next(changes) if glyph.footprint else None)
+            patterns.append(b"" if glyph.forgotten else msgpack.encode(pattern))
+    return patterns
 
 
-def _pattern(glyph: Glyph) -> Pattern:
+def _pattern(glyph: Glyph, spelling: Array, change: ChangePattern | None) -> Pattern:
     weights = _term_weights(glyph)
-    spelling = np.array(terms.trigrams(terms.words(heading(glyph))), np.uint32)
-    vector = superpose(spelling, np.ones(len(spelling)), np.array([0, len(spelling)]))
-    change = _change_pattern(glyph, glyph.footprint) if glyph.footprint else None
     return Pattern(
-        terms=np.array(list(weights), "<u4").tobytes(),
+        terms=struct.pack(f"<{len(weights)}I", *weights),
         weights=bytes(weights.values()),
-        spelling=vector.tobytes(),
+        spelling=spelling.tobytes(),
         links=bundles(glyph.links),
         labels=tuple(sorted({link.label for link in glyph.links})),
         signature=signature(glyph.footprint) if glyph.footprint else None,
-        change=Raw(msgpack.encode(change)) if change else _NOTHING,
+        change=Raw(msgpack.encode(change)),
     )
+
+
+def _spellings(glyphs: Sequence[Glyph]) -> Array:
+    spelled = [terms.trigrams(terms.words(heading(glyph))) for glyph in glyphs]
+    keys = np.fromiter(chain.from_iterable(spelled), np.uint32)
+    return superpose(keys, np.ones(len(keys)), np.cumsum([0, *map(len, spelled)]))
 
 
 def heading(glyph: Glyph) -> str:
@@ -80,21 +93,22 @@ def heading(glyph: Glyph) -> str:
 
 
 def _term_weights(glyph: Glyph) -> dict[int, int]:
-    """Each term's damped count, from 1 to 255."""
-    prose = "\n".join((glyph.text, glyph.reason, glyph.bad, glyph.good))
-    counted = Counter(terms.words(f"{prose}\n{glyph.path or ''}"))
-    for word in terms.words(glyph.text if glyph.kind == "change" else glyph.name):
-        counted[word] += _NAME_WEIGHT
-    if glyph.footprint:
-        counted.update(glyph.footprint.words)
-    counts = terms.count_terms(counted)
-    length = sum(counts.values()) / _USUAL_LENGTH[glyph.kind]
+    """Each term's damped count, as a byte that is even where only a change's diff has the term."""
+    prose = "\n".join((glyph.text, glyph.reason, glyph.bad, glyph.good, glyph.path or ""))
+    name = terms.words(glyph.text if glyph.kind == "change" else glyph.name)
+    said = Counter(chain.from_iterable(map(terms.terms_of, terms.words(prose) + name * _NAMED)))
+    counts = terms.count_terms(glyph.footprint.words) if glyph.footprint else {}
+    length = (said.total() + sum(counts.values())) / _USUAL_LENGTH[glyph.kind]
     damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * length)
     if not prose.isascii():
-        counts = dict.fromkeys(terms.letters(prose), 1.0) | counts
+        said.update(set(terms.letters(prose)) - said.keys())
     if glyph.kind == "lesson":
-        counts |= dict.fromkeys(sorted(lesson_cues(glyph)), 1.0)
-    return {term: 1 + int(254 * count / (count + damping)) for term, count in counts.items()}
+        said.update(lesson_cues(glyph))
+    counts |= {term: said[term] + counts.get(term, 0) for term in sorted(said)}
+    return {
+        term: 2 + 2 * int(127 * count / (count + damping)) + (term in said)
+        for term, count in counts.items()
+    }
 
 
 def lesson_cues(lesson: Glyph) -> set[int]:
@@ -107,35 +121,45 @@ def file_mark(path: str) -> int:
     return checksum(file_name(path)) % ERASED
 
 
-def _hashes(packed: bytes) -> Array:
-    return np.frombuffer(packed, "<u4", len(packed) // 4)
-
-
 def signature(footprint: Footprint) -> tuple[int, int]:
     def total(side: tuple[bytes, ...]) -> int:
         files = zip(footprint.paths, side, strict=False)
-        return sum(int((_hashes(lines) ^ checksum(path)).sum()) for path, lines in files) % 2**63
+        hashes = ((path, struct.unpack_from(f"<{len(b) // 4}I", b)) for path, b in files)
+        return sum(sum(lines) * (checksum(path) | 1) for path, lines in hashes) % 2**63
 
     return total(footprint.added), total(footprint.removed)
 
 
-def _change_pattern(glyph: Glyph, footprint: Footprint) -> ChangePattern:
+def _change_patterns(changes: Sequence[tuple[Glyph, Footprint]]) -> list[ChangePattern]:
+    if not changes:
+        return []
+    samples = [footprint.sample for _, footprint in changes]
+    line, key = features(list(chain.from_iterable(samples)))
+    owner = np.repeat(np.arange(len(samples)), list(map(len, samples)))
+    written = distinct(owner[line] << 32 | key)
+    bounds = np.searchsorted(written >> 32, np.arange(1, len(samples)))
+    found = sites([(footprint.traces, g.text, g.reason) for g, footprint in changes])
+    parts = zip(changes, np.split(written.astype("<u4"), bounds), found, strict=True)
+    return [_change_pattern(*change, keys, own) for change, keys, own in parts]
+
+
+def _change_pattern(
+    glyph: Glyph, footprint: Footprint, written: Array, own: Sites
+) -> ChangePattern:
     lines, marks = [], []
     for side, flag in ((footprint.added, 0), (footprint.removed, ERASED)):
         for path, packed in zip(footprint.paths, side, strict=False):
-            lines.append(_hashes(packed).tobytes())
+            lines.append(packed[: len(packed) // 4 * 4])
             marks.append(bytes([file_mark(path) | flag]) * (len(packed) // 4))
-    written = distinct(features(footprint.sample).key)
-    found = sites(footprint.traces)
     return ChangePattern(
         size=sum(map(len, marks)),
         fix=fix_likeness(glyph.text, glyph.reason),
         paths=np.array([checksum(path) for path in footprint.paths], "<u4").tobytes(),
         lines=b"".join(lines),
         marks=b"".join(marks),
-        written=written.astype("<u4").tobytes(),
-        sites=found.records.tobytes(),
-        vectors=found.vectors.tobytes(),
-        keys=found.keys.tobytes(),
-        fates=found.fates.tobytes(),
+        written=written.tobytes(),
+        sites=own.records.tobytes(),
+        vectors=own.vectors.tobytes(),
+        keys=own.keys.tobytes(),
+        fates=own.fates.tobytes(),
     )

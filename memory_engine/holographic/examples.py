@@ -3,36 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from memory_engine.code.tokens import ACCESSORS, LIBRARIES, TOKEN, Sort, sort_of
+from memory_engine.code.tokens import ACCESSORS, TOKEN, Sort, Token, read, sort_of
 
-_STRING = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _INCIDENTAL = frozenset((";", ",", '"', "const", "let", "var", "return", "self", "this", ":=", "="))
 _NOT_A_CALL = ACCESSORS | {"def", "function", "func", "fn"}
-
-
-class _Token(NamedTuple):
-    text: str
-    variable: bool
-    quoted: bool
-
-
-def _read(code: str) -> list[_Token]:
-    texts, quoted = [], []
-    for index, part in enumerate(_STRING.split(code)):
-        found = ['"' if text in "'`" else text for text in TOKEN.findall(part) if text != "\n"]
-        texts += found
-        quoted += [index % 2 == 1 and text != '"' for text in found]
-    around = zip(["", *texts], texts, [*texts[1:], ""], quoted, strict=False)
-    return [_Token(text, _is_variable(last, text, then), q) for last, text, then, q in around]
-
-
-def _is_variable(last: str, text: str, then: str) -> bool:
-    keyword_argument = then == "=" and last in ("(", ",")
-    used = then in ("(", '"', "!") or last in ACCESSORS or keyword_argument
-    return sort_of(text) == Sort.NAME and not used and not (text in LIBRARIES and then in ACCESSORS)
 
 
 def _telling(texts: Iterable[str]) -> list[str]:
@@ -43,7 +19,7 @@ class Example:
     """The mistake that a lesson shows: what code must have, and what it has once corrected."""
 
     def __init__(self, bad: str, good: str, rule: str) -> None:
-        wrong, right = (_read(_ELLIPSIS.sub("_", code)) for code in (bad, good))
+        wrong, right = (read(_ELLIPSIS.sub("_", code)) for code in (bad, good))
         essential = _essential(wrong, right, rule)
         self.lines = len(bad.strip().splitlines())
         self._runs = _runs(wrong, essential)
@@ -59,31 +35,32 @@ class Example:
 
     def found_in(self, line: str, following: Sequence[str]) -> bool:
         """Whether the mistake starts in `line`. The next lines may finish its statement."""
-        tokens = _read(line)
+        tokens = read(line)
         if self._runs[0][0] not in (token.text for token in tokens):
             return False
         for count, more in enumerate(following, 1):
             if count >= self.lines and _closed(tokens):
                 break
-            tokens += _read(more)
+            tokens += read(more)
         texts = [token.text for token in tokens if self._quoted or not token.quoted]
         cured = any(texts.count(text) > count for text, count in self._cure.items())
         return _contains(texts, self._runs) and not cured
 
 
-def _closed(tokens: Sequence[_Token]) -> bool:
+def _closed(tokens: Sequence[Token]) -> bool:
     counts = Counter(token.text for token in tokens if not token.quoted)
     return counts["("] <= counts[")"]
 
 
-def _essential(wrong: list[_Token], right: list[_Token], rule: str) -> list[int]:
+def _essential(wrong: list[Token], right: list[Token], rule: str) -> list[int]:
     """Which tokens make the mistake. Variables and messages do only when nothing else does."""
     kept = {token.text for token in right}
     named = set(TOKEN.findall(rule.lower()))
+    alone = sum(token.quoted for token in wrong) <= 3  # A value, and not a message.
 
     def matters(text: str, variable: bool, quoted: bool) -> bool:
         if quoted:
-            return text.lower() in named and text not in kept and len(text) > 2 and not variable
+            return text.lower() in named and text not in kept and len(text) > 2 and alone
         if text in _INCIDENTAL or text.isdigit():
             return text not in kept if right and text not in ';,"' else text.isdigit()
         return not variable
@@ -95,7 +72,7 @@ def _essential(wrong: list[_Token], right: list[_Token], rule: str) -> list[int]
     return [i for i, t in enumerate(wrong) if i in chosen or t.text not in {*kept, ";", '"', "_"}]
 
 
-def _runs(wrong: list[_Token], essential: list[int]) -> list[list[str]]:
+def _runs(wrong: list[Token], essential: list[int]) -> list[list[str]]:
     """Tokens that must stand together. Anything may come between runs, as more arguments do."""
     runs: list[list[str]] = []
     for last, index in zip([-2, *essential], essential, strict=False):

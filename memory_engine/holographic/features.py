@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory_engine.code.tokens import LIBRARIES, TOKEN, Sort, checksum, sort_of
+from memory_engine.code.tokens import LIBRARIES, TOKEN, Sort, checksum, sort_of, without_remarks
 from memory_engine.holographic.arrays import Array, distinct
 
 
@@ -42,7 +42,7 @@ class Features(NamedTuple):
 _LIBRARY = 8
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**17)
 def _code(token: str) -> int:
     spelling = '"' if token in "'`" else token
     return checksum(spelling) << 4 | sort_of(token) | _LIBRARY * (token in LIBRARIES)
@@ -54,13 +54,14 @@ def _bind(first: Array, second: Array) -> Array:
 
 
 def features(lines: Sequence[str]) -> Features:
-    text = "\n".join(line.replace("\n", " ") for line in lines) + "\n"
+    text = without_remarks("\n".join([line.replace("\n", " ") for line in lines])) + "\n"
     codes = np.fromiter(map(_code, TOKEN.findall(text)), np.int64)
     sort, accessor = codes & 7, codes & 7 == Sort.ACCESSOR
     called = np.roll(codes == _code("("), -1)
     library = (codes & _LIBRARY > 0) & np.roll(accessor, -1)
     used = called | np.roll(accessor, 1) | library
-    named = (sort == Sort.CONSTANT) | ((sort == Sort.NAME) & used)
+    member = (sort == Sort.SYNTAX) & np.roll(accessor, 1) & called
+    named = (sort == Sort.CONSTANT) | ((sort == Sort.NAME) & used) | member
     local = (sort == Sort.NAME) & ~named
     ends = codes == _code("\n")
     line, key = np.cumsum(ends) - ends, (codes >> 4).astype(np.uint32)

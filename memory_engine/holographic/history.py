@@ -1,17 +1,18 @@
-"""Which earlier changes shaped the lines that a change touches."""
+"""What each remembered change has in common with a change as a whole."""
 
 import numpy as np
 
-from memory_engine.code.footprint import line_hashes
-from memory_engine.code.tokens import checksum
+from memory_engine.code.tokens import checksum, squeeze
 from memory_engine.holographic.arrays import Array, distinct, firsts
 from memory_engine.holographic.changes import Changes
 from memory_engine.holographic.encoder import ERASED, file_mark
 from memory_engine.holographic.probe import Probe
 from memory_engine.holographic.search import weigh
 from memory_engine.holographic.substrate import Substrate
+from memory_engine.holographic.weights import Signals
 
-Signals = dict[str, Array]
+_COMMON = 100
+"""A line or feature that more changes than this wrote tells nothing of who wrote this one."""
 
 
 def ages(substrate: Substrate) -> Array:
@@ -23,22 +24,26 @@ def ages(substrate: Substrate) -> Array:
 
 
 def signals(substrate: Substrate, probe: Probe, age: Array) -> Signals:
-    """What each remembered change has in common with the probe as a whole."""
     changes = substrate.changes
     records = changes.records.values
-    keys, weights = weigh([substrate], probe.terms)
-    words = substrate.terms.total(keys, weights, len(substrate.ids))[records["row"]]
-    wrote, wrote_last = _authorship(changes, probe, "-", age)
-    _, wrote_near = _authorship(changes, probe, " ", age)
+
+    def words(counts: dict[int, float]) -> Array:
+        scores = substrate.terms.total(*weigh([substrate], counts, 2), len(substrate.ids))
+        return _share(scores[records["row"]])
+
+    paths = [checksum(path) for file in probe.change.files for path in (file.path, file.old_path)]
+    touched = changes.paths.find(np.array(paths, np.uint32)).row
     return {
-        "words": _share(words),
-        "wrote": _share(wrote),
-        "wrote last": _share(np.sqrt(wrote_last)),
-        "wrote nearby": _share(np.sqrt(wrote_near)),
-        "erased": _share(_authorship(changes, probe, "+", age)[0]),
-        "paths": _share(_shared_paths(changes, probe)),
+        "words": words(probe.terms),
+        "changed words": words(probe.changed_terms),
+        "changed code": _share(_shared_features(changes, probe)),
+        "wrote": _share(_last_to_touch(changes, probe, "-", age)),
+        "wrote nearby": _share(_last_to_touch(changes, probe, " ", age)),
+        "erased": _share(_last_to_touch(changes, probe, "+", age)),
+        "path": np.bincount(touched, minlength=len(changes)) > 0,
         "age": np.log1p(age),
         "size": np.log1p(records["size"]),
+        "sites": np.log1p(records["sites"]),
         "fix": records["fix"],
     }
 
@@ -48,32 +53,31 @@ def _share(values: Array) -> Array:
     return result
 
 
-def _authorship(changes: Changes, probe: Probe, mark: str, age: Array) -> tuple[Array, Array]:
-    """How much of the lines with one mark each change wrote (for `+`, erased): ever, and last."""
-    hashes: list[int] = []
-    files: list[int] = []
-    for file in probe.change.files:
-        found = line_hashes(row[1:] for hunk in file.hunks for row in hunk.rows if row[0] == mark)
-        hashes += found
-        files += [file_mark(file.old_path)] * len(found)
-    keys = np.array(hashes, np.uint32)
-    telling = changes.lines.count(keys) <= 200
+def _shared_features(changes: Changes, probe: Probe) -> Array:
+    keys = distinct(np.concatenate([probe.old_features, probe.new_features]))
+    feature, change, _ = changes.written.find(keys[changes.written.count(keys) < _COMMON])
+    shared = np.bincount(change, 1 / np.bincount(feature)[feature], len(changes))
+    result: Array = shared / (changes.records.values["size"] + 40) ** 0.25
+    return result
+
+
+def _last_to_touch(changes: Changes, probe: Probe, mark: str, age: Array) -> Array:
+    """How many of the lines with one mark each change was the last to write (for `+`, erase)."""
+    lines = {
+        (checksum(squeeze(row[1:])), own): None
+        for file in probe.change.files
+        for own in [file_mark(file.old_path)]
+        for hunk in file.hunks
+        for row in hunk.rows
+        if row[0] == mark
+    }
+    keys, files = np.array(list(lines), np.uint32).reshape(-1, 2).T
+    telling = changes.lines.count(keys) < _COMMON
     line, change, value = changes.lines.find(keys[telling])
     side = (value >= ERASED) == (mark == "+")
     line, change, value = line[side], change[side], value[side]
-    weight = 1 / np.sqrt(np.bincount(line)[line])
-    elsewhere = value % ERASED != np.array(files, int)[telling][line]
-    weight[elsewhere] *= 0.3
+    elsewhere = value % ERASED != files[telling][line]
+    weight = np.where(elsewhere, 0.3, 1) / np.sqrt(np.bincount(line)[line])
     order = np.lexsort((age[change], elsewhere, line))
     last = order[firsts(line[order])]
-    size = len(changes)
-    return np.bincount(change, weight, size), np.bincount(change[last], weight[last], size)
-
-
-def _shared_paths(changes: Changes, probe: Probe) -> Array:
-    paths = [checksum(path) for file in probe.change.files for path in (file.path, file.old_path)]
-    path, change, _ = changes.paths.find(distinct(np.array(paths, np.uint32)))
-    rarity = np.log1p(len(changes) / np.bincount(path)[path])
-    shared = np.bincount(change, rarity, len(changes))
-    result: Array = shared / np.sqrt(np.maximum(changes.records.values["files"], 1))
-    return result
+    return np.bincount(change[last], weight[last], len(changes))

@@ -5,16 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memory_engine.code.change import Change
-from memory_engine.code.footprint import footprint
 from memory_engine.glyph import Glyph
 from memory_engine.holographic import terms
 from memory_engine.holographic.encoder import signature
 from memory_engine.holographic.intent import reverted_commits
-from memory_engine.holographic.standing import Standing
 from memory_engine.holographic.substrate import Substrate
-
-__all__ = ["Standing", "reversals", "reversed_by"]
 
 
 def reversals(substrate: Substrate, landing: Sequence[Glyph]) -> dict[str, Glyph]:
@@ -47,14 +42,3 @@ def _lessons_from(substrate: Substrate, commit: str) -> list[str]:
         for glyph in substrate.glyphs(rows).values()
         if glyph.commit == commit and not glyph.retired and not glyph.pinned
     ]
-
-
-def reversed_by(substrate: Substrate, change: Change) -> list[str]:
-    glyph = Glyph(
-        change.commit or "",
-        "change",
-        reason=change.description,
-        footprint=footprint(change),
-        created=change.time or float("inf"),
-    )
-    return list(reversals(substrate, [glyph]))

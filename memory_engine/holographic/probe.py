@@ -1,5 +1,6 @@
 """A change under review, read once into the forms that memory compares."""
 
+from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
@@ -7,10 +8,10 @@ import numpy as np
 
 from memory_engine.code.change import Change
 from memory_engine.code.edits import Edit, edits
-from memory_engine.code.footprint import MAX_LINE_LENGTH, count_words
-from memory_engine.code.tokens import is_code, is_prose, squeeze
+from memory_engine.code.footprint import MAX_LINE_LENGTH, MAX_WORDS, count_words
+from memory_engine.code.tokens import is_code, is_source, squeeze
 from memory_engine.holographic import terms
-from memory_engine.holographic.arrays import Array
+from memory_engine.holographic.arrays import Array, distinct
 from memory_engine.holographic.features import Features, features
 
 _HUNK_GAP = 32
@@ -58,12 +59,26 @@ class Probe:
     @cached_property
     def code(self) -> list[NewLine]:
         """The lines that can repeat a mistake, and the unchanged ones around them."""
-        prose = {file.path for file in self.change.files if is_prose(file.path)}
-        return [
-            line
-            for line in self.lines
-            if line.path not in prose and len(line.text) <= MAX_LINE_LENGTH and is_code(line.text)
-        ]
+        return [line for line in self.lines if is_source(line.path) and _is_readable(line.text)]
+
+    @cached_property
+    def changed_terms(self) -> dict[int, float]:
+        """The terms of words that the change has more or fewer of than before."""
+        old = Counter(terms.words("\n".join(x for _, edit in self.edits for x in edit.before)))
+        new = Counter(terms.words("\n".join(x for _, edit in self.edits for x in edit.after)))
+        return terms.count_terms(dict(((old - new) + (new - old)).most_common(MAX_WORDS)))
+
+    @cached_property
+    def old_features(self) -> Array:
+        """The distinct features of the removed lines."""
+        lines = (line for path, edit in self.edits if is_source(path) for line in edit.before)
+        return distinct(features(list(filter(_is_readable, set(lines)))).key)
+
+    @cached_property
+    def new_features(self) -> Array:
+        """The distinct features of the added lines."""
+        added = np.array([line.added for line in self.code], bool)
+        return distinct(self.features.key[added[self.features.line]])
 
     @cached_property
     def features(self) -> Features:
@@ -85,3 +100,7 @@ class Probe:
         nearest = self._located.take(np.searchsorted(self._located, at - spread), mode="clip")
         found: Array = (nearest >= at - spread) & (nearest <= at + spread)
         return found
+
+
+def _is_readable(line: str) -> bool:
+    return len(line) <= MAX_LINE_LENGTH and is_code(line)

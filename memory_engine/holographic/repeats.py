@@ -1,102 +1,139 @@
-"""Line-by-line resonance: which added lines look like what an earlier change replaced."""
+"""The clean-up of a shortlist: what speaks for and against each line repeating its site."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from memory_engine.code.tokens import checksum, language, squeeze
-from memory_engine.holographic.arrays import Array, best, distinct, spans
+from memory_engine.code.tokens import checksum, is_test
+from memory_engine.holographic.arrays import Array, among, distinct, spans
 from memory_engine.holographic.changes import Changes
 from memory_engine.holographic.features import Grade
-from memory_engine.holographic.history import Signals
 from memory_engine.holographic.probe import Probe
-from memory_engine.holographic.sites import GRADE_WEIGHTS, Fate
-from memory_engine.holographic.vectors import superpose, sweep
+from memory_engine.holographic.shortlist import Pairs, rarity, weights_of
+from memory_engine.holographic.sites import FATE, MENTION, Fate
+from memory_engine.holographic.weights import Signals
 
-BY_INDEX, BY_SWEEP = 24, 12
-"""Sites shortlisted for each line."""
-_COMMON = 1500
-"""Features at more sites than this are left to the sweep."""
-_UNSEEN_CHANGES = 200
-"""Added to the count of changes, so that in a young memory what is new is also rare."""
+_NEAR = 4
+"""A fix that spans lines counts as present within this many."""
 
 
-class Pairs(NamedTuple):
-    """Lines of `Probe.code`, each with a site that it may repeat."""
+class _Compared(NamedTuple):
+    """Each feature of each pair's site."""
 
-    line: Array
-    site: Array
-
-
-def weights_of(changes: Changes, keys: Array) -> Array:
-    """How much sharing each feature says: by its grade, and by how few changes wrote it."""
-    unique = distinct(keys)
-    known = len(changes) + _UNSEEN_CHANGES
-    rarity = np.log(known / (changes.written.count(unique) + 1)) / np.log(known)
-    weights: Array = (GRADE_WEIGHTS[unique & 3] * rarity)[np.searchsorted(unique, keys)]
-    return weights
+    pair: Array
+    key: Array
+    fate: Array
+    mention: Array
+    weight: Array
+    shared: Array
 
 
-def shortlist(changes: Changes, probe: Probe, eligible: Array) -> Pairs:
-    """For each added line, the nearest sites of its language among the eligible changes."""
-    keys, bounds = probe.features.key, probe.features.bounds(len(probe.code))
-    weights = weights_of(changes, keys)
-    rare = changes.site_index.count(keys) <= _COMMON
-    sites = changes.sites.values
-    damping = eligible[changes.site_change.values] / np.sqrt(sites["features"] + np.float32(20))
-    by_language: dict[str, dict[str, list[int]]] = {}
-    for index, line in enumerate(probe.code):
-        if line.added:
-            texts = by_language.setdefault(language(line.path), {})
-            texts.setdefault(line.text.strip(), []).append(index)
-    lines, found = [np.zeros(0, int)], [np.zeros(0, int)]
-    for name, texts in by_language.items():
-        scale = damping * (sites["language"] == checksum(name))
-        allowed = np.flatnonzero(scale)
-        vectors = changes.site_vectors.values[allowed]
-        for same in texts.values() if len(allowed) else ():
-            own = slice(bounds[same[0]], bounds[same[0] + 1])
-            key, weight = keys[own], weights[own]
-            feature, site, fate = changes.site_index.find(key[rare[own]])
-            shared = np.bincount(site, weight[rare[own]][feature] * (2 - fate), len(sites))
-            vector = superpose(key, 8 * weight, np.array([0, len(key)]))[0]
-            swept = allowed[best(sweep(vector, vectors), BY_SWEEP)]
-            near = distinct(np.concatenate([best(shared * scale, BY_INDEX), swept]))
-            lines.append(np.repeat(same, len(near)))
-            found.append(np.tile(near, len(same)))
-    return Pairs(np.concatenate(lines), np.concatenate(found))
-
-
-def signals(changes: Changes, probe: Probe, pairs: Pairs) -> Signals:
-    """Compare each line with its site exactly, feature by feature."""
-    sites, count = changes.sites.values[pairs.site], len(pairs.site)
-    at, pair = spans(changes.site_start.values[pairs.site], sites["features"])
-    key, fate = changes.keys.values[at], changes.fates.values[at]
-    reach = np.where(sites["guard"], 4, np.where(sites["lines"] > 1, 2, 0))[pair]
-    present = probe.has(pairs.line[pair], key, reach * (fate == Fate.CAME))
-    weight = weights_of(changes, key)
-    group = (pair * 3 + fate) * 2 + (key & 3 != Grade.LOCAL)
-    whole = np.bincount(group, weight, count * 6).reshape(count, 3, 2)
-    shared = np.bincount(group, weight * present, count * 6).reshape(count, 3, 2)
-    own = np.bincount(probe.features.line, weights_of(changes, probe.features.key))[pairs.line]
-
-    def share(of: Fate) -> Array:
-        mix = np.array([0.1, 1.0])
-        result: Array = shared[:, of] @ mix / (whole[:, of] @ mix + 0.01)
-        return result
-
-    paths = np.array([checksum(line.path) for line in probe.code], int)
-    moved = np.array([squeeze(line.text) in probe.removed for line in probe.code], bool)
+def signals(changes: Changes, probe: Probe, pairs: Pairs, age: Array) -> Signals:
+    sites = changes.sites.values[pairs.site]
+    known, place = np.unique(pairs.site, return_inverse=True)
+    counts = changes.sites.values["features"][known].astype(int)
+    own = spans(changes.site_start.values[known], counts)[0]
+    at, pair = spans((np.cumsum(counts) - counts)[place], counts[place])
+    key, marks = changes.keys.values[own][at], changes.fates.values[own][at]
+    weight, fate = weights_of(changes, changes.keys.values[own])[at], marks & FATE
+    spread = (sites["guard"] | (sites["lines"] > 1))[pair] & (fate == Fate.CAME)
+    shared = probe.has(pairs.line[pair], key, _NEAR * spread)
+    compared = _Compared(pair, key, fate, marks >> MENTION, weight, shared)
+    paths = [probe.code[line].path for line in pairs.line.tolist()]
+    files = {path: (checksum(path), is_test(path)) for path in set(paths)}
+    path, test = np.array([files[path] for path in paths], int).reshape(-1, 2).T
     return {
-        "mistake": share(Fate.GONE),
-        "mistake mass": np.log1p(shared[:, Fate.GONE, 1]),
-        "setting": share(Fate.KEPT),
-        "setting mass": np.log1p(shared[:, Fate.KEPT, 1]),
-        "fixed": share(Fate.CAME),
-        "explained": shared[:, :2].sum(axis=(1, 2)) / own,
+        **_overlap(changes, probe, pairs, compared),
+        **_usage(changes, probe, pairs, compared, age),
         "guard": sites["guard"],
+        "deleted": sites["deleted"],
         "places": np.log(sites["places"].astype(np.float32)),
         "lines": np.log(sites["lines"].astype(np.float32)),
-        "same file": paths[pairs.line] == sites["path"],
-        "moved": moved[pairs.line],
+        "same file": path == sites["path"],
+        "test": test,
     }
+
+
+def _overlap(changes: Changes, probe: Probe, pairs: Pairs, compared: _Compared) -> Signals:
+    """How much the line has of what the edit removed, kept and brought in."""
+    count = len(pairs.line)
+    group = (compared.pair * 3 + compared.fate) * 4 + (compared.key & 3)
+    whole, shared = (
+        np.bincount(group, weight, count * 12).reshape(count, 3, 4)
+        for weight in (compared.weight, compared.weight * compared.shared)
+    )
+    lines, place = np.unique(pairs.line, return_inverse=True)
+    start, end = (np.searchsorted(probe.features.line, lines + step) for step in (0, 1))
+    at, line = spans(start, end - start)
+    own = np.bincount(line, weights_of(changes, probe.features.key[at]), len(lines))[place]
+    general = np.where(np.arange(4) == Grade.LOCAL, 0.1, 1)
+    share = shared @ general / (whole @ general + 0.01)
+    lacking = np.log1p(np.maximum(whole - shared, 0)[:, :, Grade.NAME])
+    named = (
+        compared.shared * compared.mention * compared.weight * (compared.key & 3 != Grade.SYNTAX)
+    )
+    return {
+        "mistake": share[:, Fate.GONE],
+        "mistake mass": np.log1p(shared[:, Fate.GONE] @ general),
+        "mistake lacking": lacking[:, Fate.GONE],
+        "mistake named": _most(compared.pair, named * (compared.fate == Fate.GONE), count),
+        "setting": share[:, Fate.KEPT],
+        "setting mass": np.log1p(shared[:, Fate.KEPT] @ general),
+        "setting lacking": lacking[:, Fate.KEPT],
+        "setting named": _most(compared.pair, named * (compared.fate == Fate.KEPT), count),
+        "variables": np.log1p(shared[:, : Fate.CAME, Grade.LOCAL].sum(axis=1)),
+        "explained": shared[:, : Fate.CAME].sum(axis=(1, 2)) / (own + 0.01),
+        "fixed": share[:, Fate.CAME],
+    }
+
+
+def _usage(
+    changes: Changes, probe: Probe, pairs: Pairs, compared: _Compared, age: Array
+) -> Signals:
+    """What the project has done, before and since, with what the line has and the edit removed."""
+    guard = changes.sites.values["guard"][pairs.site][compared.pair]
+    chosen = compared.shared & (compared.fate == np.where(guard, Fate.KEPT, Fate.GONE))
+    pair, key = compared.pair[chosen], compared.key[chosen]
+    change = changes.site_change.values[pairs.site][pair]
+    keys, feature = np.unique(key, return_inverse=True)
+
+    writes = changes.written.find(keys)
+    by_age = np.sort(writes.probe << 32 | age[writes.row])
+    writers = np.bincount(writes.probe, minlength=len(keys))[feature]
+    since = _between(by_age, feature << 32, feature << 32 | age[change])
+    expected = (writers - since + 0.5) / (len(changes) - age[change] + 50) * age[change]
+
+    hits = changes.site_index.find(keys)
+    gone = hits.value == Fate.GONE
+    removals = np.sort(hits.probe[gone] << 32 | changes.site_change.values[hits.row[gone]])
+    here = _between(removals, feature << 32 | change, (feature << 32 | change) + 1)
+    removers = np.bincount(distinct(removals) >> 32, minlength=len(keys))[feature]
+
+    general = key & 3 != Grade.LOCAL
+    unused = np.maximum(1 - np.log1p(since) / 5, 0)
+    focus = here / changes.records.values["sites"][change]
+
+    def most(values: Array, least: float = 0) -> Array:
+        return _most(pair[general], values[general] - least, len(pairs.line)) + least
+
+    return {
+        "unused": _most(pair, unused, len(pairs.line)),
+        "unused in general": most(unused),
+        "fresh": most(unused * ~among(key, probe.old_features)),
+        "purpose": most(unused * focus),
+        "died out": most(np.log((expected + 1) / (since + 1)), -1),
+        "purged": most(np.log((removers + 1) / (writers + 1)), -3),
+        "purged here": most(np.log((here + 1) / (since + 1)), -3),
+        "rarest": most(rarity(changes, writers)),
+    }
+
+
+def _between(ordered: Array, low: Array, high: Array) -> Array:
+    count: Array = np.searchsorted(ordered, high) - np.searchsorted(ordered, low)
+    return count
+
+
+def _most(pair: Array, values: Array, count: int) -> Array:
+    result = np.zeros(count)
+    np.maximum.at(result, pair, values)
+    return result

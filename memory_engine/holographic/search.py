@@ -18,6 +18,8 @@ _MAX_RESPELLED = 3
 _SPELLING_SHORTLIST = 12
 _CLOSE_SPELLING = 0.82
 _STRENGTH_POWER = 0.25
+_WORTH = np.array([byte if byte % 2 else byte / 2 for byte in range(256)], np.float32)
+"""A large diff has nearly every term, so there a term counts half as much as in the message."""
 
 
 def recall(
@@ -31,7 +33,7 @@ def recall(
     keys, weights = weigh(substrates, counts)
     found = []
     for substrate in substrates:
-        scores = substrate.terms.total(keys, weights, len(substrate.ids))
+        scores = substrate.terms.total(keys, weights, len(substrate.ids), _WORTH)
         scores = with_files(substrate, scores * substrate.in_force(kinds), keys, weights)
         found += [(float(scores[row]), substrate, row) for row in best(scores, top_k).tolist()]
     if not kinds or "lesson" in kinds:
@@ -49,13 +51,15 @@ def recall(
     ]
 
 
-def weigh(substrates: Sequence[Substrate], counts: Mapping[int, float]) -> tuple[Array, Array]:
+def weigh(
+    substrates: Sequence[Substrate], counts: Mapping[int, float], power: int = 1
+) -> tuple[Array, Array]:
     """The keys of some terms, and weights that make `Postings.total` their BM25 score."""
     keys = np.fromiter(counts, np.uint32, len(counts))
     holders = sum(substrate.terms.count(keys) for substrate in substrates)
     others = np.maximum(sum(map(len, substrates)) - holders, 0)
     rarity = np.log1p((others + 0.5) / (holders + 0.5))
-    return keys, rarity * np.sqrt(np.fromiter(counts.values(), float, len(counts))) / 255
+    return keys, rarity**power * np.sqrt(np.fromiter(counts.values(), float, len(counts))) / 255
 
 
 def _named_lessons_first(

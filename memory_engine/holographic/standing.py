@@ -1,7 +1,7 @@
 """How much a glyph counts: outcomes and use raise it, dismissals and time lower it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,9 +67,12 @@ class Tally:
         return {other for outcome in accepted for other in outcome.glyphs} - {glyph_id}
 
 
-def vigour(states: Array, now: float) -> Array:
+def vigour(states: Array, now: float, decays: Sequence[tuple[float, float]] = ()) -> Array:
     """Strength before outcomes: a little more once used, and down towards half while idle."""
-    idle = np.maximum(now - np.maximum(states["created"], states["used"]), 0)
-    freshness = np.where(states["pinned"], 1.0, 0.5 ** (idle / _HALF_LIFE))
+    last = np.maximum(states["created"], states["used"])
+    freshness = 0.5 ** (np.maximum(now - last, 0) / _HALF_LIFE)
+    for time, rate in decays:
+        freshness = freshness * (1 - rate * (last <= time))
+    freshness = np.where(states["pinned"], 1.0, freshness)
     result: Array = 0.5 + freshness * (0.5 + _USE * (states["used"] > states["created"]))
     return result

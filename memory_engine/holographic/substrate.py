@@ -48,6 +48,8 @@ class Substrate:
         self._path_places: dict[str, int] = {}
         self.spellings = Column(np.uint8, BYTES)
         self.tally = Tally()
+        self.decays: list[tuple[float, float]] = []
+        """When someone asked for fading, and by what share."""
         self._signatures: dict[tuple[int, int], list[int]] = {}
         self._load = load
         self._cache: OrderedDict[str, Glyph] = OrderedDict()
@@ -161,19 +163,29 @@ class Substrate:
         created = self.states.values["created"]
         return [self.ids[r] for r in self._signatures.get(signature, ()) if created[r] <= until]
 
-    def standing(self, glyph_id: str, now: float) -> Standing:
+    def standing(self, glyph_id: str, now: float, pinned: bool = False) -> Standing:
         """The glyph may be one of the shared space that this space's outcomes name."""
         row = self.rows.get(glyph_id)
         if row is None:
-            return self.tally.standing(glyph_id)
+            return self.tally.standing(glyph_id, pinned=pinned)
         state = self.states.values[row]
-        return self.tally.standing(glyph_id, float(vigour(state, now)), bool(state["pinned"]))
+        own = float(vigour(state, now, self.decays))
+        return self.tally.standing(glyph_id, own, bool(state["pinned"]))
 
     def _strengths(self, now: float) -> Array:
-        strengths = vigour(self.states.values, now)
+        strengths = vigour(self.states.values, now, self.decays)
         for glyph_id in self.tally.cited() & self.rows.keys():
             strengths[self.rows[glyph_id]] = self.standing(glyph_id, now).strength
         return strengths
+
+    def credit(self) -> Array:
+        """What outcomes have made of each row: 1 if nothing, and 0 once it is muted."""
+        credit = np.ones(len(self.ids), np.float32)
+        for glyph_id in self.tally.cited() & self.rows.keys():
+            row = self.rows[glyph_id]
+            standing = self.tally.standing(glyph_id, pinned=self.states.values["pinned"][row])
+            credit[row] = 0 if standing.muted else standing.strength
+        return credit
 
     def strongest(self, now: float, kinds: Collection[Kind] = ()) -> list[str]:
         rows = np.flatnonzero(self.in_force(kinds))

@@ -11,6 +11,7 @@ import Stemmer
 from memory_engine.code.tokens import checksum
 
 _WORD = re.compile(r"\w+")
+_FOREIGN = re.compile(r"[^\x00-\x7f]+")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # Thai, Lao, Khmer, kana, Han and Hangul: words there can't be told apart by spaces.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
@@ -39,8 +40,10 @@ def words(text: str) -> list[str]:
 
 
 def _fold(text: str) -> str:
-    if text.isascii():
-        return text
+    return text if text.isascii() else _FOREIGN.sub(lambda run: _without_marks(run[0]), text)
+
+
+def _without_marks(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text)
     bare = "".join(letter for letter in letters if unicodedata.category(letter)[0] != "M")
     return unicodedata.normalize("NFC", bare)
@@ -59,19 +62,20 @@ def parts(word: str) -> list[str]:
     return found
 
 
-def stem(part: str) -> str:
+@lru_cache(maxsize=2**15)
+def _term(part: str) -> int:
     with _stemming:
-        return str(_stemmers[bool(_CYRILLIC.match(part))].stemWord(part))
+        return checksum(_stemmers[bool(_CYRILLIC.match(part))].stemWord(part))
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**17)
 def terms_of(word: str) -> tuple[int, ...]:
     """The stems of a word's parts, and the whole of a compound."""
     pieces = parts(word)
-    found = [stem(part) for part in pieces if part and part not in _STOP]
+    found = [_term(part) for part in pieces if part and part not in _STOP]
     if len(pieces) > 1 and word.isascii():
-        found.append(stem("".join(pieces)))
-    return tuple(map(checksum, found))
+        found.append(_term("".join(pieces)))
+    return tuple(found)
 
 
 def count_terms(counts: Mapping[str, float]) -> dict[int, float]:

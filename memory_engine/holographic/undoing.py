@@ -8,7 +8,7 @@ import numpy as np
 
 from memory_engine.code.edits import Edit
 from memory_engine.code.footprint import Trace
-from memory_engine.code.tokens import checksum, is_code, is_prose, squeeze
+from memory_engine.code.tokens import checksum, is_code, is_import, is_source, squeeze
 from memory_engine.holographic.arrays import Array, best
 from memory_engine.holographic.encoder import ERASED
 from memory_engine.holographic.probe import Probe
@@ -49,7 +49,7 @@ def undoings(substrate: Substrate, probe: Probe, eligible: Array) -> Iterator[Un
         for trace in glyph.footprint.traces if glyph and glyph.footprint else ():
             wrote, erased_ = _net(trace)
             for path, edit in by_line.get(max(wrote or erased_, key=len, default=""), ()):
-                if _undoes(probe, edit, trace) and not is_prose(path):
+                if _undoes(probe, edit, trace) and is_source(path):
                     yield Undoing(number, trace, path, *_anchor(edit, trace), float(shares[number]))
 
 
@@ -57,9 +57,13 @@ def _texts(lines: Iterable[str]) -> set[str]:
     return set(map(squeeze, lines)) - {""}
 
 
+def _statements(lines: Iterable[str]) -> set[str]:
+    return _texts(line for line in lines if is_code(line) and not is_import(line))
+
+
 def _net(trace: Trace) -> tuple[set[str], set[str]]:
     """The lines of code that an edit wrote, and those that it erased."""
-    before, after = (_texts(filter(is_code, side)) for side in (trace.before, trace.after))
+    before, after = (_statements(side) for side in (trace.before, trace.after))
     return after - before, before - after
 
 
@@ -72,9 +76,7 @@ def _undoes(probe: Probe, edit: Edit, trace: Trace) -> bool:
         return True
     # Lines that only come or go count when that is all the edit does, in the same place.
     moved = wrote <= probe.added and erased <= probe.removed
-    alone = _texts(filter(is_code, [*edit.before, *edit.after])) <= _texts(
-        trace.before + trace.after
-    )
+    alone = _statements([*edit.before, *edit.after]) <= _texts(trace.before + trace.after)
     in_place = bool(_texts((edit.above, edit.below)) & _texts((trace.above, trace.below)))
     return alone and in_place and not moved
 

@@ -1,0 +1,145 @@
+"""One change against the project's earlier ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from textwrap import dedent
+
+import numpy as np
+
+from memory_engine.code.footprint import Trace
+from memory_engine.code.tokens import language
+from memory_engine.glyph import Match, Precedent
+from memory_engine.holographic import history, repeats, verdicts
+from memory_engine.holographic.arrays import Array, best, firsts
+from memory_engine.holographic.probe import Probe
+from memory_engine.holographic.rewrites import Fit, fit
+from memory_engine.holographic.shortlist import shortlists
+from memory_engine.holographic.sites import site_lines
+from memory_engine.holographic.substrate import Substrate
+from memory_engine.holographic.undoing import undoings
+from memory_engine.holographic.weights import HISTORY, LESSON, Signals, chance, combine
+
+_KEPT_PAIRS = 1500
+_CHECKED_PAIRS = 80
+_DATA = ("json", "mod", "csv")
+
+
+def _taken(signals: Signals, index: Array) -> Signals:
+    return {name: values[index] for name, values in signals.items()}
+
+
+class Past:
+    def __init__(self, substrate: Substrate, probe: Probe) -> None:
+        self._substrate, self._probe = substrate, probe
+        self._rows = substrate.changes.records.values["row"]
+        own = substrate.rows.get(probe.change.commit or "", -1)
+        self._eligible = substrate.in_force()[self._rows] & (self._rows != own)
+        self._age = history.ages(substrate)
+        self._credit = substrate.credit()[self._rows]
+        self.whole = history.signals(substrate, probe, self._age)
+
+    def history(self, top_k: int) -> list[Precedent]:
+        related = self._eligible & (self.whole["path"] | (self.whole["words"] > 0))
+        scores = chance(combine(HISTORY, self.whole) - 4) * related
+        chosen = best(scores, top_k)
+        self._substrate.glyphs(self._rows[chosen])
+        return [p for change in chosen for p in self._precedent(change, scores[change])]
+
+    @cached_property
+    def pairs(self) -> Signals:
+        """The best pairs of a line and a site, best first, with their signals."""
+        changes, kept = self._substrate.changes, dict[str, Array]()
+        for pairs in shortlists(changes, self._probe, self._eligible & (self._credit > 0)):
+            change = changes.site_change.values[pairs.site]
+            block = repeats.signals(changes, self._probe, pairs, self._age)
+            block |= _taken(self.whole, change) | pairs._asdict() | {"change": change}
+            block["lesson"] = combine(LESSON, block) + 2 * np.log(self._credit[change])
+            if kept:
+                block = {name: np.concatenate([kept[name], block[name]]) for name in block}
+            kept = _taken(block, np.argsort(-block["lesson"], kind="stable")[:_KEPT_PAIRS])
+        return kept
+
+    def fixes(self, top_k: int) -> list[Precedent]:
+        """The changes that this one is likeliest to repeat, each by its best pair."""
+        if not (pairs := self.pairs):
+            return []
+        order = np.flatnonzero(verdicts.related(pairs))
+        order = order[np.argsort(pairs["change"][order], kind="stable")]
+        chosen = np.sort(order[firsts(pairs["change"][order])])[:top_k]
+        self._substrate.glyphs(self._rows[pairs["change"][chosen]])
+        return [
+            p for pair in chosen for p in self._cite(pairs, pair, chance(pairs["lesson"][pair] - 3))
+        ]
+
+    def checked(self, count: int = _CHECKED_PAIRS) -> Signals:
+        """The best pairs, with what the check of their tokens adds."""
+        pairs = _taken(self.pairs, np.flatnonzero(verdicts.related(self.pairs))[:count])
+        self._substrate.glyphs(self._rows[pairs["change"]])
+        fits = [
+            self._fit(line, site) for line, site in zip(pairs["line"], pairs["site"], strict=True)
+        ]
+        columns = np.array(fits, float).reshape(-1, len(Fit._fields)).T
+        added = np.full(len(fits), np.log1p(sum(line.added for line in self._probe.code)))
+        exact = dict(zip(Fit._fields, columns, strict=True))
+        exact |= {"run": np.log1p(exact["run"]), "edit": np.log1p(exact.pop("size"))}
+        return pairs | exact | {"probe": added, "one": np.ones(len(fits))}
+
+    def repeated(self) -> Iterator[Match]:
+        if not self.pairs:
+            return
+        pairs = self.checked()
+        sure, worth_a_look, scores = verdicts.of_repeats(pairs)
+        by_line: dict[int, list[int]] = defaultdict(list)
+        for pair in best(scores * worth_a_look + sure, len(scores)).tolist():
+            by_line[pairs["line"][pair]].append(pair)
+        for index, found in by_line.items():
+            line, top = self._probe.code[index], found[0]
+            alike = (pair for pair in found if pairs["applies"][pair] or not sure[top])
+            if cited := tuple(p for pair in alike for p in self._cite(pairs, pair, scores[pair])):
+                score = cited[0].score
+                yield Match(line.path, line.number, "new", "repeats", bool(sure[top]), score, cited)
+
+    def undone(self) -> Iterator[Match]:
+        for found in undoings(self._substrate, self._probe, self._eligible & (self._credit > 0)):
+            sure = verdicts.of_undoing(found, _taken(self.whole, np.array(found.change)))
+            score = sure + min(found.share, 1) / 2
+            if cited := tuple(self._precedent(found.change, score, found.trace)):
+                yield Match(found.path, found.line, found.side, "undoes", sure, score, cited)
+
+    def _trace(self, site: int) -> Trace | None:
+        changes = self._substrate.changes
+        glyphs = self._substrate.glyphs([self._rows[changes.site_change.values[site]]])
+        traces = [t for g in glyphs.values() if g.footprint for t in g.footprint.traces]
+        number = changes.sites.values["trace"][site]
+        return traces[number] if number < len(traces) else None
+
+    def _fit(self, index: int, site: int) -> Fit:
+        line, trace = self._probe.code[index], self._trace(site)
+        texts = (
+            site_lines(trace)[self._substrate.changes.sites.values["place"][site] :]
+            if trace
+            else []
+        )
+        if not trace or not texts or language(line.path) in _DATA:
+            return Fit()
+        near = self._probe.code[max(index - 2, 0) : index + 3]
+        around = " ".join(other.text for other in near if abs(other.place - line.place) <= 2)
+        return fit(line.text, around, texts[0], trace)
+
+    def _cite(self, pairs: Signals, pair: int, score: float | Array) -> list[Precedent]:
+        return self._precedent(pairs["change"][pair], score, self._trace(pairs["site"][pair]))
+
+    def _precedent(
+        self, change: int, score: float | Array, trace: Trace | None = None
+    ) -> list[Precedent]:
+        """Empty if another process has just had the glyph forgotten."""
+        glyphs = self._substrate.glyphs([self._rows[change]]).values()
+        found = [Precedent.of(g, round(float(score), 4), self._substrate.name) for g in glyphs]
+        if not trace:
+            return found
+        before, after = (dedent("\n".join(side)) for side in (trace.before, trace.after))
+        return [
+            replace(p, path=trace.path, line=trace.line, before=before, after=after) for p in found
+        ]

@@ -1,0 +1,158 @@
+"""The last check of a repeat, token by token: could the earlier edit be made to this line too?"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
+
+from memory_engine.code.footprint import Trace
+from memory_engine.code.tokens import ACCESSORS, LIBRARIES, Sort, Token, is_code, read, sort_of
+
+_VARIABLE, _SYNTAX, _NAME = 0.2, 1.0, 3.0
+_DEFINITION = re.compile(
+    r"\s*(?:(?:export|async|pub|static|public) )*(?:def|func|function|class|fn|type|interface) "
+)
+_SENTENCE = re.compile(
+    r"[^\"'`]*?\b[A-Za-z]+(?: [a-z]+){2}(?: (?!in |is |if |else |not |or |and )[a-z]+){2}\b"
+)
+_LOGGING = re.compile(r"(?i)(?<![a-z])(?:log|print|trace|debug|audit|console|warn|info)|Log")
+
+
+class Fit(NamedTuple):
+    applies: bool = False
+    """The line has what the edit chiefly took out, in a like place, and lacks what it put in."""
+    run: float = 0.0
+    """How much code around that step the two lines share without a break."""
+    alike: float = 0.0
+    """The share of the old line that the new one has."""
+    steps: float = 0.0
+    """The share of the whole edit that applies."""
+    size: float = 0.0
+    inserts: bool = False
+
+
+class _Step(NamedTuple):
+    """The tokens `out` of the old line gave way to `new`."""
+
+    out: range
+    new: list[Token]
+
+
+def _worths(tokens: Sequence[Token]) -> list[float]:
+    def worth(last: str, token: Token) -> float:
+        sort = sort_of(token.text)
+        if token.variable or sort >= Sort.MARK:
+            return _VARIABLE * token.variable
+        return _NAME if sort < Sort.SYNTAX or last in ACCESSORS else _SYNTAX
+
+    return list(map(worth, ["", *(token.text for token in tokens)], tokens))
+
+
+class _Rewrite:
+    """What an edit did to one of its lines."""
+
+    def __init__(self, site: str, trace: Trace) -> None:
+        above = trace.before[: trace.before.index(site)]
+        start = sum(len(read(line)) for line in filter(is_code, above))
+        self.old = read(site)
+        self.worths = _worths(self.old)
+        end = start + len(self.old)
+        old, new = (
+            [token for line in filter(is_code, side) for token in read(line)]
+            for side in (trace.before, trace.after)
+        )
+        matcher = SequenceMatcher(None, [t.text for t in old], [t.text for t in new], False)
+        self.steps = [
+            _Step(range(max(first, start) - start, min(last, end) - start), new[since:until])
+            for tag, first, last, since, until in matcher.get_opcodes()
+            if tag != "equal" and ((first < end and last > start) or start <= first == last <= end)
+        ]
+
+    def taken(self, step: _Step) -> float:
+        """The worth of what a step took out, other than variables."""
+        return sum(self.worths[at] for at in step.out if self.worths[at] >= _SYNTAX)
+
+    def size(self, step: _Step) -> float:
+        return 0.1 + sum(self.worths[at] for at in step.out) + sum(_worths(step.new))
+
+    def is_general(self, step: _Step) -> bool:
+        """A new layout, variable name, wording or version number says nothing of other code."""
+        tokens = [*(self.old[at] for at in step.out), *step.new]
+        texts = [t.text for t in tokens if not t.variable and sort_of(t.text) < Sort.MARK]
+        numbers = all(re.match(r"v?\d+$", text) for text in texts)
+        return not numbers or (bool(texts) and not step.out)
+
+    def anchors(self, step: _Step) -> list[int]:
+        """The names that a step is about: those it took out, or else the nearest."""
+        names = [at for at, worth in enumerate(self.worths) if worth == _NAME]
+        found = [at for at in names if at in step.out]
+        if all(self.old[at].quoted for at in found):
+            left = [at for at in names if at < step.out.start and not self.old[at].quoted]
+            found += left[-1:] or [at for at in names if at >= step.out.stop][:1]
+        return found + [at - 2 for at in found if at > 1 and self.old[at - 2].text in LIBRARIES]
+
+
+_rewrite = lru_cache(maxsize=2048)(_Rewrite)
+
+
+class _Alignment:
+    """An old line laid against a new one. Any variable can stand for any other."""
+
+    def __init__(self, rewrite: _Rewrite, line: str) -> None:
+        self._rewrite, self._new = rewrite, read(line)
+        old, new = (["" if t.variable else t.text for t in s] for s in (rewrite.old, self._new))
+        blocks = SequenceMatcher(None, old, new, False).get_matching_blocks()
+        self.places = {a + step: b + step for a, b, size in blocks for step in range(size)}
+        self._extra = Counter(t.text for t in self._new) - Counter(t.text for t in rewrite.old)
+
+    def _same(self, at: int) -> bool:
+        return at in self.places and self._new[self.places[at]].text == self._rewrite.old[at].text
+
+    def applies(self, step: _Step) -> bool:
+        old, worths = self._rewrite.old, self._rewrite.worths
+        top = max((worths[at] for at in step.out), default=0)
+        if top and not all(self._same(at) for at in step.out if worths[at] == top):
+            return False
+        if top >= _SYNTAX:
+            return True
+        edges = [at for at in (step.out.start - 1, step.out.stop) if 0 <= at < len(old)]
+        cure = max(zip(_worths(step.new), step.new, strict=True), default=None)
+        return all(at in self.places for at in edges) and not (cure and self._extra[cure[1].text])
+
+    def run(self, step: _Step) -> float:
+        old, worths = self._rewrite.old, self._rewrite.worths
+        shared = [at for at in step.out if at in self.places]
+        for side in (range(step.out.start - 1, -1, -1), range(step.out.stop, len(old))):
+            shared += takewhile(self.places.__contains__, side)
+        return sum(max(worths[at], old[at].variable and self._same(at)) for at in shared)
+
+
+def fit(line: str, around: str, site: str, trace: Trace) -> Fit:
+    """`around` is the line with its neighbours."""
+    if site not in trace.before or _DEFINITION.match(site) or _SENTENCE.match(site):
+        return Fit()
+    rewrite = _rewrite(site, trace)
+    if not rewrite.steps:
+        return Fit()
+    chief = max(rewrite.steps, key=lambda step: (rewrite.taken(step), rewrite.size(step)))
+    laid = _Alignment(rewrite, line)
+    # What is wrong in a log line, such as serialising an object, is often right anywhere else.
+    in_log = _LOGGING.search(
+        " ".join(t.text for t in rewrite.old[: chief.out.start] if not t.quoted)
+    )
+    size = sum(map(rewrite.size, rewrite.steps))
+    return Fit(
+        applies=laid.applies(chief)
+        and rewrite.is_general(chief)
+        and all(at in laid.places for at in rewrite.anchors(chief))
+        and (not in_log or bool(_LOGGING.search(around))),
+        run=laid.run(chief),
+        alike=sum(rewrite.worths[at] + 0.1 for at in laid.places)
+        / sum(worth + 0.1 for worth in rewrite.worths),
+        steps=sum(rewrite.size(step) for step in rewrite.steps if laid.applies(step)) / size,
+        size=size,
+        inserts=not rewrite.taken(chief),
+    )

@@ -21,6 +21,7 @@ GLYPHS_PER_FILE = 2
 EXCERPT_CHARS = 500
 MAX_FOLDERS = 15
 MAX_NAMED = 8
+_TALLY_TOKENS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +58,14 @@ class _Page:
         """It may fill `share` of the room that is left."""
         spent = count_tokens(self.text)
         limit = spent + int((self.tokens - spent) * share)
-        opening = f"## {heading}\n"
+        opening, left_out = f"## {heading}\n", 0
         for block, path in blocks:
-            if self.add(opening + block, path, limit):
+            if self.add(opening + block, path, limit - _TALLY_TOKENS):
                 opening = ""
+            else:
+                left_out += 1
+        if left_out and not opening:
+            self.add(f"- and {left_out} more")
 
 
 def context(
@@ -101,7 +106,7 @@ def _file(page: _Page, space: Space, path: str) -> None:
     lessons = _lessons_for(space, path, words)
     changes = list(_changes_to(space, path))
     if not (own or lessons or changes):
-        raise PrecedentError(f"The memory has nothing on {path}. Is it scanned? Try `scan`.")
+        raise PrecedentError(f"The memory has nothing on {path}. Check the path, or run `scan`.")
     page.add(f"# {path}", path)
     page.section("Lessons", ((render(p, chars=EXCERPT_CHARS), None) for p in lessons), 0.5)
     page.section("Changes", map(_change_line, changes), 0.3)

@@ -7,9 +7,11 @@ from typing import Literal
 from app.actions.markdown import clip, headline
 from memory_engine import Space
 from memory_engine.glyph import SCANNED
+from memory_engine.holographic.links import Neighbour
 
 Direction = Literal["out", "in", "both"]
 
+DEFINES = "defines"
 MAX_EDGES = 200
 """Mermaid refuses to draw more than 500, and nobody can read half of that."""
 
@@ -41,7 +43,7 @@ def graph(
     waiting = [start]
     while waiting and len(edges) <= MAX_EDGES:
         here = waiting.pop(0)
-        for near in space.neighbours(here, label, direction):
+        for near in _neighbours(space, here, label, direction):
             ends = (here, near.id) if near.direction == "out" else (near.id, here)
             edges[Edge(ends[0], near.label, ends[1])] = None
             if near.id not in distances and distances[here] + 1 < depth:
@@ -49,6 +51,28 @@ def graph(
                 waiting.append(near.id)
     shown = list(edges)[:MAX_EDGES]
     return Graph(shown, _mermaid(space, start, shown), len(edges) > MAX_EDGES)
+
+
+def _neighbours(
+    space: Space, glyph_id: str, label: str | None, direction: Direction
+) -> list[Neighbour]:
+    """With the `defines` links that ids imply. Those of a whole file come only when asked for."""
+    found = space.neighbours(glyph_id, label, direction)
+    glyph = space.get(glyph_id)
+    if not glyph or glyph.kind not in SCANNED or label not in (None, DEFINES):
+        return found
+    names = {own.id: own.name for own in space.glyphs(kinds=SCANNED, path=glyph.path)}
+
+    def parent(own: str) -> str:
+        outer = f"{glyph.path}::{names[own].rpartition('.')[0]}"
+        return outer if outer in names else glyph.path or ""
+
+    if glyph.name and direction != "out":
+        found.append(Neighbour(DEFINES, "in", parent(glyph.id)))
+    if (glyph.name or label) and direction != "in":
+        inner = sorted(own for own, name in names.items() if name and parent(own) == glyph.id)
+        found += [Neighbour(DEFINES, "out", own) for own in inner]
+    return found
 
 
 def _mermaid(space: Space, start: str, edges: list[Edge]) -> str:
@@ -62,7 +86,9 @@ def _mermaid(space: Space, start: str, edges: list[Edge]) -> str:
 
 def _caption(space: Space, glyph_id: str) -> str:
     glyph = space.get(glyph_id)
-    return glyph_id if not glyph or glyph.kind in SCANNED else clip(headline(glyph), 60)
+    if glyph and glyph.kind not in SCANNED:
+        return clip(headline(glyph), 60)
+    return glyph.name if glyph and glyph.name else glyph_id
 
 
 def _quoted(text: str) -> str:

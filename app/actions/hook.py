@@ -1,6 +1,7 @@
 """A post-commit hook that updates the memory."""
 
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -11,49 +12,61 @@ from memory_engine.code.git import Repository
 COMMITS = 50
 """Enough to catch up after a pull, and little to read in a store that has no history yet."""
 
-_MARK = "# Written by `precedent hook`; `precedent hook --remove` puts the earlier hook back."
-_SCRIPT = """\
-#!/bin/sh
-{mark}
+_BLOCK = """\
+# precedent: begin (`precedent hook --remove` takes this out)
 (
   unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
   {precedent} history --last {commits}{store}
   {precedent} scan{store}
 ) </dev/null >"$(git rev-parse --git-path precedent-hook.log)" 2>&1 &
+# precedent: end
+"""
+_OUR_BLOCK = re.compile(rb"# precedent: begin.*?# precedent: end\n", re.DOTALL)
+_SHELL = re.compile(rb"#!.*\b(?:ba|da|z)?sh\b.*\n")
+_WRAPPER = b"""\
+#!/bin/sh
 earlier="$0.before-precedent"
 if [ -x "$earlier" ]; then exec "$earlier" "$@"; fi
 """
 
 
 def install(repository: Repository, store: Path | None = None) -> Path:
-    hook, earlier = _files(repository)
-    script = _SCRIPT.format(
-        mark=_MARK,
-        # -P, or a project with a package named `app` would be run instead of ours.
-        precedent=f"{shlex.quote(Path(sys.executable).as_posix())} -P -m app.cli",
-        commits=COMMITS,
-        store=f" --db {shlex.quote(store.as_posix())}" if store else "",
-    )
+    """A shell script gains a block. Any other hook is moved aside, and run from ours."""
     if folder := repository.run("config", "--default=", "--get", "core.hooksPath").strip():
         raise PrecedentError(
             f"Git takes its hooks from {os.fsdecode(folder)}, which others may share or manage. "
             f"Add `precedent history --last {COMMITS} && precedent scan` to the post-commit there."
         )
-    hook.parent.mkdir(parents=True, exist_ok=True)
-    if os.path.lexists(hook) and not _is_ours(hook):
-        if os.path.lexists(earlier):
+    hook, earlier = _files(repository)
+    script = _OUR_BLOCK.sub(b"", _own_text(hook))
+    if not (_SHELL.match(script) and os.access(hook, os.X_OK)):
+        if os.path.lexists(hook) and os.path.lexists(earlier):
             raise PrecedentError(f"Both {hook} and {earlier.name} exist. Keep one, and try again.")
-        hook.rename(earlier)
-    hook.write_bytes(os.fsencode(script))
-    hook.chmod(0o755)
+        if os.path.lexists(hook):
+            hook.rename(earlier)
+        hook.parent.mkdir(exist_ok=True)
+        hook.touch(0o755)
+        script = _WRAPPER
+    block = _BLOCK.format(
+        # -P, or a project with a package named `app` would be run instead of ours.
+        precedent=f"{shlex.quote(Path(sys.executable).as_posix())} -P -m app.cli",
+        commits=COMMITS,
+        store=f" --db {shlex.quote(store.as_posix())}" if store else "",
+    )
+    # First, because the rest of the script may exit.
+    shebang, _, rest = script.partition(b"\n")
+    hook.write_bytes(shebang + b"\n" + os.fsencode(block) + rest)
     return hook
 
 
 def remove(repository: Repository) -> bool:
     hook, earlier = _files(repository)
-    if not _is_ours(hook):
+    script, found = _OUR_BLOCK.subn(b"", _own_text(hook))
+    if not found:
         return False
-    if os.path.lexists(earlier):
+    if script != _WRAPPER:
+        hook.write_bytes(script)
+    elif os.path.lexists(earlier):
         earlier.replace(hook)
     else:
         hook.unlink()
@@ -67,5 +80,6 @@ def _files(repository: Repository) -> tuple[Path, Path]:
     return hook, hook.with_name("post-commit.before-precedent")
 
 
-def _is_ours(hook: Path) -> bool:
-    return hook.is_file() and _MARK.encode() in hook.read_bytes()
+def _own_text(hook: Path) -> bytes:
+    """Nothing for a link, whose target may be tracked or shared."""
+    return hook.read_bytes() if hook.is_file() and not hook.is_symlink() else b""

@@ -19,6 +19,8 @@ class Learned:
     space: str
     lessons: list[Precedent]
     """The text as it was given, then what a model distilled from it."""
+    note: str = ""
+    """Why nothing was distilled, although a provider is set."""
 
 
 class Draft(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,10 +47,18 @@ def learn(
     """Keep the text, and distil it if a provider is set. The `ledger` counts the daily cap."""
     from app.learner import teach
     from app.models import build_model
+    from app.runs.recorder import Recorder, Step
 
     model = build_model(settings, ledger or space) if settings else None
-    lessons = teach(content, space, model, source=source, path=path, bad=bad, good=good)
-    return Learned(space.name, [Precedent.of(lesson, space=space.name) for lesson in lessons])
+    steps: list[Step] = []
+    recorder = Recorder(steps.append, secrets=settings.secrets() if settings else ())
+    lessons = teach(
+        content, space, model, source=source, path=path, bad=bad, good=good, recorder=recorder
+    )
+    notes = (f"Kept, but not distilled. {step.text}" for step in steps if step.kind == "error")
+    return Learned(
+        space.name, [Precedent.of(g, space=space.name) for g in lessons], next(notes, "")
+    )
 
 
 def solved(error: str, solution: str) -> str:

@@ -1,11 +1,12 @@
 """Answer a question from one space or several."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from app.actions.markdown import render
-from memory_engine import Precedent, PrecedentError, Space
+from memory_engine import Precedent, PrecedentError, Space, StoreError
 from memory_engine.glyph import Kind
 
 if TYPE_CHECKING:
@@ -53,7 +54,8 @@ def reinforce(space: Space, results: Sequence[Precedent]) -> None:
     """Count the best lessons and changes of an answer as used, which keeps them from fading."""
     taught = (p for p in results[:3] if p.kind in ("lesson", "change") and p.space == space.name)
     if used := [precedent.id for precedent in taught]:
-        space.use(used)
+        with suppress(StoreError):  # A store that can only be read still answers.
+            space.use(used)
 
 
 def _by_words(

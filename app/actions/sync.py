@@ -77,7 +77,7 @@ class Service:
                     yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise PrecedentError(
-                f"Can't reach {self._url}: {error}. It is safe to run `sync` again."
+                f"Can't reach {self._url} ({error}). It is safe to run `sync` again."
             ) from None
 
     def _send(self, http: httpx.Client, request: httpx.Request) -> httpx.Response:

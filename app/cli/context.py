@@ -1,5 +1,6 @@
 """Markdown for a prompt."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +15,10 @@ commands = typer.Typer()
 
 @commands.command()
 def context(
-    query: Annotated[str, typer.Argument(metavar="[QUERY]", help="A question, or a file.")] = "",
-    file: Annotated[Path | None, typer.Option(help="A file, beside a question.")] = None,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="A question, or a file.")] = "",
+    file: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A file, beside a question.")
+    ] = None,
     tokens: Annotated[int, typer.Option(metavar="N", min=50, help="The budget.")] = 2000,
     repo: Repo = Path(),
     db: Db = None,
@@ -23,11 +26,12 @@ def context(
     as_json: Json = False,
 ) -> None:
     """Write Markdown for a prompt: on a question, a file or, with neither, the whole project."""
-    from os.path import isfile
-
     from app.actions.context import context as gather
+    from memory_engine.code.scanner import skip_reason
 
-    if not file and isfile(repo / query):  # noqa: PTH113 (Path.is_file fails on a long question)
+    spelled_as_file = "/" in query and " " not in query and not skip_reason(query)
+    # Unlike Path.is_file, this doesn't fail on a question too long to be a name.
+    if not file and (spelled_as_file or os.path.isfile(repo / query)):  # noqa: PTH113
         query, file = "", Path(query)
     path = inside(project_folder(repo), repo, file) if file else ""
     with open_space(repo, db, space) as opened:

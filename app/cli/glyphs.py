@@ -116,7 +116,7 @@ def pin(
 
 @commands.command()
 def forget(
-    glyph_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    glyph_ids: Annotated[list[str] | None, typer.Argument(metavar="ID")] = None,
     decay: Annotated[
         float, typer.Option(metavar="RATE", help="Weaken all that are not pinned, as time would.")
     ] = 0.0,

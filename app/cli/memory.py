@@ -22,7 +22,7 @@ from app.cli.options import (
     store_path,
 )
 from app.cli.transfer import merged
-from app.cli.workspace import embed_new, embedding_settings, local_settings
+from app.cli.workspace import embed_new, embedding_settings, find_space, local_settings
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.text import decode
@@ -68,7 +68,7 @@ def init(
 
 @commands.command()
 def history(
-    revision: Annotated[str, typer.Argument(metavar="[REV]")] = "HEAD",
+    revision: Annotated[str, typer.Argument(metavar="REV")] = "HEAD",
     last: Annotated[int | None, typer.Option(min=1, help="Only the last N commits.")] = None,
     repo: Repo = Path(),
     db: Db = None,
@@ -92,16 +92,18 @@ def history(
 @commands.command()
 def learn(
     text: Annotated[
-        str | None, typer.Argument(metavar="[TEXT]", help="The rule and why; - is standard input.")
+        str | None, typer.Argument(metavar="TEXT", help="The rule and why; - is standard input.")
     ] = None,
     file: Annotated[
-        list[Path] | None, typer.Option(help="Take the text from a file. May be repeated.")
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Take the text from a file. May be repeated."),
     ] = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Each line is a lesson, as text or as JSON.")
     ] = False,
     error: Annotated[
-        str | None, typer.Option(help="An error that TEXT solves; - is standard input.")
+        str | None,
+        typer.Option(metavar="MESSAGE", help="An error that TEXT solves; - is standard input."),
     ] = None,
     source: Annotated[str, typer.Option(help="Where it comes from, such as an incident.")] = "",
     path: Annotated[str | None, typer.Option(metavar="GLOB", help="Where it applies.")] = None,
@@ -129,13 +131,15 @@ def learn(
         drafts = [replace(draft, content=learning.solved(error, draft.content)) for draft in drafts]
     settings = local_settings(repo, db)
     with open_space(repo, db, space, create=True) as opened:
-        lessons = [
-            lesson
+        done = [
+            learning.learn(opened, **asdict(draft), settings=settings)
             for draft in output.progress(drafts, "Learning", len(drafts))
-            for lesson in learning.learn(opened, **asdict(draft), settings=settings).lessons
         ]
+    lessons = [lesson for each in done for lesson in each.lessons]
+    if note := next((each.note for each in done if each.note), ""):
+        output.warn(note)
     if as_json:
-        return output.print_json(learning.Learned(opened.name, lessons))
+        return output.print_json(learning.Learned(opened.name, lessons, note))
     for lesson in lessons:
         output.say(f"Learned {lesson.id}: {_first_line(lesson.text)}")
 
@@ -155,11 +159,14 @@ def recall(
 
     query = decode(sys.stdin.buffer.read()) if query == "-" else query
     settings = embedding_settings(repo, db)
-    with open_space(repo, db, space) as opened:
+    with open_memory(repo, db) as memory:
+        asked = find_space(memory, space)
+        # Recall by words sees the shared space by itself, and embeddings only when given it.
+        spaces = [asked, memory.space("shared")] if settings else [asked]
         found = recalling.recall(
-            [opened], query, top_k, kinds=[kind] if kind else [], settings=settings
+            spaces, query, top_k, kinds=[kind] if kind else [], settings=settings
         )
-        recalling.reinforce(opened, found.results)
+        recalling.reinforce(asked, found.results)
     if found.note:
         output.warn(found.note)
     if as_json:

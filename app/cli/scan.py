@@ -21,7 +21,7 @@ commands = typer.Typer()
 @commands.command()
 def scan(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Only these files or folders.")
+        list[Path] | None, typer.Argument(metavar="PATH", help="Only these files or folders.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Also read unchanged files.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Name every skipped file.")] = False,

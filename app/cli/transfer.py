@@ -10,7 +10,7 @@ import typer
 
 from app.cli import output
 from app.cli.options import Db, Json, Repo, SpaceName, open_memory, open_space
-from app.cli.workspace import local_settings
+from app.cli.workspace import find_space, local_settings
 from memory_engine import PrecedentError
 
 if TYPE_CHECKING:
@@ -36,9 +36,7 @@ def export(
     from memory_engine.store.transfer import write_lines
 
     with open_memory(repo, db) as memory:
-        chosen = [found] if (found := space and memory.find(space)) else memory.spaces()
-        if space and not found:
-            raise PrecedentError(f"The store has no space `{space}`. See `precedent spaces`.")
+        chosen = [find_space(memory, space)] if space else memory.spaces()
         if file == STANDARD_STREAM:
             sys.stdout.buffer.writelines(write_lines(each.contents() for each in chosen))
             return None

@@ -47,8 +47,8 @@ def from_commits(clone: Path) -> Project:
     files = _files(repository, base)
     options = ("--no-merges", "--no-renames", "--name-only", "--format=%x00%s")
     asked = []
-    for entry in decode(repository.run("log", *options, f"{base}..HEAD")).split("\0")[1:]:
-        subject, _, listed = entry.partition("\n")
+    for entry in repository.run("log", *options, f"{base}..HEAD").split(b"\0")[1:]:
+        subject, _, listed = decode(entry).partition("\n")
         changed = set(filter(None, listed.split("\n")))
         if len(changed) <= MOST_FILES and changed & files.keys():
             asked.append(Question(subject, changed & files.keys()))

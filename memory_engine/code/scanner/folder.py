@@ -7,16 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec, Pattern
 
 from memory_engine.code.git import Repository
 from memory_engine.code.scanner.formats import FOREIGN_FOLDERS, MAX_FILE_BYTES
+from memory_engine.code.scanner.outline import UnreadableError
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
-
-
-class UnreadableError(PrecedentError):
-    """One file can't be scanned. The message is the reason, in a few words."""
 
 
 class Folder:
@@ -78,7 +75,7 @@ class Folder:
 
     def _rules(self, path: str) -> GitIgnoreSpec:
         """As in git, an unreadable file and a malformed pattern match nothing."""
-        patterns = []
+        patterns: list[Pattern] = []
         with suppress(UnreadableError):
             for line in decode(self.read(path)).split("\n"):
                 with suppress(ValueError, re.error):

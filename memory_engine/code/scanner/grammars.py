@@ -79,7 +79,8 @@ QUERIES = {
     "rust": """
         [(function_item name: (_) @name) (function_signature_item name: (_) @name)
          (struct_item name: (_) @name) (enum_item name: (_) @name) (union_item name: (_) @name)
-         (type_item name: (_) @name) (macro_definition name: (_) @name)] @function
+         (macro_definition name: (_) @name)] @function
+        (source_file (type_item name: (_) @name) @function)
         [(trait_item name: (_) @name) (impl_item type: (_) @name)
          (mod_item name: (_) @name body: (_))] @scope
         [(line_comment) (block_comment) (attribute_item)] @lead

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memory_engine.code.secrets import redact
+from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Link
 
 VERBATIM_CHARS = 600
@@ -14,6 +15,10 @@ NAME_CHARS = 120
 ELISION = "\n[...] "
 
 _WORD = re.compile(r"[^\W\d]\w+")
+
+
+class UnreadableError(PrecedentError):
+    """One file can't be scanned. The message is the reason, in a few words."""
 
 
 class Part(NamedTuple):

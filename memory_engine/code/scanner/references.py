@@ -44,6 +44,8 @@ class Resolver:
         family = _family(path)
         if family == "go":
             return self._go_package(reference)
+        if family == "rust" and reference.startswith(("std::", "core::", "alloc::", "std.")):
+            return None
         for spelled in _spellings(family, path, reference):
             if fitting := [
                 file for file in self._named(spelled) if self._fits(path, file, spelled)
@@ -61,10 +63,14 @@ class Resolver:
         for form in forms:
             if f"/{form}".lower().endswith(ending):
                 root = form[: len(form) + 1 - len(ending)]
-                # `import json` never means a module inside a package.
-                in_package = path.endswith(".py") and f"{root}__init__.py" in self._paths
-                return not root or not (spelled.startswith("/") or in_package)
+                return not root or (not spelled.startswith("/") and self._is_root(path, root))
         return False
+
+    def _is_root(self, path: str, folder: str) -> bool:
+        """Whether imports may start there: `import json` never means a module inside a package."""
+        if path.endswith(".rb"):
+            return folder.endswith(("lib/", "spec/", "test/"))
+        return not (path.endswith(".py") and f"{folder}__init__.py" in self._paths)
 
     def _go_package(self, reference: str) -> str | None:
         """A Go import names a folder. The file of the same name, or the first, stands for it."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from memory_engine.code.scanner import formats, outline
-from memory_engine.code.scanner.folder import Folder, UnreadableError
+from memory_engine.code.scanner.folder import Folder
 from memory_engine.code.scanner.formats import MAX_FILE_BYTES, skip_reason
+from memory_engine.code.scanner.outline import UnreadableError
 from memory_engine.code.scanner.references import Resolver, module_name
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
@@ -18,6 +19,7 @@ VERSION = b"1"
 """Part of each file's hash, so that raising it has every file read again."""
 BATCH_GLYPHS = 2000
 """Written at a time: an interrupted scan keeps its work, and other writers get their turn."""
+MAX_FILE_GLYPHS = 10_000
 MINIFIED_LINE_CHARS = 500
 
 Read = Callable[[str], bytes]
@@ -104,20 +106,21 @@ def _scan(
     for path in track(wanted):
         try:
             text = _text(path, read)
+            digest = _digest(text)
+            changed = force or digest != known.get(path)
+            to_read = changed or any(name in text for name in moved)
+            glyphs = _glyphs(path, text, resolver) if to_read else []
         except UnreadableError as error:
             report.skipped[path] = str(error)
             continue
-        digest = _digest(text)
-        unchanged = digest == known.get(path) and not force
-        if unchanged and not any(name in text for name in moved):
+        if changed:
+            report.scanned += 1
+            report.glyphs += len(glyphs)
+        else:
             report.unchanged += 1
-            continue
-        glyphs = _glyphs(path, text, resolver)
-        batch[path] = (digest, glyphs)
-        report.unchanged += unchanged
-        report.scanned += not unchanged
-        report.glyphs += 0 if unchanged else len(glyphs)
-        written += len(glyphs)
+        if changed or (glyphs and glyphs[0].links != getattr(space.get(path), "links", ())):
+            batch[path] = (digest, glyphs)
+            written += len(glyphs)
         if written >= BATCH_GLYPHS:
             space.replace_files(batch)
             batch, written = {}, 0
@@ -152,4 +155,6 @@ def _glyphs(path: str, text: str, resolver: Resolver) -> list[Glyph]:
     form = formats.format_of(path)
     assert form is not None
     parts, references = formats.read(form, text)
+    if len(parts) > MAX_FILE_GLYPHS:
+        raise UnreadableError(f"over {MAX_FILE_GLYPHS:,} definitions")
     return list(outline.glyphs(path, form.kind, parts, resolver.links(path, references)))

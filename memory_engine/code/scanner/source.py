@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,17 +12,22 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 from tree_sitter_language_pack import SupportedLanguage, get_language
 
 from memory_engine.code.scanner.grammars import QUERIES
-from memory_engine.code.scanner.outline import Outline, Part
+from memory_engine.code.scanner.outline import Outline, Part, UnreadableError
 
 Captures = dict[str, list[Node]]
 
 MAX_DEPTH = 20
+MAX_PARSE_SECONDS = 10
+"""Of CPU. Recovering from some syntax errors takes quadratic time."""
 
 _FIRST_COMMENT = re.compile(
-    rb"\A(?:#!.*\n)?\s*(?:/\*(?s:.*?)\*/|(?:(?://|#(?![a-z])).*\n)+)", re.IGNORECASE
+    rb"\A(?:#!.*\n|<\?php|#ifndef.*\n#define.*\n)?\s*"
+    rb"(?:/\*(?s:.*?)\*/|(?:(?://|#(?![a-z])).*\n)+)"
 )
 _LEGAL_WORDS = re.compile(rb"copyright|licen[sc]e", re.IGNORECASE)
 _TYPE_ARGUMENTS = re.compile(r"^[*&]+|(?<=\w)(?<!operator)(?:<.*>|\[.*\])", re.DOTALL)
+_DEEP_YAML = re.compile(rb"^(?:[ \t]|[-?:](?=[ \t])){120}", re.MULTILINE)
+_KOTLIN_TEMPLATES = 400
 _BLANK_LINES = re.compile(r"\n\s*\n")
 
 
@@ -49,7 +55,25 @@ def read_source(language: str, text: str) -> Outline:
 
 def parse(language: str, code: bytes) -> Node:
     """A syntax error becomes a node like any other, so the rest of the file is still read."""
-    return Parser(_grammar(language)).parse(code).root_node
+    code = _shallow(language, code)
+    deadline = time.thread_time() + MAX_PARSE_SECONDS
+    try:
+        tree = Parser(_grammar(language)).parse(
+            lambda at, _: code[at : at + 4096],
+            progress_callback=lambda *_: time.thread_time() > deadline,
+        )
+    except ValueError:
+        raise UnreadableError("too slow to parse") from None
+    return tree.root_node
+
+
+def _shallow(language: str, code: bytes) -> bytes:
+    """Two grammars overflow a buffer on deep nesting, which would kill the process."""
+    if language == "yaml" and _DEEP_YAML.search(code):
+        raise UnreadableError("nested too deeply")
+    if language == "kotlin" and code.count(b"${") > _KOTLIN_TEMPLATES:
+        return code.replace(b"${", b"_{")
+    return code
 
 
 def spelling(node: Node) -> str:
@@ -125,8 +149,11 @@ def _parts(definition: _Definition, name: str, code: bytes) -> Iterator[Part]:
     ends = [*(inner.start for inner in definition.inner), definition.end]
     own = b"".join(code[start:end] for start, end in zip(starts, ends, strict=True))
     text = textwrap.dedent(_BLANK_LINES.sub("\n", own.decode(errors="replace"))).strip()
+    # Such as Ruby's `module A` and `end` around every class.
+    only_wraps = name and text.count("\n") < 2 and [d.is_scope for d in definition.inner] == [True]
     if definition.inner:
         text += "\nDefines: " + ", ".join(dict.fromkeys(inner.name for inner in definition.inner))
-    yield Part(name, definition.line, text)
+    if not only_wraps:
+        yield Part(name, definition.line, text)
     for inner in definition.inner:
         yield from _parts(inner, f"{name}.{inner.name}" if name else inner.name, code)

@@ -69,6 +69,8 @@ def test_the_graph_follows_labels_directions_and_depth(run, lesson):
     assert edges("pay.py") == {uses, used, (lesson, 'a"|b', "pay.py")}
     assert edges("pay.py", "--label", "imports", "--direction", "in") == {used}
     assert edges("api.py", "--direction", "out", "--depth", 2) == {uses, used}
+    defines = {("pay.py", "defines", "pay.py::charge")}
+    assert edges("pay.py::charge") == edges("pay.py", "--label", "defines") == defines
     assert '-->|"a#34;#124;b"|' in run("graph", lesson).stdout
     run("relate", lesson, 'a"|b', "pay.py", "--remove")
     assert edges(lesson) == set()

@@ -86,7 +86,7 @@ def test_a_provider_distils_and_the_original_stays_even_if_it_fails(run, monkeyp
             RULE,
         ]
         server.always = Failure(400)
-        run("learn", "Refunds need a reason")
+        assert "not distilled" in run("learn", "Refunds need a reason").stderr
     assert texts(run, "refunds") == ["Refunds need a reason"]
 
 

@@ -3,6 +3,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from memory_engine import Memory
 from tests.support.servers import wait_for
 
@@ -44,9 +46,16 @@ def test_watch_keeps_up_beside_other_commands_and_stops_cleanly(run, checkout):
     assert not holds(checkout, "old/a.py")
 
 
-def test_the_hook_learns_each_commit_and_keeps_an_earlier_hook(run, checkout):
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        '#!/bin/sh\n[ "$(basename "$0")" = post-commit ] && printf once >> .git/ran\nexit\n',
+        f"#!{sys.executable}\nopen('.git/ran', 'a').write('once')\n",
+    ],
+    ids=["shell", "python"],
+)
+def test_the_hook_learns_each_commit_and_keeps_an_earlier_hook(run, checkout, earlier):
     hook = checkout.root / ".git/hooks/post-commit"
-    earlier = f"#!{sys.executable}\nopen('.git/ran', 'a').write('once')\n"
     checkout.write({hook: earlier})
     hook.chmod(0o755)
     run("init")
@@ -60,6 +69,12 @@ def test_the_hook_learns_each_commit_and_keeps_an_earlier_hook(run, checkout):
     run("hook", "--remove")
     assert "not installed" in run("hook", "--remove").stdout
     assert hook.read_text() == earlier
+
+
+def test_removing_the_only_hook_leaves_no_file(run, checkout):
+    run("hook")
+    run("hook", "--remove")
+    assert not (checkout.root / ".git/hooks/post-commit").exists()
 
 
 def test_hooks_that_others_manage_are_left_alone(run, checkout):

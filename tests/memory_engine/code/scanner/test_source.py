@@ -1,6 +1,6 @@
 import pytest
 
-from memory_engine.code.scanner import scan_files
+from memory_engine.code.scanner import scan_files, source
 from memory_engine.code.scanner.outline import TEXT_CHARS
 
 # In each, a doc comment says "Bills the card" of the last name listed.
@@ -57,7 +57,7 @@ SOURCES = {
     "a.rb": (
         "module Shop\n  class Till\n    # Bills the card\n    def self.charge\n      gateway\n"
         "    end\n  end\nend\n",
-        ["Shop", "Shop.Till", "Shop.Till.charge"],
+        ["Shop.Till", "Shop.Till.charge"],
     ),
     "a.php": (
         "<?php\ntrait Till {\n  /** Bills the card */\n  function charge() { gateway(); }\n}\n",
@@ -134,6 +134,17 @@ def test_a_licence_header_and_a_trailing_comment_belong_to_no_definition(space):
 )
 def test_deep_nesting_is_no_error(space, path, text):
     assert "" in scanned(space, path, text + "end\n" * 3000 * path.endswith("rb"))
+
+
+def test_nesting_that_would_crash_a_grammar_does_not(space):
+    report = scan_files(space, [("a.yml", b"- " * 3000), ("a.kt", b'"${' * 3000)])
+    assert (report.scanned, report.skipped) == (1, {"a.yml": "nested too deeply"})
+
+
+def test_a_file_that_ties_up_the_parser_is_skipped(space, monkeypatch):
+    monkeypatch.setattr(source, "MAX_PARSE_SECONDS", 0.1)
+    report = scan_files(space, [("a.c", b"/* " * 100_000), ("b.c", b"int f() {}")])
+    assert (report.scanned, report.skipped) == (1, {"a.c": "too slow to parse"})
 
 
 def test_markdown_has_sections_and_a_heading_in_code_is_none(space):

@@ -9,10 +9,16 @@ from msgspec import Struct
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Outcome
 from memory_engine.store.database import newer_format
-from memory_engine.store.records import PROJECT_MARK, Contents, Mark, Record, ScannedFile
+from memory_engine.store.records import (
+    PART_RECORDS,
+    PARTS,
+    PROJECT_MARK,
+    Contents,
+    Mark,
+    Record,
+    ScannedFile,
+)
 from memory_engine.store.schema import FORMAT
-
-PARTS = ("records", "files", "outcomes", "marks")
 
 
 class _Head(Struct):
@@ -44,45 +50,51 @@ def write_lines(spaces: Iterable[Contents]) -> Iterator[bytes]:
     yield _encoded(_Line(end=True))
 
 
-def read_lines(lines: Iterable[str]) -> list[Contents]:
-    """Checks shape and completeness. What the values say is for the caller to check."""
+def read_lines(lines: Iterable[str]) -> Iterator[Contents]:
+    """In parts. Checks shape and completeness; what the values say is for the caller to check."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    try:
-        found = msgspec.json.decode(next(numbered, (0, ""))[1], type=_Head).precedent
-    except (msgspec.DecodeError, RecursionError):
-        raise PrecedentError(
-            "This is neither a SQLite database nor an export of Precedent."
-        ) from None
-    if found > FORMAT:
-        raise newer_format(found)
-    spaces: dict[str, dict[str, list[Any]]] = {}
-    parts = None
+    _check_head(next(numbered, (0, ""))[1])
+    space, held = None, _nothing()
     for number, text in numbered:
         line = _decoded(number, text)
+        if line.end and next(numbered, None):
+            raise PrecedentError(f"The export goes on after its end, on line {number}.")
+        full = line.glyph and len(held["records"]) >= PART_RECORDS
+        if space is not None and (line.end or line.space is not None or full):
+            yield Contents(space, *map(tuple, held.values()))
+            held = _nothing()
         if line.end:
-            if next(numbered, None):
-                raise PrecedentError(f"The export goes on after its end, on line {number}.")
-            return [Contents(name, *map(tuple, held.values())) for name, held in spaces.items()]
-        if line.space is not None:
-            parts = spaces.setdefault(line.space, {part: [] for part in PARTS})
-        if parts is None:
+            return
+        if (space := space if line.space is None else line.space) is None:
             raise PrecedentError(f"Line {number} of the export comes before any space.")
         for part, key in _KEYS.items():
-            parts[part] += filter(None, [getattr(line, key)])
+            held[part] += filter(None, [getattr(line, key)])
     raise PrecedentError("The export is truncated: its last line is missing.")
+
+
+def _check_head(line: str) -> None:
+    try:
+        found = msgspec.json.decode(line, type=_Head).precedent
+    except (msgspec.DecodeError, RecursionError):
+        raise PrecedentError("This is neither a SQLite database nor an export.") from None
+    if found > FORMAT:
+        raise newer_format(found)
+
+
+def _nothing() -> dict[str, list[Any]]:
+    return {part: [] for part in PARTS}
 
 
 def split(contents: Contents, max_bytes: int) -> Iterator[Contents]:
     """Parts of about `max_bytes` at most as JSON Lines, which merge to the whole in any order."""
     naming = [mark for mark in contents.marks if mark.key == PROJECT_MARK]
-    held: dict[str, list[Any]] = {part: [] for part in PARTS}
-    size = 0
+    held, size = _nothing(), 0
     for part in PARTS:
         for value in getattr(contents, part):
             length = len(_encoded({_KEYS[part]: value}))
             if size and size + length > max_bytes:
                 yield _part(contents.space, held, naming)
-                held, size = {part: [] for part in PARTS}, 0
+                held, size = _nothing(), 0
             held[part].append(value)
             size += length
     yield _part(contents.space, held, naming)

@@ -13,6 +13,10 @@ from memory_engine.glyph import Glyph, Outcome, Time
 PROJECT_MARK = "project"
 URL_MARK = "url"
 
+PARTS = ("records", "files", "outcomes", "marks")
+PART_RECORDS = 1000
+"""Glyphs held in RAM at once where a space is streamed."""
+
 BLANK: dict[str, Any] = {
     field.name: field.default for field in msgspec.structs.fields(Glyph) if not field.required
 }
@@ -75,6 +79,19 @@ class Contents:
 
     def only_lessons(self) -> "Contents":
         return Contents(self.space, tuple(r for r in self.records if r.glyph.kind == "lesson"))
+
+
+def whole_spaces(parts: Iterable[Contents]) -> list[Contents]:
+    """The parts of each space, put together."""
+    spaces: dict[str, list[Contents]] = {}
+    for part in parts:
+        spaces.setdefault(part.space, []).append(part)
+    return [
+        Contents(
+            space, *(tuple(v for part in group for v in getattr(part, name)) for name in PARTS)
+        )
+        for space, group in spaces.items()
+    ]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from memory_engine.holographic import encoder
 from memory_engine.holographic.entry import Entry
 from memory_engine.store import schema
 from memory_engine.store.database import commit
-from memory_engine.store.records import RECORD, Contents, Mark, Record, ScannedFile
+from memory_engine.store.records import PART_RECORDS, RECORD, Contents, Mark, Record, ScannedFile
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, RETIRED, glyphs
 
 BATCH = 500
@@ -167,6 +167,21 @@ class Values(Generic[T]):
 def reading(engine: sa.Engine, space: str) -> Iterator[Rows]:
     with engine.connect() as connection:
         yield Rows(connection, space)
+
+
+def parts(engine: sa.Engine, space: str, since: int = 0) -> Iterator[Contents]:
+    """A space's contents a page at a time, with no connection held between pages."""
+    with reading(engine, space) as rows:
+        # Marks say how far work has come, so they are read before the rest and given after it.
+        marks = rows.marks.since(since)
+        rest = Contents(space, (), rows.files.since(since), rows.outcomes.since(since), marks)
+        changed = rows.select(glyphs, [glyphs.c.id], glyphs.c.revision > since)
+        ids = sorted(rows.connection.scalars(changed))
+    for start in range(0, len(ids), PART_RECORDS):
+        with reading(engine, space) as rows:
+            records = rows.records(ids[start : start + PART_RECORDS])
+        yield Contents(space, tuple(records.values()))
+    yield rest
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import tempfile
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -20,10 +20,10 @@ from memory_engine.space import LOCAL
 from memory_engine.store import glia
 from memory_engine.store.database import checked_format
 from memory_engine.store.lines import read_lines, split, write_lines
-from memory_engine.store.records import Contents, Mark, Record, ScannedFile
+from memory_engine.store.records import Contents, Mark, Record, ScannedFile, whole_spaces
 from memory_engine.store.validation import checked_contents
 
-__all__ = ["MAX_BYTES", "read_store", "split", "write_lines"]
+__all__ = ["MAX_BYTES", "read_parts", "read_store", "split", "write_lines"]
 
 MAX_BYTES = 256 * 2**20
 """Of a file, of what it gunzips to, and of the text that it holds."""
@@ -62,6 +62,11 @@ def read_store(file: Path | str, limit: int | None = MAX_BYTES) -> list[Contents
         raise StoreError(f"Can't unpack the store: {error.strerror}.") from None
 
 
+def read_parts(lines: Iterable[str]) -> Iterator[Contents]:
+    """An export of any size, a part at a time. Damage is raised only when it is reached."""
+    return map(checked_contents, read_lines(lines))
+
+
 def _read(file: Path, limit: int | None) -> list[Contents]:
     start = _start(file)
     if not start:
@@ -71,7 +76,7 @@ def _read(file: Path, limit: int | None) -> list[Contents]:
     else:
         with file.open(encoding=json.detect_encoding(start), errors="precedent.latin-1") as lines:
             try:
-                spaces = read_lines(lines)
+                spaces = whole_spaces(read_lines(lines))
             except UnicodeError as error:
                 raise PrecedentError(f"The file is not text: {error}") from None
     return [checked_contents(contents) for contents in spaces]

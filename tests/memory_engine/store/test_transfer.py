@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 
 from memory_engine import Glyph, Memory, Outcome, PrecedentError, TooLargeError
-from memory_engine.store.transfer import read_store, write_lines
+from memory_engine.store.records import PART_RECORDS, Contents, Record
+from memory_engine.store.rows import parts
+from memory_engine.store.transfer import read_parts, read_store, write_lines
 from tests.support.repos import change_of
 
 
@@ -55,6 +57,16 @@ def test_every_form_of_a_store_reads_back_whole(read, store, export, space):
     for data in (store, gzip.compress(store), export, gzip.compress(export), saved_on_windows):
         assert lines(read(data)) == lines([space.contents()])
         assert read(data)[0].project == "group/shop"
+
+
+def test_a_large_space_streams_in_parts_with_its_marks_last(memory, space):
+    glyphs = (Glyph(str(number), "lesson", "A rule") for number in range(PART_RECORDS + 1))
+    space.merge(Contents(records=tuple(Record.written(glyph, 1.0) for glyph in glyphs)))
+    space.set_mark("reached", 7)
+    for written in (parts(memory.engine, space.name), [space.contents()]):
+        read = list(read_parts(line.decode() for line in write_lines(written)))
+        assert [len(part.records) for part in read if part.records] == [PART_RECORDS, 1]
+        assert [part for part in read if part.marks] == read[-1:]
 
 
 def test_damage_is_named(read, store, export):

@@ -107,7 +107,8 @@ class Project:
     def replay(self, commit: str) -> MergeRequest:
         """Open the merge request that, once merged, lands the adopted history's next commit."""
         landed = self.repository.show(commit)
-        title, _, description = landed.message.partition("\n")
+        # From these words on, GitLab wrote the message, not the merge request's author.
+        title, _, description = landed.message.partition("\nSee merge request ")[0].partition("\n")
         head = landed.parents[1] if len(landed.parents) > 1 else landed.id
         if head != landed.id and title.startswith("Merge ") and description.strip():
             title, _, description = description.strip().partition("\n")

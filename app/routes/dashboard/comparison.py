@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from itertools import groupby
 from operator import itemgetter
 
@@ -22,11 +22,17 @@ def compare(before: str, after: str) -> tuple[list[Piece], list[Piece]]:
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     if len(old) + len(new) > MAX_WORDS or matcher.ratio() < _LEAST_ALIKE:
         return [(before, False)], [(after, False)]
-    blocks = matcher.get_matching_blocks()
+    # A lone dot or space that both sides happen to have would cut a difference into shreds.
+    blocks = [b for b in matcher.get_matching_blocks() if b.size > 1 or _counts(b, old, new)]
     return (
         _pieces(old, {block.a + step for block in blocks for step in range(block.size)}),
         _pieces(new, {block.b + step for block in blocks for step in range(block.size)}),
     )
+
+
+def _counts(block: Match, old: list[str], new: list[str]) -> bool:
+    at_an_end = block.a == block.b == 0 or (block.a + 1, block.b + 1) == (len(old), len(new))
+    return at_an_end or (block.size == 1 and len(old[block.a].strip()) > 1)
 
 
 def _dedented(before: str, after: str) -> tuple[str, str]:

@@ -7,7 +7,9 @@ from urllib.parse import quote
 
 from fastapi import Response
 
+from app.actions.glyphs import Order
 from app.actions.recall import recall
+from app.routes.dashboard.census import marked
 from app.routes.dashboard.guard import get
 from app.routes.dashboard.neighbours import neighbourhood
 from app.routes.dashboard.visit import PAGE_SIZE, Visit
@@ -21,6 +23,7 @@ MAX_RESULTS = 100
 LATEST_FINDINGS = 10
 _SHORTEST_ID = 7
 
+VIEWS = ("newest", "strongest", "pinned", "retired")
 FILTERS: dict[str, tuple[Kind, ...]] = {
     "learned": ("lesson", "change"),
     "lessons": ("lesson",),
@@ -47,23 +50,17 @@ class Entry:
 
 
 def memory(visit: Visit) -> Response:
-    space, query, start = visit.space, visit.text("q").strip(), visit.offset
-    counts = space.counts()
+    query, counts = visit.text("q").strip(), visit.space.counts()
     sizes = {name: sum(counts.get(kind, 0) for kind in kinds) for name, kinds in FILTERS.items()}
     show = visit.text("show") or ("learned" if sizes["learned"] and not query else "all")
-    if show not in FILTERS:
-        raise PrecedentError(f"`show` must be one of {', '.join(FILTERS)}.")
-    strongest, note = visit.text("order") == "strongest", ""
+    view = visit.text("view") or VIEWS[0]
+    for name, chosen, choices in (("show", show, FILTERS), ("view", view, VIEWS)):
+        if chosen not in choices:
+            raise PrecedentError(f"`{name}` must be one of {', '.join(choices)}.")
     if query:
-        ids, note = _search(visit, query, FILTERS[show])
-        found = [glyph for i in ids[start : start + PAGE_SIZE + 1] if (glyph := space.get(i))]
+        found, note = _search(visit, query, FILTERS[show])
     else:
-        found = space.glyphs(
-            kinds=FILTERS[show],
-            order="strongest" if strongest else "recent",
-            offset=start,
-            limit=PAGE_SIZE + 1,
-        )
+        found, note = _browse(visit, view, FILTERS[show]), ""
     return visit.show(
         "memory.html",
         entries=[_entry(visit, glyph) for glyph in found[:PAGE_SIZE]],
@@ -71,7 +68,8 @@ def memory(visit: Visit) -> Response:
         sizes=sizes,
         show=show,
         query=query,
-        order="strongest" if strongest else "",
+        view=view,
+        views=VIEWS,
         note=note,
     )
 
@@ -93,7 +91,16 @@ def wanted_glyph(visit: Visit) -> Glyph:
     raise NotFoundError("This project has no such glyph. It may have been forgotten.")
 
 
-def _search(visit: Visit, query: str, kinds: tuple[Kind, ...]) -> tuple[list[str], str]:
+def _browse(visit: Visit, view: str, kinds: tuple[Kind, ...]) -> list[Glyph]:
+    """One glyph more than a page holds, to tell whether another follows."""
+    space, start, size = visit.space, visit.offset, PAGE_SIZE + 1
+    if view == "pinned" or view == "retired":
+        return _glyphs(space, marked(visit.site.memory, space, view, kinds, start, size))
+    order: Order = "strongest" if view == "strongest" else "recent"
+    return space.glyphs(kinds=kinds, order=order, offset=start, limit=size)
+
+
+def _search(visit: Visit, query: str, kinds: tuple[Kind, ...]) -> tuple[list[Glyph], str]:
     """A glyph that the query names by its id comes first, even a retired one."""
     recalled = recall([visit.space], query, MAX_RESULTS, kinds=kinds, settings=visit.site.settings)
     ids = [precedent.id for precedent in recalled.results]
@@ -101,7 +108,12 @@ def _search(visit: Visit, query: str, kinds: tuple[Kind, ...]) -> tuple[list[str
         with suppress(PrecedentError):
             if (named := visit.space.find(query)).kind in kinds:
                 ids.insert(0, named.id)
-    return list(dict.fromkeys(ids)), recalled.note
+    page = list(dict.fromkeys(ids))[visit.offset :][: PAGE_SIZE + 1]
+    return _glyphs(visit.space, page), recalled.note
+
+
+def _glyphs(space: Space, ids: list[str]) -> list[Glyph]:
+    return [glyph for glyph in map(space.get, ids) if glyph]
 
 
 def _entry(visit: Visit, glyph: Glyph) -> Entry:

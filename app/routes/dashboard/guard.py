@@ -21,6 +21,8 @@ Access = Literal["anyone", "reader", "administrator"]
 
 MAX_FORM_BYTES = 5 * MB
 
+_REFUSALS = (HTTPException, *STATUSES)
+
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self';"
@@ -50,7 +52,7 @@ def _route(method: str, path: str, page: Page, access: Access, limit: int = 0) -
         visit = Visit(request, getattr(state, "site", None) or Site.of(state.service))
         try:
             response = await _answer(visit, page, access, limit)
-        except (HTTPException, *STATUSES) as error:
+        except _REFUSALS as error:
             status, cause = visit.explain(error)
             response = visit.show("refusal.html", status, status=status, cause=cause)
         response.headers.update(HEADERS)

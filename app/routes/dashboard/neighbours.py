@@ -45,16 +45,15 @@ class Neighbourhood:
 
 def neighbourhood(space: Space, glyph: Glyph) -> Neighbourhood:
     """What it is linked with, then what resonates with it."""
-    links: list[tuple[str, str, Tie]] = [
-        (near.id, near.label, near.direction) for near in space.neighbours(glyph.id)
-    ]
+    links: dict[str, tuple[str, Tie]] = {}
     if glyph.kind == "lesson" and glyph.commit:
-        links.insert(0, (glyph.commit, "learned-from", "out"))
+        links[glyph.commit] = ("learned-from", "out")
+    for link in space.neighbours(glyph.id):
+        links.setdefault(link.id, (link.label, link.direction))
     rest = iter(links)
-    known = ((near, label, tie) for i, label, tie in rest if (near := space.get(i)))
-    found = list(islice(known, MAX_LINKED))
-    drawn = {glyph.id, *(near.id for near, _, _ in found)}
-    found += [(near, "", "alike") for near in islice(_alike(space, glyph, drawn), MAX_ALIKE)]
+    found = list(islice(((near, *links[i]) for i in rest if (near := space.get(i))), MAX_LINKED))
+    alike = islice(_alike(space, glyph, {glyph.id, *(near.id for near, _, _ in found)}), MAX_ALIKE)
+    found += [(near, "resonates", "alike") for near in alike]
     nodes = [Node(*near, round(360 * at / len(found) - 90, 1)) for at, near in enumerate(found)]
     return Neighbourhood(nodes, more=len(list(rest)))
 

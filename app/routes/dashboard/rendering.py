@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from app.actions.context import headline
-from app.actions.markdown import clip
+from app.actions.markdown import clip, headline
+from app.models.choice import chosen_model
 from app.routes.dashboard.comparison import compare
 from app.runs import Usage
 from memory_engine import Glyph, Precedent
@@ -28,7 +28,10 @@ def counted(number: float, noun: str) -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+    """In cents, but a small amount with up to two more digits."""
+    if amount >= 0.1:
+        return f"${amount:,.2f}"
+    return f"${amount:.4f}".removesuffix("0").removesuffix("0")
 
 
 def cost(usage: Usage) -> str:
@@ -82,5 +85,5 @@ def _environment() -> "Environment":
     filters = (ago, caption, clip, cost, counted, duration, moment, web_address)
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters["number"] = "{:,}".format
-    environment.globals["compare"] = compare
+    environment.globals |= {"compare": compare, "chosen_model": chosen_model}
     return environment

@@ -65,6 +65,7 @@ class Site:
     def upload(self, file: Path, project: str, mode: Mode) -> Synced:
         if self.service:
             return upload(self.service, file, project or None, mode)
-        merged = import_file(self.memory, file, self.space(project) if project else None)
-        counts = {name: sum(m[name] for m in merged) for name in ("added", "updated", "skipped")}
-        return Synced(status="merged", space=",".join(m["space"] for m in merged), **counts)
+        parts = import_file(self.memory, file, self.space(project) if project else None)
+        totals = {name: sum(p[name] for p in parts) for name in ("added", "updated", "skipped")}
+        names = ",".join(part["space"] for part in parts)
+        return Synced.model_validate({"status": "merged", "space": names, **totals})

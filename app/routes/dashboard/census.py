@@ -1,0 +1,48 @@
+"""Questions about a whole space that only these pages ask."""
+
+from collections.abc import Collection
+from typing import Literal
+
+import sqlalchemy as sa
+
+from memory_engine import Memory, Space
+from memory_engine.glyph import Kind
+from memory_engine.store.schema import ACTIVE, RETIRED, glyphs
+
+_DAY = 86_400
+_glyph = glyphs.c
+_KEPT = _glyph.state.in_((ACTIVE, RETIRED))
+
+
+def created_by_day(memory: Memory, space: Space, kind: Kind) -> dict[int, int]:
+    """How many glyphs date from each day, by the Unix time at which it began."""
+    # SQLite may lack floor(), and PostgreSQL can't group by an expression that has parameters.
+    day = sa.func.round(_glyph.created / _inline(_DAY) - _inline(0.499999))
+    query = sa.select(day, sa.func.count()).group_by(day)
+    with memory.engine.connect() as connection:
+        rows = connection.execute(query.where(_within(space, [kind]), _KEPT))
+        return {int(number) * _DAY: count for number, count in rows}
+
+
+def marked(
+    memory: Memory,
+    space: Space,
+    mark: Literal["pinned", "retired"],
+    kinds: Collection[Kind],
+    offset: int,
+    limit: int,
+) -> list[str]:
+    """A page of ids, newest first."""
+    condition = _KEPT & _glyph.pinned if mark == "pinned" else _glyph.state == RETIRED
+    query = sa.select(_glyph.id).where(_within(space, kinds), condition)
+    page = query.order_by(_glyph.created.desc(), _glyph.id).offset(offset).limit(limit)
+    with memory.engine.connect() as connection:
+        return list(connection.scalars(page))
+
+
+def _within(space: Space, kinds: Collection[Kind]) -> sa.ColumnElement[bool]:
+    return (_glyph.space == space.name) & _glyph.kind.in_(kinds)
+
+
+def _inline(number: float) -> sa.ColumnElement[float]:
+    return sa.literal_column(str(number), sa.Double)

@@ -1,0 +1,72 @@
+"""Time the dashboard's pages on a large project, beside the same pages on a small one."""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.service import stores
+from memory_engine import Memory
+from memory_engine.store.records import Contents
+from tests.support.service import RunningService
+
+SMALL_SPACE, SMALL_GLYPHS = "2", 1_000
+ROUNDS = 11
+PAGES = {
+    "overview": "/?",
+    "changes and lessons": "/memory?",
+    "all kinds": "/memory?show=all",
+    "all kinds, last page": "/memory?show=all&page={last}",
+    "strongest": "/memory?show=all&view=strongest",
+    "pinned": "/memory?show=all&view=pinned",
+    "search": "/memory?q=close+the+connection+after+a+timeout",
+    "one glyph": "/glyph?id={glyph}",
+}
+
+
+def prepare(data_dir: Path) -> tuple[dict[str, int], str]:
+    """Add a sample as a second project. Gives each project's size, and a change that both have."""
+    with Memory(data_dir / "memory.db") as memory:
+        records = memory.space(stores.SPACE).contents().records
+        sample = records[:: len(records) // SMALL_GLYPHS]
+        small = memory.space(SMALL_SPACE)
+        small.merge(Contents(records=sample))
+        sizes = {stores.SPACE: len(records), SMALL_SPACE: len(sample)}
+        return sizes, small.glyphs(kinds=["change"], limit=1)[0].id
+
+
+def milliseconds(service: RunningService, address: str) -> float:
+    started = time.perf_counter()
+    service.client.get(address).raise_for_status()
+    return 1000 * (time.perf_counter() - started)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repository", type=Path, help="whose history fills the memory")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the store between runs")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="precedent-") as scratch:
+        service = RunningService(Path(scratch), PRECEDENT_CATCH_UP_SECONDS=0)
+        store = stores.one_project(arguments.cache or Path(scratch), arguments.repository)
+        stores.install(store, service.data_dir)
+        sizes, glyph = prepare(service.data_dir)
+        with service:
+            service.worker_pid()
+            first = milliseconds(service, f"/memory?project={stores.SPACE}")
+            print(f"Glyphs: {[*sizes.values()]}. The first list, which loads them: {first:.0f} ms")
+            for name, page in PAGES.items():
+                addresses = [
+                    f"{page.format(last=size // 25, glyph=glyph)}&project={space}"
+                    for space, size in sizes.items()
+                ]
+                rounds = [[milliseconds(service, a) for a in addresses] for _ in range(ROUNDS)]
+                large, small = map(statistics.median, zip(*rounds, strict=True))
+                print(f"{name:22}{large:6.0f} ms{small:6.0f} ms{large / small:6.1f} times")
+        print(f"Load: {os.getloadavg()[0]:.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -3,19 +3,21 @@
 import re
 from typing import NamedTuple
 
-VERBS = ("review", "remember", "forget", "why", "pause", "resume", "help")
 _TAKE_TEXT = ("remember", "forget")
+_ORDERS = ("review", "pause", "resume")
+_ALONE = ("why", "help")
+_QUESTION = re.compile(r"(when|why|how|what|who|where)\b[^.]*\?")
 
 _QUOTED = re.compile(
     r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|^>>>\s*$.*?(?:^>>>\s*$|\Z)|^ {0,3}>[^\n]*|`[^`\n]*`",
     re.MULTILINE | re.DOTALL,
 )
-_MENTION = re.compile(r"(?<![\w@/])@(\w(?:[\w.-]*\w)?)")
+_MENTION = re.compile(r"(?<![\w@/])@(\w(?:[\w./-]*\w)?)")
 
 
 class Command(NamedTuple):
     verb: str
-    """One of `VERBS`, or `ask`."""
+    """A question has the verb `ask`."""
     text: str = ""
 
 
@@ -40,10 +42,10 @@ def _command(before: str, after: str) -> Command:
     after = re.sub(r"^[\s,:]*(please\s+)?/?", "", after, flags=re.IGNORECASE).strip()
     verb, rest = re.split(r"[\s,:.!?]+|$", after, maxsplit=1)
     verb = verb.casefold()
-    if verb in _TAKE_TEXT:
-        return Command(verb, rest)
+    if verb in _TAKE_TEXT and not _QUESTION.fullmatch(rest):
+        return Command(verb, rest.removeprefix("that "))
     # "why is this slow?" and "help me understand" are questions that start like commands.
-    if verb in VERBS and (verb not in ("why", "help") or len(rest.split()) < 2):
+    if verb in _ORDERS or (verb in _ALONE and len(rest.split()) < 2):
         return Command(verb)
     question = f"{before} {after}".strip()
     return Command("ask", question) if question else Command("help")

@@ -1,5 +1,6 @@
 """How findings, summaries and precedents look on a merge request."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -70,8 +71,10 @@ def bullets(title: str, lines: Iterable[str]) -> str:
 
 def _claim(finding: Finding) -> str:
     message = finding.message
-    if finding.origin == "memory" and finding.precedents and ": " in message:
-        message = message.partition(": ")[0] + "."  # The rest is quoted just below.
+    for cited in finding.precedents[:1]:
+        # The quotation just below says it again.
+        title = re.escape(" ".join(cited.text.split()))
+        message = re.sub(rf": {title}$", ".", message, count=1, flags=re.MULTILINE)
     message = prose(message)
     gap = "\n\n" if message.lstrip().startswith("```") else " "
     return f"**{finding.severity.capitalize()}:**{gap}{message}"

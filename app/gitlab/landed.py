@@ -1,5 +1,6 @@
 """What a merge landed, as the changes that `precedent history` finds in git."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -12,6 +13,12 @@ from memory_engine import Change
 from memory_engine.code.message import read_message
 
 MAX_COMMITS = 250
+
+# What a description template leaves behind: comments, checklists, pictures and its own headings.
+_TEMPLATE = re.compile(
+    r"<!--(?s:.*?)(?:-->|\Z)|^ *[-*] \[[ xX~]\] .*|!\[[^\]\n]{0,200}\]\(\S{0,500}\)|^#{1,6} .*",
+    re.MULTILINE,
+)
 
 
 def landed_changes(request: MergeRequest) -> list[Change]:
@@ -26,7 +33,8 @@ def whole_change(request: MergeRequest) -> Change:
     """The merge request's own diff, under the last commit that it landed."""
     change = read_change(request)
     files = tuple(file for file in change.files if file is not OVERFLOW)
-    return replace(change, files=files, commit=request.info.landed, time=request.info.merged_at)
+    info, reason = request.info, _reason(request)
+    return replace(change, files=files, description=reason, commit=info.landed, time=info.merged_at)
 
 
 def _first_parents(request: MergeRequest) -> list[Commit]:
@@ -50,11 +58,17 @@ def _is_fast_forward(request: MergeRequest) -> bool:
     return request.info.landed == request.info.head
 
 
+def _reason(request: MergeRequest) -> str:
+    """The description, which like a commit's message loses the lines that name people."""
+    written = _TEMPLATE.sub("", request.info.description.replace("\r\n", "\n"))
+    return read_message("Title\n\n" + re.sub(r"\n{3,}", "\n\n", written)).description
+
+
 def _change(request: MergeRequest, commit: Commit) -> Change:
     message = read_message(commit.message or commit.title)
     title, reason = message.title, message.description
     # Git seldom keeps the merge request's description, which is where people say why.
-    described = request.info.description.strip()
+    described = _reason(request)
     if _is_fast_forward(request):
         reason = reason or described
     elif described not in reason:

@@ -20,7 +20,7 @@ _MARKUP = re.compile(
     r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|[#!%](?=[\w\"])|!$|\{(?=[+-])|^[/#=:+]|^-(?! \w)"
 )
 _FENCED = re.compile(r"^ {0,3}```[^`\n]*\n(.*?)\n {0,3}``` *$", re.MULTILINE | re.DOTALL)
-_QUICK_ACTION = re.compile(r"^/\w+(\s|$)", re.MULTILINE)
+_QUICK_ACTION = re.compile(r"^/\w", re.MULTILINE)
 
 
 def inline(text: str, limit: int = MAX_CHARACTERS) -> str:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from contextlib import suppress
-from typing import Self
+from typing import Literal, Self
 
 from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
 from app.gitlab.markers import Marker, read_marker
@@ -122,18 +122,22 @@ class MergeRequest:
         with suppress(NoAccessError):  # A Reporter may comment but not resolve.
             self.gitlab.put(f"{self.api}/discussions/{discussion.id}", resolved=resolved)
 
-    def set_status(self, passed: bool, description: str) -> None:
+    def set_status(self, state: Literal["running", "success", "failed"], description: str) -> None:
         """Without a pipeline's id, GitLab could put the status in a pipeline of its own."""
         head, pipeline = self.info.head, self.info.head_pipeline
         where: dict[str, object] = {"ref": self.info.source_branch}
         if pipeline and pipeline.sha == head:
             where = {"pipeline_id": pipeline.id}
-        with suppress(NoAccessError):
+        try:
             self.gitlab.post(
                 f"{self.project.api}/statuses/{head}",
                 name=STATUS_NAME,
-                state="success" if passed else "failed",
+                state=state,
                 description=textwrap.shorten(description, 255, placeholder="…"),
                 target_url=self.url,
                 **where,
             )
+        except GitLabError as error:
+            # GitLab answers 400 to a state that the status already has.
+            if error.status not in (400, 403, 404):
+                raise

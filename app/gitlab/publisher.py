@@ -41,7 +41,7 @@ def publish(
         request.comment(summary)
     if gate := settings.gate:
         passed = review.status != "failed" and not any(f.reaches(gate) for f in review.findings)
-        request.set_status(passed, review.summary)
+        request.set_status("success" if passed else "failed", review.summary)
 
 
 def _settle_threads(

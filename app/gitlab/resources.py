@@ -1,6 +1,6 @@
 """The parts of GitLab's replies that Precedent reads. Releases differ, so most have defaults."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, model_validator
@@ -165,14 +165,18 @@ class Emoji(_Resource):
 class Hook(_Resource):
     id: int
     url: str
+    name: str = ""
+    signing_token_present: bool = False
     merge_requests_events: bool = False
     note_events: bool = False
+    emoji_events: bool = True
+    """Releases before 16.4 have none to switch on."""
     alert_status: str = "executable"
 
 
 class Token(_Resource):
     scopes: list[str] = []
-    expires_at: str = ""
+    expires_at: date | None = None
 
 
 class SearchHit(_Resource):

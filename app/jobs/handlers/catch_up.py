@@ -33,8 +33,9 @@ RETRY_SECONDS = 3600
 
 
 def catch_up_tasks(memory: Memory, now: float) -> list[Task]:
-    projects = (int(name) for name in memory.revisions() if name.isdecimal())
-    return [CatchUpTask(project=project, occasion=str(now)) for project in projects]
+    """Only for projects that a hook or `connect` has named. An upload is no invitation."""
+    watched = (space for space in memory.spaces() if space.name.isdecimal() and space.mark(MARK))
+    return [CatchUpTask(project=int(space.name), occasion=str(now)) for space in watched]
 
 
 def start_watching(project: Project, space: Space) -> None:

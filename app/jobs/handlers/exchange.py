@@ -174,7 +174,7 @@ class Exchange:
         return f"{self._with_reason(Precedent.of(glyph))} _Findings from it: {counts}._"
 
     def _with_id(self, glyph: Glyph) -> str:
-        return f"{self._cite(Precedent.of(glyph))} · id {code(glyph.id[:16])}"
+        return f"{self._cite(Precedent.of(glyph))} · id {code(glyph.id)}"
 
     def _with_reason(self, precedent: Precedent) -> str:
         return f"{self._cite(precedent)} {inline(precedent.reason, 300)}".rstrip()

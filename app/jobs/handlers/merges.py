@@ -8,6 +8,7 @@ from app.jobs.handlers.context import Context
 from app.jobs.handlers.held import discard
 from app.jobs.handlers.progress import Progress, merge_stage, set_merge_stage
 from app.jobs.handlers.rejections import take_rejections
+from app.jobs.handlers.reviews import project_settings
 from app.jobs.handlers.tasks import DistilTask, ScanTask, Task
 from app.learner import distil, record_merged
 from app.models import ModelError
@@ -39,13 +40,13 @@ def on_distil(request: MergeRequest, space: Space, context: Context) -> None:
         return
     threads = members_threads(request)
     if context.model or any(thread.led_to_change for thread in threads):
-        change = whole_change(request)
+        change, settings = whole_change(request), project_settings(request)
         run = context.runs.record(
             "distil", space.name, request.name, url=request.url, key=change.commit
         )
         try:
             with run as recorder:
-                distil(change, threads, space, context.model, recorder)
+                distil(change, threads, space, context.model, recorder, project=settings)
         except ModelError as error:
             if error.cause == "capped":
                 return  # Catch-up asks again, until there is a new day's budget.

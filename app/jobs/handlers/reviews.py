@@ -1,5 +1,7 @@
 """Reviewing a merge request, and delivering the review as the project's mode asks."""
 
+from functools import partial
+
 from app.gitlab.diffs import read_change
 from app.gitlab.files import FilesAt
 from app.gitlab.merge_request import MergeRequest
@@ -11,6 +13,7 @@ from app.jobs.handlers.rejections import take_rejections
 from app.jobs.handlers.tasks import ReleaseTask, ReviewTask
 from app.learner import record_raised
 from app.reviewer import ProjectSettings, Review, read_project_settings, review
+from app.reviewer.project import SETTINGS_FILE
 from memory_engine import Change, Space
 from memory_engine.code.secrets import redact
 
@@ -47,14 +50,17 @@ def review_now(
     if not request.is_open:
         return
     change = read_change(request)
-    settings = project_settings(request, change)
+    settings = project_settings(request, change if context.model else None)
     waits = request.info.is_draft and not settings.drafts
     if not asked and (progress.paused or waits):
         progress.passed_over = "paused" if progress.paused else "draft"
         _save(progress, request, space)
         return
 
-    take_rejections(request, space, context.model, progress)
+    if progress.review or request.info.user_notes_count != 0:
+        take_rejections(request, space, context.model, progress)
+    if settings.gate and settings.mode == "comment":
+        request.set_status("running", "Reviewing")
     previous = progress.review
     if asked and previous:
         previous = previous.model_copy(update={"judged": []})
@@ -101,11 +107,15 @@ def show(
     publish(request, change, result, settings)
 
 
-def project_settings(request: MergeRequest, change: Change | None = None) -> ProjectSettings:
-    """From the target branch, so that a merge request cannot change the rules of its own review."""
-    project, branch = request.project, request.info.target_branch
-    paths = [file.path for file in change.files] if change else []
-    return read_project_settings(lambda path: project.read(branch, path), paths)
+def project_settings(request: MergeRequest, to_read: Change | None = None) -> ProjectSettings:
+    """From the target branch, so that a merge request cannot change the rules of its own review.
+
+    Rule files cost a request each, so they are fetched only for a change that a model is `to_read`.
+    """
+    read = partial(request.project.read, request.info.target_branch)
+    if not to_read:
+        return read_project_settings({SETTINGS_FILE: read(SETTINGS_FILE)}.get)
+    return read_project_settings(read, [file.path for file in to_read.files])
 
 
 def _deliver(

@@ -16,6 +16,8 @@ from memory_engine import Space
 MARK = "warm-start"
 """The merge requests left to learn, oldest first. Until they have been listed there is no mark."""
 BATCH = 20
+WAITS = (0, 1, 5)
+"""Seconds before each try at a merge request for which GitLab answers 500."""
 
 log = logging.getLogger(__name__)
 
@@ -52,14 +54,17 @@ def _earlier_merges(project: Project, limit: int) -> list[int]:
 
 
 def _learn(project: Project, iid: int, space: Space) -> None:
-    if merge_stage(space, iid):
-        return
-    try:
-        request = MergeRequest.find(project, iid)
-        if request.info.landed:
-            space.learn_changes(landed_changes(request))
-    except GitLabError as error:
-        # Old merge requests can be broken for good, and one must not hold up the rest.
-        if error.status == 401 or (isinstance(error, UnavailableError) and error.status != 500):
-            raise
-        log.warning("The warm start passed over %s!%d: %s", project.path, iid, error)
+    """Old merge requests can be broken for good, and one must not hold up the rest."""
+    for wait in () if merge_stage(space, iid) else WAITS:
+        project.gitlab.sleep(wait)
+        try:
+            request = MergeRequest.find(project, iid)
+            if request.info.landed:
+                space.learn_changes(landed_changes(request))
+            return
+        except GitLabError as error:
+            if error.status == 401 or (isinstance(error, UnavailableError) and error.status != 500):
+                raise
+            if error.status != 500 or wait == WAITS[-1]:
+                log.warning("The warm start passed over %s!%d: %s", project.path, iid, error)
+                return

@@ -1,0 +1,185 @@
+"""The checks of `precedent doctor`. Each says what is well, or raises what to mend and how."""
+
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Literal
+
+import httpx
+
+from app.durability.bucket import Bucket, BucketError
+from app.durability.storage import open_memory
+from app.gitlab.client import GitLab
+from app.gitlab.errors import NoAccessError
+from app.gitlab.hooks import EVENTS, ROUTE, find_hook
+from app.gitlab.project import DEVELOPER, Project
+from app.gitlab.resources import Token
+from app.models import ModelError, build_model
+from app.reviewer import read_project_settings
+from app.settings import Settings
+from memory_engine import Memory, PrecedentError
+
+EXPIRY_NOTICE = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    message: str
+
+
+class _DoubtError(PrecedentError):
+    """It works for now, or could not be told."""
+
+
+class _SkippedError(PrecedentError):
+    pass
+
+
+def run_checks(settings: Settings, project: str | None) -> Iterator[Check]:
+    checkup = _Checkup(settings, project)
+    secrets = _run("secrets", checkup.secrets)
+    token = _run("token", checkup.token)
+    yield from (secrets, token)
+    blocked = token.status == "failed"
+    for check in (checkup.scopes, checkup.role, checkup.hook, checkup.config):
+        if blocked:
+            yield Check(check.__name__, "skipped", "Mend the failure above first.")
+            continue
+        yield (result := _run(check.__name__, check))
+        blocked = result.status == "failed" and check == checkup.role
+    for check in (checkup.service, checkup.model, checkup.storage):
+        yield _run(check.__name__, check)
+
+
+def _run(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name, "ok", check())
+    except _SkippedError as error:
+        return Check(name, "skipped", str(error))
+    except PrecedentError as error:
+        return Check(name, "warning" if isinstance(error, _DoubtError) else "failed", str(error))
+
+
+@dataclass
+class _Checkup:
+    settings: Settings
+    project_name: str | None
+
+    @cached_property
+    def gitlab(self) -> GitLab:
+        return GitLab(self.settings)
+
+    @cached_property
+    def project(self) -> Project:
+        if not self.project_name:
+            raise _SkippedError("Name a project to check this: `precedent doctor group/project`.")
+        try:
+            return Project.find(self.gitlab, self.project_name)
+        except NoAccessError as error:
+            raise PrecedentError(f"{error} Check the path, and make the bot a member.") from None
+
+    def secrets(self) -> str:
+        self.settings.require("gitlab_webhook_secret", "api_token")
+        return "The hook's secret and the API token are set."
+
+    def token(self) -> str:
+        return f"{self.gitlab.url} knows the token as {self.gitlab.bot.username}."
+
+    def scopes(self) -> str:
+        try:
+            token = self.gitlab.get(Token, "/personal_access_tokens/self")
+        except NoAccessError:
+            raise _DoubtError("GitLab does not say. See that the token has `api`.") from None
+        if "api" not in token.scopes:
+            has = ", ".join(token.scopes)
+            raise PrecedentError(f"The token has only {has}. Make one with the scope `api`.")
+        if token.expires_at and token.expires_at < (datetime.now(UTC) + EXPIRY_NOTICE).date():
+            raise _DoubtError(f"The token expires on {token.expires_at}. Rotate it before then.")
+        return "The token has the scope `api`."
+
+    def role(self) -> str:
+        if self.project.access(self.gitlab.bot.id) < DEVELOPER:
+            raise PrecedentError(
+                f"The bot needs the Developer role in {self.project.path} to resolve threads and "
+                "set statuses. Give it under Manage > Members."
+            )
+        return f"The bot has at least the Developer role in {self.project.path}."
+
+    def hook(self) -> str:
+        project, url = self.project, self.settings.public_url
+        connect = f"Run `precedent connect {project.path}`."
+        try:
+            hook = find_hook(project, url)
+        except NoAccessError:
+            raise _DoubtError(
+                "Only a Maintainer can see hooks. Look in Settings > Webhooks."
+            ) from None
+        if not hook:
+            raise PrecedentError(f"The project has no hook, unless its group has one. {connect}")
+        if url and hook.url != url + ROUTE:
+            raise PrecedentError(f"The hook calls {hook.url}, not {url + ROUTE}. {connect}")
+        if missing := [event for event in EVENTS if not getattr(hook, event)]:
+            raise PrecedentError(f"The hook lacks {', '.join(missing)}. {connect}")
+        if hook.alert_status != "executable":
+            raise PrecedentError(
+                "GitLab has disabled the hook after failures. Once the service answers, "
+                "send a test event from Settings > Webhooks."
+            )
+        return f"The hook calls {hook.url}."
+
+    def config(self) -> str:
+        project = self.project
+        found = read_project_settings(lambda path: project.read(project.default_branch, path))
+        if found.problems:
+            raise _DoubtError(" ".join(found.problems))
+        return f"The project's mode is `{found.mode}`."
+
+    def service(self) -> str:
+        if not (url := self.settings.public_url):
+            raise _SkippedError("Set PRECEDENT_PUBLIC_URL to check this.")
+        try:
+            httpx.get(f"{url}/health", timeout=30).raise_for_status()
+        except httpx.HTTPError as error:
+            cause = str(error).partition("\n")[0]
+            advice = "Start the service, or correct PRECEDENT_PUBLIC_URL."
+            raise PrecedentError(f"{url} is not healthy: {cause}. {advice}") from None
+        return f"{url} is healthy."
+
+    def model(self) -> str:
+        with Memory(None) as scratch:
+            if not (model := build_model(self.settings, scratch.space())):
+                return "None, so reviews come from memory alone. PRECEDENT_PROVIDER chooses one."
+            try:
+                model.check()
+            except ModelError as error:
+                advice = "Check PRECEDENT_MODEL, the provider's credentials and its quota."
+                raise PrecedentError(f"{error} {advice}") from None
+        return f"{model.name} answers."
+
+    def storage(self) -> str:
+        settings, folder = self.settings, self.settings.data_dir.resolve()
+        if settings.database_url or (folder / "memory.db").exists():
+            open_memory(settings).close()
+        if settings.database_url:
+            return "PostgreSQL answers."
+        nearest = next(place for place in (folder, *folder.parents) if place.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise PrecedentError(f"{nearest} is no writable folder. Change PRECEDENT_DATA_DIR.")
+        if not settings.backup_url:
+            advice = "Where the disk is lost on restart, as on Cloud Run, set PRECEDENT_BACKUP_URL."
+            kind = PrecedentError if settings.cloud_run_service else _DoubtError
+            raise kind(f"{folder} is writable, but has no backup. {advice}")
+        bucket, probe = Bucket(settings, timeout_seconds=20), f"doctor/{uuid.uuid4().hex}"
+        try:
+            bucket.write(probe, b"")
+            bucket.delete([probe])
+        except BucketError as error:
+            raise PrecedentError(
+                f"{error} Create it, and let this account write objects."
+            ) from None
+        return f"{folder} and {settings.backup_url} are writable."

@@ -1,0 +1,116 @@
+"""Connect a GitLab project to the service, and check the set-up."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli import output
+from app.cli.options import Json
+from memory_engine import PrecedentError
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+commands = typer.Typer()
+
+_PROJECT = "Its path, such as group/shop, its URL or its id."
+_STYLES = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
+
+ServiceUrl = Annotated[
+    str | None,
+    typer.Option("--url", metavar="URL", help="The service, instead of $PRECEDENT_PUBLIC_URL."),
+]
+
+
+@commands.command()
+def connect(
+    project: Annotated[str, typer.Argument(metavar="PROJECT", help=_PROJECT)],
+    url: ServiceUrl = None,
+) -> None:
+    """Create or update a project's webhook, and have the service learn its past."""
+    from app.gitlab.client import GitLab
+    from app.gitlab.errors import GitLabError
+    from app.gitlab.hooks import ROUTE, install_hook
+    from app.gitlab.project import Project
+
+    settings = _settings(url)
+    settings.require("gitlab_token", "gitlab_webhook_secret", "api_token", "public_url")
+    assert settings.public_url
+    assert settings.gitlab_webhook_secret
+    found = Project.find(GitLab(settings), _path(project, settings))
+    # The service is asked first: GitLab disables a hook that keeps failing.
+    _request_warm_start(settings, found.id)
+    output.say(f"The service is learning the code and the earlier merges of {found.path}.")
+    secret, address = settings.gitlab_webhook_secret.get_secret_value(), settings.public_url + ROUTE
+    try:
+        is_new = install_hook(found, settings.public_url, secret)
+    except GitLabError as error:
+        causes = {
+            403: "Managing hooks takes the Maintainer role and the scope `api`.",
+            422: "GitLab calls a private address only if an administrator allows it.",
+        }
+        raise PrecedentError(
+            f"{error} {causes.get(error.status or 0, '')}\nTo add the hook by hand, open "
+            f"{found.url}/-/hooks and give {address}, the value of GITLAB_WEBHOOK_SECRET, "
+            "and the events for merge requests, comments and emoji."
+        ) from None
+    output.say(f"{'Created' if is_new else 'Updated'} the webhook that calls {address}.")
+
+
+@commands.command()
+def doctor(
+    project: Annotated[str | None, typer.Argument(metavar="[PROJECT]", help=_PROJECT)] = None,
+    url: ServiceUrl = None,
+    as_json: Json = False,
+) -> None:
+    """Check the token, role, hook, model and storage, and say how to mend each."""
+    from app.cli.checkup import run_checks
+
+    settings, checks = _settings(url), []
+    for check in run_checks(settings, project and _path(project, settings)):
+        checks.append(check)
+        if not as_json:
+            output.say(f"{check.status:8} {check.name:8} {check.message}", _STYLES[check.status])
+    if as_json:
+        output.print_json({"checks": checks})
+    if any(check.status == "failed" for check in checks):
+        raise typer.Exit(2)
+
+
+def _settings(url: str | None) -> "Settings":
+    from app.gitlab.hooks import ROUTE
+    from app.settings import load_settings
+
+    settings = load_settings()
+    if url and not url.startswith(("http://", "https://")):
+        raise PrecedentError(f"--url must start with https:// or http://, unlike `{url}`.")
+    address = (url or settings.public_url or "").rstrip("/").removesuffix(ROUTE)
+    return settings.model_copy(update={"public_url": address or None})
+
+
+def _path(project: str, settings: "Settings") -> str:
+    path = project.removeprefix(f"{settings.gitlab_url}/").partition("/-/")[0]
+    if "://" in path:
+        raise PrecedentError(f"{project} is not on {settings.gitlab_url}. Set GITLAB_URL.")
+    return path.strip("/").removesuffix(".git")
+
+
+def _request_warm_start(settings: "Settings", project: int) -> None:
+    import httpx
+
+    assert settings.api_token
+    url, token = settings.public_url, settings.api_token.get_secret_value()
+    try:
+        reply = httpx.post(
+            f"{url}/projects/{project}/warm-start",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=60,
+        )
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise PrecedentError(f"The service at {url} did not answer: {error}") from None
+    if reply.status_code in (401, 403):
+        raise PrecedentError(f"The service at {url} refused PRECEDENT_API_TOKEN.")
+    if not reply.is_success:
+        raise PrecedentError(
+            f"The service at {url} answered {reply.status_code}: {reply.text:.200}"
+        )

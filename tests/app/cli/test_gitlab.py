@@ -1,0 +1,150 @@
+"""`precedent connect` and `doctor`, in this process, against a stand-in for the service."""
+
+import base64
+import json
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from typer.testing import CliRunner
+
+from app.cli.gitlab import commands
+from app.sandbox import Role
+from tests.support.models import Failure, ModelServer
+from tests.support.team import team
+
+__all__ = ["team"]
+
+SIGNING = "whsec_" + base64.b64encode(b"k" * 32).decode()
+
+
+class Service(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+
+    def do_POST(self):
+        self.server.posts.append(self.path)
+        self.send_response(202 if self.headers["Authorization"] == "Bearer admin" else 401)
+        self.end_headers()
+
+
+@pytest.fixture
+def service():
+    with HTTPServer(("127.0.0.1", 0), Service) as server:
+        server.posts, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def run(team, service, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    usual = {
+        "GITLAB_URL": team.gitlab.url,
+        "GITLAB_TOKEN": team.gitlab.token,
+        "GITLAB_WEBHOOK_SECRET": "hook-secret",
+        "PRECEDENT_API_TOKEN": "admin",
+        "PRECEDENT_PUBLIC_URL": service.url,
+    }
+    return lambda *arguments, **env: CliRunner().invoke(commands, arguments, env=usual | env)
+
+
+def checks(run, team, **env):
+    result = run("doctor", team.project.path, "--json", **env)
+    found = {check["name"]: check for check in json.loads(result.stdout)["checks"]}
+    assert result.exit_code == 2 * any(check["status"] == "failed" for check in found.values())
+    return {name: f"{check['status']}: {check['message']}" for name, check in found.items()}
+
+
+def test_connect_makes_one_hook_and_asks_for_the_warm_start(run, team, service):
+    foreign = team.project.add_hook("https://chat.example/hook", "theirs")
+    assert "Created" in run("connect", team.project.path).stdout
+    team.project.hooks[1].settings["url"] = "https://old.example/webhook/gitlab"
+    assert "Updated" in run("connect", team.project.web_url, GITLAB_WEBHOOK_SECRET="new").stdout
+    kept, hook = team.project.hooks
+    assert (kept, kept.settings["token"]) == (foreign, "theirs")
+    assert (hook.settings["url"], hook.settings["token"]) == (
+        f"{service.url}/webhook/gitlab",
+        "new",
+    )
+    assert [name for name, on in sorted(hook.switches.items()) if on] == [
+        "emoji_events",
+        "merge_requests_events",
+        "note_events",
+    ]
+    assert service.posts == [f"/projects/{team.project.id}/warm-start"] * 2
+
+
+@pytest.mark.parametrize(("legacy", "field"), [(False, "signing_token"), (True, "token")])
+def test_a_signing_token_is_a_secret_token_where_gitlab_cannot_sign(run, team, legacy, field):
+    team.gitlab.legacy = legacy
+    assert run("connect", str(team.project.id), GITLAB_WEBHOOK_SECRET=SIGNING).exit_code == 0
+    (hook,) = team.project.hooks
+    assert [name for name, value in hook.settings.items() if value == SIGNING] == [field]
+
+
+@pytest.mark.parametrize(
+    ("project", "env", "cause"),
+    [
+        ("shop/missing", {}, "has no project shop/missing"),
+        ("https://other.example/shop/a", {}, "Set GITLAB_URL"),
+        ("1", {"PRECEDENT_PUBLIC_URL": ""}, "Set PRECEDENT_PUBLIC_URL"),
+        ("1", {"PRECEDENT_API_TOKEN": "wrong"}, "refused PRECEDENT_API_TOKEN"),
+    ],
+)
+def test_connect_names_the_cause_and_leaves_no_hook(run, team, project, env, cause):
+    assert cause in str(run("connect", project, **env).exception)
+    assert not team.project.hooks
+
+
+def test_connect_tells_a_developer_how_to_add_the_hook_by_hand(run, team):
+    team.project.members[team.gitlab.bot.id] = Role.DEVELOPER
+    said = str(run("connect", "1").exception)
+    assert "Maintainer" in said
+    assert f"{team.project.web_url}/-/hooks" in said
+    assert checks(run, team)["hook"].startswith("warning")
+
+
+def test_doctor_passes_a_connected_project(run, team):
+    assert "precedent connect" in checks(run, team)["hook"]
+    run("connect", "1")
+    found = checks(run, team)
+    assert "PRECEDENT_BACKUP_URL" in found.pop("storage")
+    assert all(text.startswith("ok") for text in found.values())
+    assert "skipped  role" in run("doctor").stdout
+
+
+def test_doctor_says_how_to_mend_each_fault(run, team, tmp_path):
+    gitlab = team.gitlab
+    found = checks(run, team, GITLAB_TOKEN="revoked", GITLAB_WEBHOOK_SECRET="")
+    assert "refused GITLAB_TOKEN" in found["token"]
+    assert "Set GITLAB_WEBHOOK_SECRET" in found["secrets"]
+    assert found["hook"].startswith("skipped")
+
+    reader = gitlab.add_token(gitlab.bot, ("read_api",))
+    assert "scope `api`" in checks(run, team, GITLAB_TOKEN=reader)["scopes"]
+
+    run("connect", "1")
+    team.project.hooks[0].settings["note_events"] = False
+    team.rules("mode: loud")
+    expiring = gitlab.add_token(gitlab.bot, expires_at=datetime.now(UTC).date() + timedelta(5))
+    (tmp_path / "file").touch()
+    with ModelServer() as model:
+        model.always = Failure(403)
+        env = model.environment() | {"GITLAB_TOKEN": expiring, "PRECEDENT_DATA_DIR": "file/data"}
+        found = checks(run, team, **env)
+    assert "Rotate" in found["scopes"]
+    assert "lacks note_events" in found["hook"]
+    assert "mode" in found["config"]
+    assert "credentials" in found["model"]
+    assert "PRECEDENT_DATA_DIR" in found["storage"]
+
+    team.project.members[gitlab.bot.id] = Role.REPORTER
+    assert "needs the Developer role" in checks(run, team)["role"]
+
+
+def test_doctor_writes_to_the_bucket(run, team, bucket_variables):
+    assert checks(run, team, **bucket_variables)["storage"].startswith("ok")

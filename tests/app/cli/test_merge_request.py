@@ -1,0 +1,89 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from app.cli.merge_request import review_merge_request
+from app.runs import Recorder
+from memory_engine import PrecedentError
+from tests.support.team import AFTER, BEFORE, MISTAKE, TITLE, payment, refund, team
+
+__all__ = ["team"]
+
+TEMPLATE = Path(__file__).parents[3] / "deploy" / "gitlab-ci.yml"
+
+
+@pytest.fixture
+def repeat(team):
+    team.project.open(TITLE, {"pay.js": payment(AFTER)}).merge()
+    return team.project.open("Log refunds", {"refund.js": refund(MISTAKE)})
+
+
+def review(team, url, store="pipeline", post=True):
+    space = team.memory.space(store)
+    space.learn("Log ids only", bad=BEFORE, good=AFTER)
+    options = {"model": None, "post": post, "top_k": 10, "recorder": Recorder()}
+    return review_merge_request(url, space, team.settings, **options)
+
+
+def test_the_job_template_learns_reviews_posts_and_reports(team, repeat, tmp_path):
+    job = yaml.safe_load(TEMPLATE.read_text())["precedent"]
+    folder = tmp_path / "build"
+    subprocess.run(["git", "clone", "-q", team.project.repository.folder, folder], check=True)
+    variables = {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GITLAB_URL": team.gitlab.url,
+        "GITLAB_TOKEN": team.gitlab.token,
+        "CI_MERGE_REQUEST_PROJECT_ID": str(team.project.id),
+        "CI_MERGE_REQUEST_IID": str(repeat.iid),
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+    }
+    script = "\n".join(job["script"])
+    subprocess.run(["sh", "-ec", script], cwd=folder, env=os.environ | variables, check=True)
+    assert TITLE in repeat.threads[0].body
+    (issue,) = json.loads((folder / job["artifacts"]["reports"]["codequality"]).read_text())
+    assert issue["location"]["path"] == "refund.js"
+    assert (folder / job["cache"]["paths"][0] / "memory.db").exists()
+
+
+def test_nothing_is_written_without_post_or_in_shadow_mode(team, repeat):
+    assert review(team, f"{repeat.web_url}/diffs?view=inline", post=False).findings
+    team.rules("mode: shadow")
+    assert review(team, repeat.web_url).findings
+    assert not repeat.notes
+
+
+def test_a_lost_reply_and_a_second_pipeline_repeat_nothing(team, repeat):
+    team.configure(retry_seconds=0.01)
+    team.gitlab.lose_reply("POST", "/discussions$")
+    for store in ("first", "second"):
+        review(team, repeat.web_url, store)
+    assert len(repeat.notes) == 2
+
+
+def test_a_rejection_holds_even_when_the_cache_is_lost(team, repeat):
+    review(team, repeat.web_url)
+    repeat.threads[0].reply("Won't fix.")
+    for store in ("second", "third"):
+        assert not review(team, repeat.web_url, store).findings
+    assert (repeat.threads[0].resolved, len(repeat.threads[0].notes)) == (True, 3)
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("https://other.example/a/b/-/merge_requests/1", "only place that GITLAB_TOKEN is sent"),
+        ("{gitlab}.example/a/b/-/merge_requests/1", "only place that GITLAB_TOKEN is sent"),
+        ("{gitlab}/a/b/-/issues/1", "not a merge request's URL"),
+        ("{gitlab}/shop/backend/payments/-/merge_requests/9", "no merge request !9"),
+        ("", "needs the merge request's URL"),
+    ],
+)
+def test_a_wrong_address_is_explained(team, monkeypatch, url, cause):
+    monkeypatch.delenv("CI_MERGE_REQUEST_IID", raising=False)
+    with pytest.raises(PrecedentError, match=cause):
+        review(team, url.format(gitlab=team.gitlab.url))

@@ -1,0 +1,34 @@
+import pytest
+
+from app.gitlab.commands import parse_command
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("@bot review", ("review", "")),
+        ("Ready now. @Bot, please Review!", ("review", "")),
+        ("@bot /pause", ("pause", "")),
+        ("@bot remember: use `cents`\nalways", ("remember", "use `cents`\nalways")),
+        ("@bot remember that money is in cents", ("remember", "money is in cents")),
+        ("@bot remember\n- one rule", ("remember", "- one rule")),
+        ("@bot forget", ("forget", "")),
+        ("@bot why?", ("why", "")),
+        ("@bot why is this slow?", ("ask", "why is this slow?")),
+        (
+            "@bot remember when we changed the cache?",
+            ("ask", "remember when we changed the cache?"),
+        ),
+        ("@bot pause until the rewrite is done", ("pause", "")),
+        ("How do we log, @bot?", ("ask", "How do we log, ?")),
+        ("@bot", ("help", "")),
+        ("@bot2 review", None),
+        ("@bot/team review", None),
+        ("mail me@bot review", None),
+        ("> @bot pause\n\nWho wrote that?", None),
+        (">>>\n@bot pause\n>>>", None),
+        ("Say `@bot pause` or\n```\n@bot resume\n```", None),
+    ],
+)
+def test_reading_a_note(body, expected):
+    assert parse_command(body, "bot") == expected

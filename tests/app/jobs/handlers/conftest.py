@@ -1,0 +1,3 @@
+from tests.support.team import model, team
+
+__all__ = ["model", "team"]

@@ -1,0 +1,105 @@
+import time
+
+import pytest
+
+from app.jobs.handlers.catch_up import catch_up_tasks
+from app.jobs.handlers.dispatch import handle
+from tests.support.models import Failure
+from tests.support.team import AFTER, CORRECT, MISTAKE, TITLE, payment, refund
+
+
+@pytest.fixture
+def hours_pass(team):
+    passed = []
+    team.gitlab.clock = team.memory.clock = lambda: time.time() + 3600 * sum(passed)
+    return passed.append
+
+
+def missed_work(team):
+    """Lose the events, and run a round."""
+    team.gitlab.take_events()
+    (task,) = catch_up_tasks(team.memory, team.memory.clock())
+    return handle(task, team.context)
+
+
+def test_missed_merges_pushes_and_mentions_are_made_up_for(team, hours_pass):
+    pushed, readied = team.open({"refund.js": refund(CORRECT)}), team.open(draft=True)
+    hours_pass(1)
+    pushed.push({"refund.js": refund(MISTAKE)})
+    readied.ready()
+    team.project.open(TITLE, {"pay.js": payment(AFTER)}).merge()
+    opened = team.project.open("Another", {"refund.js": refund(MISTAKE)})
+    asked = opened.comment("@precedent help")
+    opened.comment("@precedent help", by=team.gitlab.stranger)
+    hours_pass(48)
+    team.work(*missed_work(team))
+    assert [len(request.threads) for request in (pushed, readied, opened)] == [1, 1, 1]
+    assert len(asked.notes) == 2
+    assert missed_work(team) == []
+
+
+def test_the_mark_waits_for_work_to_finish(team, hours_pass):
+    request = team.open()
+    hours_pass(1)
+    request.comment("@precedent help")
+    hours_pass(1)
+    request.merge()
+    for _ in range(3):  # Each round's jobs are lost with their instance.
+        hours_pass(5)
+        lost = missed_work(team)
+        assert [task.kind for task in lost] == ["merge", "note"]
+    handle(lost[0], team.context)
+    assert [task.kind for task in missed_work(team)] == ["note", "distil"]
+    team.work(*missed_work(team))
+    hours_pass(1)
+    assert missed_work(team) == []
+
+    revision = team.space.revision()
+    team.gitlab.requests.clear()
+    hours_pass(1)
+    assert missed_work(team) == []
+    assert (len(team.gitlab.requests), team.space.revision()) == (2, revision)
+
+
+def test_what_was_there_before_the_project_was_first_seen_is_left_alone(team, hours_pass):
+    old = team.project.open("Old", {"a.py": "a = 1\n"})
+    old.comment("@precedent help")
+    team.gitlab.take_events()
+    hours_pass(1)
+    team.open()
+    assert missed_work(team) == []
+
+
+def test_drafts_and_paused_merge_requests_are_not_asked_for_again(team):
+    team.open(draft=True)
+    paused = team.open()
+    team.say(paused, "pause")
+    paused.push({"a.py": "a = 1\n"})
+    team.work()
+    assert missed_work(team) == []
+
+
+def test_a_review_that_the_model_missed_is_completed_later(team, model):
+    model.always = Failure(503, retry_after=3600)
+    request = team.open()
+    assert "partly reviewed" in team.summary(request)
+    model.always = None
+    team.configure()
+    team.work(*missed_work(team))
+    assert "partly reviewed" not in team.summary(request)
+    assert missed_work(team) == []
+
+
+def test_a_model_reads_rejections_in_any_words_once(team, model):
+    team.fix()
+    (thread,) = team.open().threads
+    thread.reply("Die Revision verlangt hier den ganzen Auftrag.")
+    model.script({"rejects": True})
+    team.work(*missed_work(team))
+    assert thread.resolved
+    assert missed_work(team) == []
+
+
+def test_a_project_known_only_from_an_upload_is_not_watched(team):
+    team.space.learn("Money is kept in whole cents")
+    assert catch_up_tasks(team.memory, 0) == []

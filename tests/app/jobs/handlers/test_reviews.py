@@ -1,0 +1,282 @@
+import pytest
+
+from app.jobs.handlers.dispatch import handle
+from app.jobs.handlers.held import discard, held_reviews, release
+from app.jobs.handlers.tasks import ReviewTask
+from app.sandbox import DiffLimits, Role
+from memory_engine.code.git import Repository
+from tests.support.models import Calls, Failure
+from tests.support.team import AFTER, BEFORE, CORRECT, MISTAKE, REASON, TITLE, numbered, refund
+
+DIVISION = {"path": "sum.py", "line": 2, "message": "This divides by zero for an empty list."}
+SUM = "def mean(values):\n    return sum(values) / len(values)\n"
+
+
+def reviews(team):
+    return [run for run in team.context.runs.page() if run.kind == "review"]
+
+
+def test_a_repeat_gets_one_thread_that_cites_the_fix_until_it_is_corrected(team):
+    fix, request = team.fix(), team.open()
+    (thread,) = request.threads
+    assert (thread.path, thread.line) == ("refund.js", 3)
+    assert f"[{TITLE}]({fix.web_url})" in thread.body
+    assert thread.body.count(TITLE) == 1
+    assert f"> {REASON}" in thread.body
+    assert f"- {BEFORE}\n+ {AFTER}" in thread.body
+    assert "memory alone" in team.summary(request)
+
+    request.push({"refund.js": "// Refunds.\n" + refund(MISTAKE)})
+    team.work()
+    assert (request.threads, thread.resolved) == ([thread], False)
+
+    request.push({"refund.js": refund(CORRECT)})
+    team.work()
+    assert (request.threads, thread.resolved) == ([thread], True)
+    assert request.head[:8] in team.summary(request)
+    assert not team.open({"sum.py": SUM}).threads
+
+
+def test_a_change_with_no_merge_request_is_linked_by_its_commit(team):
+    commit = team.project.commit(
+        {"pay.js": team.project.read("pay.js").replace(BEFORE, AFTER)}, TITLE
+    )
+    team.space.learn_changes(Repository(team.project.repository.folder).changes())
+    assert f"({team.project.web_url}/-/commit/{commit})" in team.open().threads[0].body
+
+
+def test_one_projects_memory_stays_out_of_anothers_review(team):
+    team.fix()
+    other = team.gitlab.create_project("shop/other", {"a.js": "a();\n"})
+    request = other.open("Log refunds", {"refund.js": refund(MISTAKE)})
+    team.work()
+    assert not request.threads
+    assert TITLE not in team.summary(request)
+
+
+def test_a_merge_request_from_a_private_fork(team):
+    team.fix()
+    request = team.open(source=team.project.fork(), by=team.gitlab.stranger)
+    assert len(request.threads) == 1
+
+
+def test_events_that_change_no_code_cost_no_model_call(team, model):
+    model.findings = [DIVISION]
+    request = team.project.open("Mean", {"sum.py": SUM})
+    (task,) = team.tasks()
+    team.work(task)
+    calls, notes = len(model.requests), len(request.notes)
+    handle(task, team.context)
+    request.edit(title="Average", labels=["maths"])
+    request.close()
+    request.reopen()
+    team.work()
+    assert (len(model.requests), len(request.notes), len(request.threads)) == (calls, notes, 1)
+
+
+@pytest.mark.parametrize("reads", [3, 12])
+def test_it_waits_for_the_diff_of_an_opening_and_of_a_push(team, reads):
+    team.fix()
+    team.gitlab.diff_delay = reads
+    request = team.open()
+    assert len(request.threads) == 1
+    team.gitlab.diff_delay = 3
+    request.push({"refund.js": refund(CORRECT)})
+    team.work()
+    assert request.threads[0].resolved
+    assert len(team.retried) == (reads > 8)
+
+
+def test_a_draft_is_reviewed_once_when_one_event_readies_it_and_adds_commits(team):
+    team.fix()
+    request = team.open(draft=True)
+    assert not request.notes
+    request.push({"more.js": "more();\n"}, ready=True)
+    team.work()
+    assert (len(reviews(team)), len(request.threads)) == (1, 1)
+
+
+def test_quick_pushes_collapse_into_one_review(team):
+    team.configure(settle_seconds=30)
+    request = team.open({"a.py": "a = 0\n"})
+    pushes = [{"a.py": "a = 3\n"}, {"a.py": "a = 2\n"}]
+    team.on_wait = lambda: pushes and request.push(pushes.pop())
+    request.push({"a.py": "a = 1\n"})
+    team.work()
+    assert (len(reviews(team)), len(team.waits)) == (2, 3)
+    assert request.head[:8] in team.summary(request)
+
+
+def test_a_review_that_a_push_overtakes_is_not_posted(team, model):
+    model.findings = [DIVISION]
+    request = team.project.open("Mean", {"sum.py": SUM})
+
+    def overtaken(asked):
+        request.push({"sum.py": "mean = None\n"})
+        team.gitlab.take_events()
+        return model.usual(asked)
+
+    model.script(overtaken)
+    team.work()
+    assert not request.threads
+    assert request.head[:8] in team.summary(request)
+
+
+def test_after_a_push_the_model_reads_only_what_changed(team, model):
+    model.findings = [DIVISION]
+    request = team.open({"sum.py": SUM})
+    model.requests.clear()
+    request.push({"other.py": "other = 1\n"})
+    team.work()
+    (asked,) = model.requests
+    assert "other = 1" in asked.text
+    assert "return sum" not in asked.text
+    assert [thread.resolved for thread in request.threads] == [False]
+
+
+def test_the_models_tools_read_and_search_the_head(team, model):
+    model.script(
+        Calls(("read_file", {"path": "pay.js"}), ("search_project", {"text": "finish(pay"}))
+    )
+    team.open({"sum.py": SUM})
+    assert "prepare(payment)" in model.requests[1].text
+    assert "pay.js:4" in model.requests[1].text
+
+
+def test_a_suggestion_without_its_indentation_applies_cleanly(team, model):
+    fix = "if not values:\n    return 0\nreturn sum(values) / len(values)"
+    model.findings = [DIVISION | {"fix": {"first_line": 2, "last_line": 2, "code": fix}}]
+    request = team.open({"sum.py": SUM})
+    request.apply_suggestion(request.threads[0])
+    guard = "    if not values:\n        return 0\n"
+    assert team.project.read("sum.py", request.head) == SUM.replace("\n", f"\n{guard}", 1)
+
+
+def test_with_the_model_down_memory_still_speaks_and_resolves(team, model):
+    team.fix()
+    model.always = Failure(400)
+    request = team.open()
+    assert "partly reviewed" in team.summary(request)
+    assert "memory alone" in team.summary(request)
+    request.push({"refund.js": refund(CORRECT)})
+    team.work()
+    assert [thread.resolved for thread in request.threads] == [True]
+
+
+def test_a_thread_stays_open_while_its_file_cannot_be_read(team):
+    team.fix()
+    request = team.open()
+    team.gitlab.limits = DiffLimits(file_bytes=500)
+    team.gitlab.fail("GET", "raw", 404, times=None)
+    request.push({"refund.js": refund(MISTAKE) + numbered(100)})
+    team.work()
+    assert not request.threads[0].resolved
+
+
+@pytest.mark.parametrize("endpoint", ["discussions", "notes"])
+def test_a_post_whose_reply_is_lost_is_not_made_twice(team, endpoint):
+    team.fix()
+    team.gitlab.lose_reply("POST", f"/{endpoint}$")
+    request = team.open()
+    assert (len(team.retried), len(request.threads), len(request.notes)) == (1, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "retried", "waits"),
+    [(429, 45, [45], []), (429, 1, [], [1]), (500, None, [2], [])],
+)
+def test_gitlabs_failures_are_retried_when_it_says(team, status, retry_after, retried, waits):
+    team.fix()
+    team.gitlab.fail("POST", "/discussions$", status, retry_after=retry_after)
+    assert len(team.open().notes) == 2
+    assert (team.retried, team.waits) == (retried, waits)
+
+
+def test_a_retry_does_not_pay_the_model_again(team, model):
+    model.findings = [DIVISION]
+    team.gitlab.fail("POST", "/discussions$", 502)
+    assert len(team.open({"sum.py": SUM}).threads) == 1
+    assert [asked.asks_for for asked in model.requests] == ["findings", "verdicts"]
+
+
+def test_a_project_that_the_bot_cannot_see_is_left_alone(team):
+    assert handle(ReviewTask(project=404, iid=1), team.context) == []
+    assert not team.memory.spaces()
+
+
+def test_a_bot_that_may_only_comment_still_reviews(team):
+    team.project.members[team.gitlab.bot.id] = Role.REPORTER
+    team.rules("gate: major")
+    team.fix()
+    request = team.open()
+    request.push({"refund.js": refund(CORRECT)})
+    team.work()
+    assert request.head[:8] in team.summary(request)
+
+
+def test_settings_come_from_the_target_branch_and_not_the_change(team):
+    team.fix()
+    request = team.open({"refund.js": refund(MISTAKE), ".precedent.yml": "ignore: ['*']"})
+    assert len(request.threads) == 1
+    team.rules("drafts: true\nmax_comments: 0")
+    draft = team.open(draft=True)
+    assert not draft.threads
+    assert "`refund.js:3`" in team.summary(draft)
+
+
+def test_rule_files_reach_the_model(team, model):
+    team.project.commit({"lib/AGENTS.md": "Never divide."}, "Add rules")
+    team.open({"lib/sum.py": SUM, "AGENTS.md": ""})
+    assert "Never divide." in model.requests[0].text
+
+
+def test_a_broken_settings_file_is_named_in_the_summary(team):
+    team.rules("max_comments: lots")
+    assert "max_comments" in team.summary(team.open())
+
+
+def test_the_gate_is_opt_in_and_follows_the_findings(team):
+    team.fix()
+    request = team.open()
+    assert not team.project.statuses
+    team.rules("gate: major")
+    for line in (MISTAKE + " ", CORRECT):
+        request.push({"refund.js": refund(line)})
+        team.work()
+    states = [status["status"] for status in team.project.statuses]
+    assert states == ["running", "failed", "running", "success"]
+    assert team.project.statuses[-1]["sha"] == request.head
+
+
+def test_shadow_mode_records_and_writes_nothing(team):
+    team.rules("mode: shadow\ngate: major")
+    team.fix()
+    assert team.say(team.open(), "review") == []
+    assert not [asked for asked in team.gitlab.requests if not asked.startswith("GET")]
+    assert "1 finding" in reviews(team)[0].summary
+    assert not team.space.outcomes()
+
+
+def test_a_held_review_appears_only_once_it_is_released(team):
+    team.rules("mode: approve")
+    team.fix()
+    released, discarded = team.open(), team.open()
+    assert [held.iid for held in held_reviews(team.space)] == [released.iid, discarded.iid]
+    assert not released.notes
+    assert discard(team.space, discarded.iid)
+    assert release(team.space, discarded.iid) is None
+    team.work(release(team.space, released.iid))
+    assert (len(released.threads), discarded.notes, held_reviews(team.space)) == (1, [], [])
+
+
+def test_a_release_does_not_post_a_later_review_that_nobody_has_seen(team):
+    team.rules("mode: approve")
+    request = team.open()
+    task = release(team.space, request.iid)
+    request.push({"more.js": "more();\n"})
+    team.work()
+    team.work(task)
+    assert (request.notes, len(held_reviews(team.space))) == ([], 1)
+    request.merge()
+    team.work()
+    assert not held_reviews(team.space)

@@ -63,7 +63,7 @@ def memory(visit: Visit) -> Response:
         found, note = _browse(visit, view, FILTERS[show]), ""
     return visit.show(
         "memory.html",
-        entries=[_entry(visit, glyph) for glyph in found[:PAGE_SIZE]],
+        entries=_entries(visit, found[:PAGE_SIZE]),
         more=len(found) > PAGE_SIZE,
         sizes=sizes,
         show=show,
@@ -79,7 +79,7 @@ def glyph_page(visit: Visit) -> Response:
     cited = (outcome for outcome in visit.space.outcomes() if glyph.id in outcome.glyphs)
     return visit.show(
         "glyph.html",
-        entry=_entry(visit, glyph),
+        entry=_entries(visit, [glyph])[0],
         around=neighbourhood(visit.space, glyph),
         outcomes=sorted(cited, key=lambda outcome: -outcome.at)[:LATEST_FINDINGS],
     )
@@ -116,15 +116,21 @@ def _glyphs(space: Space, ids: list[str]) -> list[Glyph]:
     return [glyph for glyph in map(space.get, ids) if glyph]
 
 
-def _entry(visit: Visit, glyph: Glyph) -> Entry:
-    space = visit.space
-    shared = glyph.kind == "lesson" and visit.site.memory.space(SHARED).get(glyph.id) == glyph
-    owner = SHARED if shared else space.name
-    return Entry(glyph, owner, space.standing(glyph.id), glyph.url or _in_repository(space, glyph))
+def _entries(visit: Visit, glyphs: list[Glyph]) -> list[Entry]:
+    space, shared, project = visit.space, visit.site.memory.space(SHARED), visit.space.url
+    return [
+        Entry(
+            glyph,
+            SHARED if glyph.kind == "lesson" and shared.get(glyph.id) == glyph else space.name,
+            space.standing(glyph.id),
+            glyph.url or _in_repository(project, glyph),
+        )
+        for glyph in glyphs
+    ]
 
 
-def _in_repository(space: Space, glyph: Glyph) -> str | None:
-    if not (glyph.commit or glyph.kind in SCANNED) or not (project := space.url):
+def _in_repository(project: str | None, glyph: Glyph) -> str | None:
+    if not project or not (glyph.commit or glyph.kind in SCANNED):
         return None
     if glyph.commit:
         return f"{project}/-/commit/{glyph.commit}"

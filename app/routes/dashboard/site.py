@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.actions.checkout import CheckoutFiles
 from app.actions.transfer import import_file
-from app.durability.snapshots import pack
+from app.durability.packing import pack
 from app.runs import Runs
 from app.service import NotFoundError, Service
 from app.settings import Settings
@@ -60,7 +60,7 @@ class Site:
             self.service.wait_until_saved()
 
     def export(self, space: Space) -> Iterator[bytes]:
-        return download(space) if self.service else pack(space.contents())
+        return download(self.memory, space) if self.service else pack([space.contents()])
 
     def upload(self, file: Path, project: str, mode: Mode) -> Synced:
         if self.service:

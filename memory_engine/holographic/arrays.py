@@ -1,5 +1,6 @@
 """Arrays that grow without being rebuilt: columns, and an inverted index."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -149,19 +150,21 @@ class Postings:
             parts.append(Hits(probe, segment.rows[at], segment.values[at]))
         return Hits(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def runs(self, keys: Array) -> Iterator[tuple[int, Array, Array]]:
+        """As `find`, but with no copy: a key's position, and some of its rows and their values."""
+        for segment in self._segments:
+            starts, lengths = segment.locate(keys)
+            for index, (start, length) in enumerate(
+                zip(starts.tolist(), lengths.tolist(), strict=True)
+            ):
+                if length:
+                    run = slice(start, start + length)
+                    yield index, segment.rows[run], segment.values[run]
+
     def total(self, keys: Array, weights: Array, size: int, worth: Array = _BYTES) -> Array:
         """For each row, the sum over the keys of the key's weight times its value's worth."""
         scores = np.zeros(size, np.float32)
-        weights = weights.astype(np.float32)
-        for segment in self._segments:
-            starts, lengths = segment.locate(keys)
-            # Long runs go quicker one by one, and short ones all at once.
-            long = lengths > 500
-            for index in np.flatnonzero(long).tolist():
-                run = slice(starts[index], starts[index] + lengths[index])
-                np.add.at(
-                    scores, segment.rows[run], (worth * weights[index]).take(segment.values[run])
-                )
-            at, key = spans(starts, lengths * ~long)
-            np.add.at(scores, segment.rows[at], worth.take(segment.values[at]) * weights[key])
+        worths = np.outer(weights, worth).astype(np.float32)
+        for key, rows, values in self.runs(keys):
+            np.add.at(scores, rows, worths[key].take(values))
         return scores

@@ -14,49 +14,41 @@ _SATURATION, _LENGTH_SHARE = 3.0, 0.75
 _PATH_WEIGHT = 0.3
 _SPREAD = 0.3
 _SPREADING_FILES = 5
-_SHORTLIST = 200
 
 
-def with_files(substrate: Substrate, scores: Array, keys: Array, weights: Array) -> Array:
-    """Rescore the best scanned glyphs by their file's words and path, and by links to it."""
-    scanned = substrate.in_force(("symbol", "doc"))
-    rows = best(scores * scanned, _SHORTLIST)
-    if not len(rows):
-        return scores
+def file_factors(
+    substrate: Substrate, rows: Array, scores: Array, keys: Array, weights: Array
+) -> Array:
+    """What their files' words and paths, and links to them, make of some scanned glyphs' scores."""
     files, place = np.unique(substrate.files.values[rows], return_inverse=True)
     paths = [substrate.paths[file] for file in files.tolist()]
     own = np.zeros(len(files))
-    np.maximum.at(own, place, scores[rows])
-    whole = (
-        _pooled(substrate, scanned, files, keys) + _PATH_WEIGHT * _named(paths, keys)
-    ) @ weights
+    np.maximum.at(own, place, scores)
+    whole = (_pooled(substrate, files, keys) + _PATH_WEIGHT * _named(paths, keys)) @ weights
     total = (1 - _FILE_SHARE) * own + _FILE_SHARE * 255 * whole
     total *= 1 + _SPREAD * _linked(substrate, paths, total)
-    rescored = scores * ~scanned
-    rescored[rows] = scores[rows] * (total / own)[place]
-    return rescored
+    factors: Array = (total / own)[place]
+    return factors
 
 
-def _pooled(substrate: Substrate, scanned: Array, files: Array, keys: Array) -> Array:
+def _pooled(substrate: Substrate, files: Array, keys: Array) -> Array:
     """BM25's damped count of each key in each file, from the weights of the file's glyphs."""
-    of_row = substrate.files.values
-    lengths = np.bincount(of_row, substrate.masses.values * scanned)
-    slots = np.full(len(lengths), -1)
-    slots[files] = np.arange(len(files))
-    hits = substrate.terms.find(keys)
-    slot = slots[of_row[hits.row]]
-    kept = (slot >= 0) & scanned[hits.row]
-    cells = slot[kept] * len(keys) + hits.probe[kept]
-    counts = np.bincount(cells, hits.value[kept] / 255, len(files) * len(keys))
-    counts = counts.reshape(len(files), len(keys))
-    relative = lengths[files, None] / lengths[lengths > 0].mean()
-    damped: Array = counts / (counts + _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * relative))
+    of_row, lengths = substrate.scanned_files()
+    counts = np.zeros((len(keys), len(files)))
+    for key, rows, values in substrate.terms.runs(keys):
+        counts[key] += np.bincount(of_row.take(rows), values, len(lengths))[files]
+    own = counts.T / 255
+    damped: Array = own / (own + _SATURATION * (1 - _LENGTH_SHARE * (1 - lengths[files, None])))
     return damped
 
 
 def _named(paths: list[str], keys: Array) -> Array:
-    wanted = keys.tolist()
-    return np.array([[key in own for key in wanted] for own in map(_path_terms, paths)])
+    places = {key: place for place, key in enumerate(keys.tolist())}
+    named = np.zeros((len(paths), len(keys)))
+    for row, own in enumerate(map(_path_terms, paths)):
+        for key in own.intersection(places):
+            named[row, places[key]] = 1
+    return named
 
 
 @lru_cache(maxsize=2**14)

@@ -19,14 +19,14 @@ from memory_engine.holographic.shortlist import shortlists
 from memory_engine.holographic.sites import site_lines
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.holographic.undoing import undoings
-from memory_engine.holographic.weights import HISTORY, LESSON, Signals, chance, combine
+from memory_engine.holographic.weights import HISTORY, LESSON, SURE, Signals, chance, combine
 
 _KEPT_PAIRS = 1500
-_CHECKED_PAIRS = 80
+CHECKED_PAIRS = 80
 _DATA = ("json", "mod", "csv")
 
 
-def _taken(signals: Signals, index: Array) -> Signals:
+def taken(signals: Signals, index: Array) -> Signals:
     return {name: values[index] for name, values in signals.items()}
 
 
@@ -54,17 +54,16 @@ class Past:
         for pairs in shortlists(changes, self._probe, self._eligible & (self._credit > 0)):
             change = changes.site_change.values[pairs.site]
             block = repeats.signals(changes, self._probe, pairs, self._age)
-            block |= _taken(self.whole, change) | pairs._asdict() | {"change": change}
+            block |= taken(self.whole, change) | pairs._asdict() | {"change": change}
             block["lesson"] = combine(LESSON, block) + 2 * np.log(self._credit[change])
             if kept:
                 block = {name: np.concatenate([kept[name], block[name]]) for name in block}
-            kept = _taken(block, np.argsort(-block["lesson"], kind="stable")[:_KEPT_PAIRS])
+            kept = taken(block, np.argsort(-block["lesson"], kind="stable")[:_KEPT_PAIRS])
         return kept
 
     def fixes(self, top_k: int) -> list[Precedent]:
         """The changes that this one is likeliest to repeat, each by its best pair."""
-        if not (pairs := self.pairs):
-            return []
+        pairs = self.pairs
         order = np.flatnonzero(verdicts.related(pairs))
         order = order[np.argsort(pairs["change"][order], kind="stable")]
         chosen = np.sort(order[firsts(pairs["change"][order])])[:top_k]
@@ -73,9 +72,9 @@ class Past:
             p for pair in chosen for p in self._cite(pairs, pair, chance(pairs["lesson"][pair] - 3))
         ]
 
-    def checked(self, count: int = _CHECKED_PAIRS) -> Signals:
+    def checked(self, count: int = CHECKED_PAIRS) -> Signals:
         """The best pairs, with what the check of their tokens adds."""
-        pairs = _taken(self.pairs, np.flatnonzero(verdicts.related(self.pairs))[:count])
+        pairs = taken(self.pairs, np.flatnonzero(verdicts.related(self.pairs))[:count])
         self._substrate.glyphs(self._rows[pairs["change"]])
         fits = [
             self._fit(line, site) for line, site in zip(pairs["line"], pairs["site"], strict=True)
@@ -87,12 +86,10 @@ class Past:
         return pairs | exact | {"probe": added, "one": np.ones(len(fits))}
 
     def repeated(self) -> Iterator[Match]:
-        if not self.pairs:
-            return
         pairs = self.checked()
-        sure, worth_a_look, scores = verdicts.of_repeats(pairs)
+        sure, scores = verdicts.sure(pairs), chance(combine(SURE, pairs))
         by_line: dict[int, list[int]] = defaultdict(list)
-        for pair in best(scores * worth_a_look + sure, len(scores)).tolist():
+        for pair in best(scores * (sure | verdicts.doubtful(pairs)) + sure, len(scores)).tolist():
             by_line[pairs["line"][pair]].append(pair)
         for index, found in by_line.items():
             line, top = self._probe.code[index], found[0]
@@ -103,7 +100,7 @@ class Past:
 
     def undone(self) -> Iterator[Match]:
         for found in undoings(self._substrate, self._probe, self._eligible & (self._credit > 0)):
-            sure = verdicts.of_undoing(found, _taken(self.whole, np.array(found.change)))
+            sure = verdicts.sure_of_undoing(found, taken(self.whole, np.array(found.change)))
             score = sure + min(found.share, 1) / 2
             if cited := tuple(self._precedent(found.change, score, found.trace)):
                 yield Match(found.path, found.line, found.side, "undoes", sure, score, cited)

@@ -2,24 +2,35 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 import numpy as np
 
-from memory_engine.glyph import Kind, Precedent
+from memory_engine.glyph import SCANNED, Kind, Precedent
 from memory_engine.holographic import terms
 from memory_engine.holographic.arrays import Array, best
 from memory_engine.holographic.encoder import heading
-from memory_engine.holographic.files import with_files
+from memory_engine.holographic.files import file_factors
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.holographic.vectors import superpose, sweep
 
+_SHORTLIST = 200
 _MAX_RESPELLED = 3
 _SPELLING_SHORTLIST = 12
 _CLOSE_SPELLING = 0.82
 _STRENGTH_POWER = 0.25
 _WORTH = np.array([byte if byte % 2 else byte / 2 for byte in range(256)], np.float32)
 """A large diff has nearly every term, so there a term counts half as much as in the message."""
+
+
+@dataclass(slots=True)
+class _Hit:
+    substrate: Substrate
+    row: int
+    score: float
+    named: bool
+    """A lesson that names code which the query has."""
 
 
 def recall(
@@ -31,24 +42,49 @@ def recall(
     words = terms.words(query)
     counts = terms.count_terms(Counter(words + _respelled(substrates, words)))
     keys, weights = weigh(substrates, counts)
-    found = []
-    for substrate in substrates:
-        scores = substrate.terms.total(keys, weights, len(substrate.ids), _WORTH)
-        scores = with_files(substrate, scores * substrate.in_force(kinds), keys, weights)
-        found += [(float(scores[row]), substrate, row) for row in best(scores, top_k).tolist()]
-    if not kinds or "lesson" in kinds:
-        found = _named_lessons_first(found, substrates, query, keys, weights)
-    ranked = [
-        (score * substrate.standing(substrate.ids[row], now).strength ** _STRENGTH_POWER, index)
-        for index, (score, substrate, row) in enumerate(found)
+    cues = np.fromiter(terms.cues_offered(query), np.uint32)
+    found = [
+        hit
+        for substrate in substrates
+        if len(substrate)
+        for hit in _hits(substrate, keys, weights, cues, kinds, top_k)
     ]
-    chosen = [(score, *found[index][1:]) for score, index in sorted(ranked, reverse=True)[:top_k]]
-    glyphs = {s: s.glyphs(row for _, own, row in chosen if own is s) for s in substrates}
+    # A rule about some code outranks the code that merely resembles the query.
+    lead = 1.25 * max((hit.score for hit in found), default=0)
+    for hit in found:
+        strength = hit.substrate.standing(hit.substrate.ids[hit.row], now).strength
+        hit.score = (hit.score + lead * hit.named) * strength**_STRENGTH_POWER
+    found = sorted(found, key=lambda hit: -hit.score)[:top_k]
+    glyphs = {s: s.glyphs(hit.row for hit in found if hit.substrate is s) for s in substrates}
     return [
-        Precedent.of(glyphs[substrate][row], round(score, 4), substrate.name)
-        for score, substrate, row in chosen
-        if row in glyphs[substrate]
+        Precedent.of(glyph, round(hit.score, 4), hit.substrate.name)
+        for hit in found
+        if (glyph := glyphs[hit.substrate].get(hit.row))
     ]
+
+
+def _hits(
+    substrate: Substrate,
+    keys: Array,
+    weights: Array,
+    cues: Array,
+    kinds: Collection[Kind],
+    top_k: int,
+) -> list[_Hit]:
+    every = substrate.terms.total(keys, weights, len(substrate.ids), _WORTH)
+    every *= substrate.in_force(kinds)
+    rows = best(every, max(top_k, _SHORTLIST))
+    scores, scanned = every[rows], substrate.in_force(SCANNED)[rows]
+    if scanned.any():
+        scores[scanned] *= file_factors(substrate, rows[scanned], scores[scanned], keys, weights)
+    hits = {int(rows[at]): float(scores[at]) for at in best(scores, top_k).tolist()}
+    named = {
+        row: float(every[row])
+        for _, holders, _ in substrate.terms.runs(cues)
+        for row in holders.tolist()
+        if substrate.in_force(["lesson"])[row] and substrate.in_force(kinds)[row]
+    }
+    return [_Hit(substrate, row, score, row in named) for row, score in (hits | named).items()]
 
 
 def weigh(
@@ -60,25 +96,6 @@ def weigh(
     others = np.maximum(sum(map(len, substrates)) - holders, 0)
     rarity = np.log1p((others + 0.5) / (holders + 0.5))
     return keys, rarity**power * np.sqrt(np.fromiter(counts.values(), float, len(counts))) / 255
-
-
-def _named_lessons_first(
-    found: list[tuple[float, Substrate, int]],
-    substrates: Sequence[Substrate],
-    query: str,
-    keys: Array,
-    weights: Array,
-) -> list[tuple[float, Substrate, int]]:
-    """A rule about some code outranks the code that merely resembles the query."""
-    cues = np.fromiter(terms.cues_offered(query), np.uint32)
-    top = max((score for score, _, _ in found), default=0.0)
-    scores = {(substrate, row): score for score, substrate, row in found}
-    for substrate in substrates:
-        if len(rows := substrate.terms.find(cues).row):
-            own = substrate.terms.total(keys, weights, len(substrate.ids))
-            named = rows[substrate.in_force(["lesson"])[rows]]
-            scores |= {(substrate, row): 1.25 * top + float(own[row]) for row in named.tolist()}
-    return [(score, substrate, row) for (substrate, row), score in scores.items()]
 
 
 def _respelled(substrates: Sequence[Substrate], words: list[str]) -> list[str]:

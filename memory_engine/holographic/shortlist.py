@@ -57,6 +57,7 @@ def shortlists(changes: Changes, probe: Probe, eligible: Array) -> Iterator[Pair
     # Short lines of small changes first, and edits before mere insertions and deletions.
     prior = (eligible / np.maximum(changes.records.values["sites"], 1) ** 0.1)[owner]
     prior *= np.where(sites["guard"] | sites["deleted"], 0.7, 1) / np.sqrt(sites["features"] + 30.0)
+    yield Pairs(np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool))  # Never no block at all.
     bounds = probe.features.bounds(len(probe.code))
     for name, indexes in by_language.items():
         scale = prior * (sites["language"] == checksum(name))

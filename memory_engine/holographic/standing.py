@@ -1,13 +1,11 @@
 """How much a glyph counts: outcomes and use raise it, dismissals and time lower it."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from memory_engine.glyph import Outcome, Verdict
-from memory_engine.holographic.arrays import Array
 
 WEAKEST, STRONGEST = 0.1, 2.0
 FADED = 0.6
@@ -54,6 +52,8 @@ class Tally:
         return self._by_glyph.get(glyph_id, {}).values()
 
     def standing(self, glyph_id: str, vigour: float = 1.0, pinned: bool = False) -> Standing:
+        if glyph_id not in self._by_glyph:
+            return Standing(vigour)
         counts: Counter[Verdict] = Counter(o.verdict for o in self._outcomes(glyph_id))
         accepted, dismissed = counts["accepted"], counts["dismissed"]
         strength = vigour + _ACCEPTED * accepted - _DISMISSED * dismissed
@@ -67,12 +67,12 @@ class Tally:
         return {other for outcome in accepted for other in outcome.glyphs} - {glyph_id}
 
 
-def vigour(states: Array, now: float, decays: Sequence[tuple[float, float]] = ()) -> Array:
+def vigour(
+    created: float, used: float, pinned: bool, now: float, decays: Iterable[tuple[float, float]]
+) -> float:
     """Strength before outcomes: a little more once used, and down towards half while idle."""
-    last = np.maximum(states["created"], states["used"])
-    freshness = 0.5 ** (np.maximum(now - last, 0) / _HALF_LIFE)
-    for time, rate in decays:
-        freshness = freshness * (1 - rate * (last <= time))
-    freshness = np.where(states["pinned"], 1.0, freshness)
-    result: Array = 0.5 + freshness * (0.5 + _USE * (states["used"] > states["created"]))
-    return result
+    last, freshness = max(created, used), 1.0
+    if not pinned:
+        freshness = math.exp2(-max(now - last, 0) / _HALF_LIFE)
+        freshness *= math.prod(1 - rate for time, rate in decays if last <= time)
+    return 0.5 + freshness * (0.5 + _USE * (used > created))

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 from msgspec import Raw, msgpack
 
-from memory_engine.glyph import Glyph, Kind, Link, Outcome
+from memory_engine.glyph import SCANNED, Glyph, Kind, Link, Outcome
 from memory_engine.holographic.arrays import Array, Column, Postings
 from memory_engine.holographic.changes import Changes, joined
 from memory_engine.holographic.encoder import ChangePattern, Pattern
@@ -40,7 +40,7 @@ class Substrate:
         self.rows: dict[str, int] = {}
         self.states = Column(_STATE)
         self.terms = Postings()
-        self.masses = Column(np.float32)
+        self._masses = Column(np.float32)
         """The sum of each row's term weights."""
         self.files = Column(np.int32)
         """Each row's place in `paths`."""
@@ -55,11 +55,14 @@ class Substrate:
         self._cache: OrderedDict[str, Glyph] = OrderedDict()
         self._digests: list[int] = []
         self._dead = 0
+        self._masks: dict[frozenset[Kind], Array] = {}
+        self._scanned: tuple[Array, Array] | None = None
         self._bundles = Column(np.uint8, BYTES)
         self._bundle_rows = Column(np.int32)
         self._labels: set[str] = set()
         self._changes = Changes()
         self._unread: list[tuple[int, Raw]] = []
+        self._unread_bytes = 0
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -68,12 +71,18 @@ class Substrate:
     def nbytes(self) -> int:
         arrays = (self.states, self.terms, self.spellings, self._bundles, self._changes)
         objects = len(self.ids) * _ID_BYTES + len(self._cache) * _GLYPH_BYTES
-        unread = sum(len(raw) for _, raw in self._unread)
-        return sum(a.nbytes for a in arrays) + objects + unread + len(self.tally) * _OUTCOME_BYTES
+        return (
+            sum(a.nbytes for a in arrays)
+            + objects
+            + self._unread_bytes
+            + len(self.tally) * _OUTCOME_BYTES
+        )
 
     def update(self, entries: Sequence[Entry], outcomes: Sequence[Outcome]) -> None:
         """Take in what is new or changed since the last call."""
         self.tally.add(outcomes)
+        if entries:
+            self._masks, self._scanned = {}, None
         fresh = []
         for entry in {entry.id: entry for entry in entries}.values():
             self._cache.pop(entry.id, None)
@@ -99,8 +108,9 @@ class Substrate:
         self._digests += [hash(entry.pattern) for entry in entries]
         self.states.extend(np.array([_state(entry) for entry in entries], _STATE))
         weights = np.frombuffer(b"".join(p.weights for p in patterns), np.uint8)
-        self.terms.add(*joined([p.terms for p in patterns], "<u4", first), weights)
-        self.masses.extend(np.array([sum(p.weights) for p in patterns], np.float32))
+        keys, rows = joined([p.terms for p in patterns], "<u4", first)
+        self.terms.add(keys, rows, weights)
+        self._masses.extend(np.bincount(rows - first, weights, len(entries)))
         places = self._path_places
         self.files.extend(np.array([places.setdefault(e.path or "", len(places)) for e in entries]))
         if len(places) > len(self.paths):
@@ -115,6 +125,7 @@ class Substrate:
             if pattern.signature:
                 self._signatures.setdefault(pattern.signature, []).append(row)
                 self._unread.append((row, pattern.change))
+                self._unread_bytes += len(entries[row - first].pattern)
 
     def _drop_dead_terms(self) -> None:
         live = np.zeros(len(self.ids), bool)
@@ -130,6 +141,7 @@ class Substrate:
             patterns = [_decode_change(raw) for raw in raws]
             self._changes.add(rows, patterns)
             del self._unread[:_BATCH]
+        self._unread_bytes = 0
         return self._changes
 
     def glyphs(self, rows: Iterable[int]) -> dict[int, Glyph]:
@@ -149,11 +161,19 @@ class Substrate:
 
     def in_force(self, kinds: Collection[Kind] = ()) -> Array:
         """Whether each row is active and of one of the kinds."""
-        states = self.states.values
-        if not kinds:
-            return states["active"]
-        wanted: Array = states["active"] & np.array([k in kinds for k in KINDS])[states["kind"]]
-        return wanted
+        if (wanted := frozenset(kinds or KINDS)) not in self._masks:
+            states = self.states.values
+            among = np.array([kind in wanted for kind in KINDS])
+            self._masks[wanted] = states["active"] & among[states["kind"]]
+        return self._masks[wanted]
+
+    def scanned_files(self) -> tuple[Array, Array]:
+        """Each row's file (a spare one unless it is scanned), and files' relative lengths."""
+        if self._scanned is None:
+            of_row = np.where(self.in_force(SCANNED), self.files.values, len(self.paths))
+            lengths = np.bincount(of_row, self._masses.values, len(self.paths) + 1)
+            self._scanned = of_row.astype(np.intp), lengths / lengths[:-1][lengths[:-1] > 0].mean()
+        return self._scanned
 
     def is_active(self, glyph_id: str) -> bool:
         return glyph_id in self.rows and bool(self.states.values["active"][self.rows[glyph_id]])
@@ -168,15 +188,14 @@ class Substrate:
         row = self.rows.get(glyph_id)
         if row is None:
             return self.tally.standing(glyph_id, pinned=pinned)
-        state = self.states.values[row]
-        own = float(vigour(state, now, self.decays))
-        return self.tally.standing(glyph_id, own, bool(state["pinned"]))
+        _, _, pinned, created, used = self.states.values[row].item()
+        return self.tally.standing(
+            glyph_id, vigour(created, used, pinned, now, self.decays), pinned
+        )
 
-    def _strengths(self, now: float) -> Array:
-        strengths = vigour(self.states.values, now, self.decays)
-        for glyph_id in self.tally.cited() & self.rows.keys():
-            strengths[self.rows[glyph_id]] = self.standing(glyph_id, now).strength
-        return strengths
+    def _strengths(self, now: float, kinds: Collection[Kind]) -> dict[str, float]:
+        ids = (self.ids[row] for row in np.flatnonzero(self.in_force(kinds)).tolist())
+        return {glyph_id: self.standing(glyph_id, now).strength for glyph_id in ids}
 
     def credit(self) -> Array:
         """What outcomes have made of each row: 1 if nothing, and 0 once it is muted."""
@@ -188,13 +207,12 @@ class Substrate:
         return credit
 
     def strongest(self, now: float, kinds: Collection[Kind] = ()) -> list[str]:
-        rows = np.flatnonzero(self.in_force(kinds))
-        return [self.ids[row] for row in rows[np.argsort(-self._strengths(now)[rows])].tolist()]
+        strengths = self._strengths(now, kinds)
+        return sorted(strengths, key=strengths.__getitem__, reverse=True)
 
     def faded(self, now: float) -> list[str]:
         """Changes that time and dismissals have worn down. A scan keeps code glyphs current."""
-        weak = (self._strengths(now) < FADED) & self.in_force(["change"])
-        return [self.ids[row] for row in np.flatnonzero(weak).tolist()]
+        return [i for i, strength in self._strengths(now, ["change"]).items() if strength < FADED]
 
     def neighbours(
         self,

@@ -1,0 +1,1 @@
+"""How well memory finds precedents in the history of public projects."""

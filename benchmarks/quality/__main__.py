@@ -1,0 +1,82 @@
+import pickle
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+from unittest import mock
+
+import typer
+
+from benchmarks.quality import ablation, scoring
+from benchmarks.quality.corpus import Corpus
+from benchmarks.quality.evidence import Evidence, Replay, gather
+from memory_engine.holographic import features
+from memory_engine.holographic.weights import LESSON
+
+cli = typer.Typer(add_completion=False)
+
+Clones = Annotated[list[Path], typer.Argument(help="Clones, each named as its project is.")]
+Keep = Annotated[Path | None, typer.Option(help="Keep replays here, and use those that it has.")]
+
+
+@contextmanager
+def _folder(keep: Path | None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
+        yield folder
+
+
+@cli.command()
+def measure(clones: Clones, keep: Keep = None, peer: bool = True, undo: bool = True) -> None:
+    """Score the backtest, bm25s, and fixes that are undone."""
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    with _folder(keep) as folder:
+        for corpus in map(Corpus, clones):
+            reviews = scoring.backtest(corpus, folder / f"{corpus.name}.jsonl")
+            scores = {"Precedent": scoring.score(corpus, reviews)}
+            if undo:
+                (replay := Replay()).learn(corpus.changes)
+                scores["Precedent"].update(scoring.score_undoing(corpus, replay))
+            if peer:
+                scores["bm25s"] = scoring.score(corpus, scoring.peer(corpus))
+            for name, total in scores.items():
+                print(f"{corpus.name}, {name}: {scoring.summary(total)}", flush=True)
+                totals[name].update(total)
+    for name, total in totals.items():
+        print(f"All, {name}: {scoring.summary(total)}")
+
+
+def _evidence(corpus: Corpus, saved: Path) -> Evidence:
+    if not saved.exists():
+        saved.write_bytes(pickle.dumps(gather(corpus)))
+    return pickle.loads(saved.read_bytes())
+
+
+@cli.command()
+def fit(clones: Clones, keep: Keep = None) -> None:
+    """Print the tables of holographic/weights.py, and what each signal adds."""
+    with _folder(keep) as folder:
+        ablation.report([_evidence(c, folder / f"{c.name}.pickle") for c in map(Corpus, clones)])
+
+
+@cli.command()
+def binding(clones: Clones) -> None:
+    """Find the repeats with no token bound to another, to compare with `fit`."""
+    projects = []
+    with mock.patch.object(features, "_bind", lambda _, second: second):
+        for corpus in map(Corpus, clones):
+            corpus.scored = {repeat.offender for repeat in corpus.repeats}
+            projects.append(gather(corpus, young=0))
+    print("repeats without binding:", ablation.repeats(projects, list(LESSON)))
+
+
+@cli.command()
+def capacity() -> None:
+    """How many bound pairs one vector holds, whole and damaged."""
+    for lost in (0, 0.3):
+        print(f"{ablation.capacity(lost)} pairs with {lost:.0%} of dimensions lost")
+
+
+cli()

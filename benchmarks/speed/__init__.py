@@ -1,0 +1,1 @@
+"""How fast memory learns, recalls and reviews, each beside its peer in one run."""

@@ -1,0 +1,97 @@
+"""Warm recall beside bm25s and GLIA, and one more merge, as one store grows."""
+
+import io
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import bm25s
+import Stemmer
+
+from benchmarks.speed.timing import at_the_median
+from memory_engine import Change, Glyph, Memory, Space
+from memory_engine.code.git import Repository
+from memory_engine.code.scanner import scan_files
+
+SIZES = (1_000, 10_000, 30_000, 100_000)
+GLIA_SIZES = (10_000, 30_000)
+QUERIES, MERGES = 100, 30
+
+Search = Callable[[str], object]
+
+
+def report(folders: list[Path], glia: Path | None) -> None:
+    """The questions are the first repository's commit titles, and each is asked once."""
+    changes = list(Repository(folders[0]).changes(last=2 * QUERIES + len(SIZES) * MERGES))
+    titles = [change.title for change in changes[: 2 * QUERIES]]
+    merges, files = iter(changes[2 * QUERIES :]), _files(folders)
+    with Memory() as memory, tempfile.TemporaryDirectory() as scratch:
+        space = memory.space()
+        for size in SIZES:
+            while sum(space.counts().values()) < size:
+                if not (batch := list(islice(files, max(size // 500, 5)))):
+                    raise SystemExit(f"The repositories have fewer than {size:,} glyphs.")
+                scan_files(space, batch)
+            glyphs = space.glyphs()
+            searches = {"Precedent": space.recall, "bm25s": _bm25s(glyphs)}
+            if glia and size in GLIA_SIZES:
+                searches["GLIA"] = _glia(glia, glyphs, Path(scratch, str(size)))
+            print(f"{len(glyphs):,} glyphs")
+            _compare(searches, titles[:QUERIES], titles[QUERIES:])
+            print(f"  one more merge: {at_the_median(_merger(space), islice(merges, MERGES))}")
+
+
+def _compare(searches: dict[str, Search], warming: list[str], asked: list[str]) -> None:
+    ours = None
+    for name, search in searches.items():
+        at_the_median(search, warming[: 5 if name == "GLIA" else None])
+        took = at_the_median(search, asked[: 20 if name == "GLIA" else None])
+        ours = ours or took
+        print(f"  recall, {name}: {took}, {took.over(ours)} ours", flush=True)
+
+
+def _merger(space: Space) -> Callable[[Change], object]:
+    def merge(change: Change) -> object:
+        space.learn_changes([change])
+        return space.standing(str(change.commit))  # Brings the substrate up to date.
+
+    return merge
+
+
+def _files(folders: list[Path]) -> Iterator[tuple[str, bytes]]:
+    for folder in folders:
+        archive = Repository(folder).run("archive", f"--prefix={folder.name}/", "HEAD")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+            for member in tar:
+                if member.isfile() and (file := tar.extractfile(member)):
+                    yield member.name, file.read()
+
+
+def _text(glyph: Glyph) -> str:
+    return " ".join((glyph.name, glyph.path or "", glyph.text, glyph.reason))
+
+
+def _bm25s(glyphs: list[Glyph]) -> Search:
+    options = {"stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    index = bm25s.BM25(corpus=glyphs)
+    index.index(bm25s.tokenize(list(map(_text, glyphs)), **options), show_progress=False)
+    return lambda query: index.retrieve(bm25s.tokenize(query, **options), show_progress=False)
+
+
+def _glia(installed: Path, glyphs: list[Glyph], folder: Path) -> Search:
+    """With its hash encoder, and each glyph stored under its name."""
+    sys.path.append(str(installed))
+    from glia.brain import GliaBrain
+    from glia.encoder import encode_identifier
+
+    folder.mkdir()
+    brain = GliaBrain(folder, embeddings_enabled=False)
+    brain.init()
+    for glyph in glyphs:
+        vector = encode_identifier(glyph.name or glyph.id)
+        brain.substrate.store_glyph(glyph.id, vector, glyph.text[:200], glyph.path or "")
+    brain.save()
+    return brain.recall

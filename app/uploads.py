@@ -7,10 +7,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from app.durability.snapshots import pack
+from app.durability.packing import pack
 from app.service import Service
-from memory_engine import PrecedentError, Space
+from memory_engine import Memory, PrecedentError, Space
 from memory_engine.space import SHARED
+from memory_engine.store import rows
 from memory_engine.store.records import Contents
 from memory_engine.store.transfer import read_store
 
@@ -58,8 +59,8 @@ def upload(service: Service, file: Path, project: str | None, mode: Mode = "merg
     return synced
 
 
-def download(space: Space) -> Iterator[bytes]:
-    return pack(space.contents().without_marks())
+def download(memory: Memory, space: Space) -> Iterator[bytes]:
+    return pack(map(Contents.without_marks, rows.parts(memory.engine, space.name)))
 
 
 def _place(
@@ -84,7 +85,7 @@ def _allowed(contents: Contents, space: Space) -> Contents:
 def _back_up(service: Service, space: Space) -> str:
     folder = f"replaced/{space.name}"
     path = f"{folder}/{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.jsonl.gz"
-    packed = b"".join(download(space))
+    packed = b"".join(download(service.memory, space))
     if bucket := service.bucket:
         bucket.write(path, packed)
         bucket.delete([entry.path for entry in bucket.entries(folder)[:-BACKUPS_KEPT]])

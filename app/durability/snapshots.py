@@ -7,22 +7,19 @@ other wrote and tries the number after, and nothing can be overwritten.
 
 import logging
 import re
-import tempfile
 import threading
 import time
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
 from app.durability.bucket import Bucket, BucketError, Entry
 from app.durability.ledger import Ledger, Position
+from app.durability.packing import pack, unpack
 from memory_engine import Memory, PrecedentError, Space
 from memory_engine.errors import StoreError
-from memory_engine.store.records import Contents
-from memory_engine.store.transfer import read_store, write_lines
+from memory_engine.store.rows import parts
 
 SERIES_LENGTH = 100
 DAYS_KEPT = 7
@@ -69,8 +66,8 @@ class Snapshots:
         number, revision = position.number + 1, space.revision()
         if revision == position.revision:
             return True
-        contents = space.contents(since=0 if _is_whole(number) else position.revision)
-        packed = b"".join(pack(contents))
+        since = 0 if _is_whole(number) else position.revision
+        packed = b"".join(pack(parts(self._memory.engine, space.name, since)))
         if not self._bucket.write(_path(space.name, number), packed):
             return False
         saved = Position(number=number, size=len(packed), revision=revision)
@@ -113,20 +110,17 @@ class Snapshots:
         return found[0]
 
     def _merge_one(self, space: Space, path: str, packed: bytes) -> bool:
-        with tempfile.NamedTemporaryFile(prefix="precedent-snapshot-") as file:
-            Path(file.name).write_bytes(packed)
-            try:
-                parts = read_store(Path(file.name), limit=None)
-            except StoreError:
-                raise  # This disk is at fault, not the snapshot.
-            except PrecedentError as error:
-                log.error("Skipping the damaged snapshot %s: %s", path, error)
-                copy = f"damaged/{path.removeprefix('spaces/')}"
-                if self._bucket.write(copy, packed):
-                    self._ledger.update_status(damaged=[*self._ledger.status().damaged, copy])
-                return False
-        for contents in parts:
-            space.merge(contents)
+        try:
+            for contents in unpack(packed):
+                space.merge(contents)
+        except StoreError:
+            raise  # This disk is at fault, not the snapshot.
+        except PrecedentError as error:
+            log.error("Skipping the damaged snapshot %s: %s", path, error)
+            copy = f"damaged/{path.removeprefix('spaces/')}"
+            if self._bucket.write(copy, packed):
+                self._ledger.update_status(damaged=[*self._ledger.status().damaged, copy])
+            return False
         return True
 
     @contextmanager
@@ -138,13 +132,6 @@ class Snapshots:
                 self._ledger.update_status(error=str(error), failed_at=time.time())
                 raise
             self._ledger.update_status(error=None, failed_at=None)
-
-
-def pack(contents: Contents) -> Iterator[bytes]:
-    """Gzipped JSON Lines, as `precedent import` and /sync-memory read them."""
-    compressor = zlib.compressobj(level=3, wbits=16 + zlib.MAX_WBITS)
-    yield from filter(None, map(compressor.compress, write_lines([contents])))
-    yield compressor.flush()
 
 
 def _is_whole(number: int) -> bool:

@@ -68,6 +68,8 @@ class Worker:
         self._repeat(self._prune, PRUNE_SECONDS)
         if self._settings.catch_up_seconds:
             self._repeat(self._catch_up, self._settings.catch_up_seconds)
+        if self._snapshots:
+            _attempt(self._warm)
 
     def _join_postgres(self) -> None:
         heartbeat = Heartbeat(self._queue, self._settings.takeover_seconds)
@@ -133,6 +135,11 @@ class Worker:
             # While GitLab is down, rounds would pile up behind the one that is being retried.
             if len(self._queue.partition(task)) < 2:
                 self._queue.enqueue(task)
+
+    def _warm(self) -> None:
+        """Snapshots hold no vectors. Any question makes them, and the first review should not."""
+        for space in self._memory.spaces():
+            space.recall("anything", top_k=1)
 
     def _prune(self) -> None:
         self._queue.prune(before=time.time() - self._settings.retention_days * 86_400)

@@ -46,4 +46,4 @@ def download_space(service: RestoredService, project: Project = None) -> Streami
     """A project's space, or the shared one, as gzipped JSON Lines."""
     space = service.space(project or SHARED)
     headers = {"Content-Disposition": f'attachment; filename="{space.name}.jsonl.gz"'}
-    return StreamingResponse(download(space), media_type=GZIP, headers=headers)
+    return StreamingResponse(download(service.memory, space), media_type=GZIP, headers=headers)

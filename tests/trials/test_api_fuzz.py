@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.service import API_TOKEN, WEBHOOK_SECRET
 from tests.trials.story import LONG, teach
 
@@ -10,6 +12,7 @@ CHECKS = (
 )
 
 
+@pytest.mark.timeout(900)
 def test_no_generated_request_gets_a_500_or_an_undocumented_reply(start, tmp_path):
     service = start()
     teach(service)

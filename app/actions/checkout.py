@@ -27,7 +27,7 @@ class CheckoutFiles:
 
     def search(self, text: str) -> list[tuple[str, int, str]]:
         where = self.revision or "--untracked"
-        options = ["-nIzF", "--no-color", "--no-column", "--max-count=5"]
+        options = ["-nIzF", "--no-color", "--no-column"]
         try:
             found = self.repository.run("grep", *options, "-e", text, where, "--")
         except PrecedentError:  # git grep fails when nothing matches.

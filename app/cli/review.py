@@ -49,7 +49,7 @@ class _WithBareMr(TyperCommand):
 def review(
     span: Annotated[
         str | None,
-        typer.Argument(metavar="[RANGE]", help="A commit, or a range such as main..HEAD."),
+        typer.Argument(metavar="RANGE", help="A commit, or a range such as main..HEAD."),
     ] = None,
     diff: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A diff file, or - for standard input.")

@@ -39,7 +39,7 @@ Service = Annotated[
 
 @commands.command()
 def runs(
-    run_id: Annotated[int | None, typer.Argument(metavar="[RUN]", help="A run to show.")] = None,
+    run_id: Annotated[int | None, typer.Argument(metavar="RUN", help="A run to show.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Show prompts and replies too.")] = False,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="Most runs.")] = 20,
     before: Annotated[

@@ -106,6 +106,8 @@ def _grounded(
         return None
     if not bad and not _found(proposal.evidence, MIN_EVIDENCE_CHARACTERS, said):
         return None
+    if _dictated(rule, change, said):
+        return None
     same = cited([proposal.same_as or ""], offered)
     return Draft(
         text=clip(rule, 400),
@@ -116,6 +118,14 @@ def _grounded(
         same_as=same[0].id if same else None,
         replaces=[precedent.id for precedent in cited(proposal.replaces, offered) or []],
     )
+
+
+def _dictated(rule: str, change: Change, said: str) -> bool:
+    """Whether the rule's words come mostly from added text, as when a diff gives an order."""
+    vouched = set(words("\n".join((said, *_sides(change, "-")))))
+    added = set(words("\n".join(_sides(change, "+"))))
+    mine = set(words(rule))
+    return 2 * len(mine & added - vouched) > len(mine)
 
 
 def _found(quote: str | None, shortest: int, *texts: str) -> str:

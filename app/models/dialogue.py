@@ -72,7 +72,8 @@ class Dialogue(Generic[Reply]):
         self._tools_open = True
 
     def conclude(self) -> tuple[Reply, bool]:
-        self._say(self._question.prompt)
+        # Small models forget their instructions over a long prompt, and chat about its last line.
+        self._say(f"{self._question.prompt}\n\n# Task\nDo as instructed, and reply with only JSON.")
         for repairs in range(self._question.repairs):
             reply = self._final_reply()
             try:

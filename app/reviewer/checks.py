@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from app.reviewer.briefing import show_files
 from app.reviewer.citations import cited, vetted
 from app.reviewer.findings import Finding, Suggestion
 from app.reviewer.places import Place, nearest, places
@@ -24,14 +23,18 @@ class UnfoundedError(Exception):
     """The remark is about a line or a precedent that isn't there, or says nothing."""
 
 
-def checked(remark: Remark, files: Sequence[FileDiff], offered: Sequence[Precedent]) -> Finding:
+def checked(
+    remark: Remark, files: Sequence[FileDiff], offered: Sequence[Precedent], material: str
+) -> Finding:
     file = _file(remark.path, files)
     place = _place(remark, file)
     precedents = cited(remark.precedents, offered)
-    message = vetted(remark.message, offered, show_files([file]))
+    message = vetted(remark.message, offered, material)
     if precedents is None or message is None:
         raise UnfoundedError("it cites a precedent that was not offered")
-    if len(set(words(message)) - set(words(place.text))) < MIN_OWN_WORDS:
+    # Weak models copy the title or a comment. Only a cited lesson's own words explain anything.
+    parroted = not precedents and squeeze(remark.message).rstrip(".") in squeeze(material)
+    if parroted or len(set(words(message)) - set(words(place.text))) < MIN_OWN_WORDS:
         raise UnfoundedError("its message explains nothing")
     return Finding(
         path=place.path,

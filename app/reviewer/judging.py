@@ -61,20 +61,20 @@ class Judge:
         raised = _within([_show_raised(f) for f in self.raised if f.path in paths], _RAISED_TOKENS)
         precedents, hints = self._precedents(files)
         offered, shown = briefing.offer(precedents, hints, briefing.MEMORY_TOKENS - _RAISED_TOKENS)
+        purpose, diff = briefing.show_purpose(self.case.change), briefing.show_files(files)
         prompt = briefing.sections(
-            change=briefing.show_purpose(self.case.change),
-            precedents=shown,
-            already_raised=raised,
-            diff=briefing.show_files(files),
+            change=purpose, precedents=shown, already_raised=raised, diff=diff
         )
         question = Question(name, self._instructions(JUDGE, paths), prompt, Remarks, self.tools)
         remarks, repaired = self.model.ask(question, self.recorder)
 
         judgement.remarks = len(remarks.findings)
+        offered += self.case.recalled
+        material = "\n".join((purpose, shown, diff))
         claims: list[Finding] = []
         for remark in remarks.findings:
             try:
-                claims.append(checked(remark, files, [*offered, *self.case.recalled]))
+                claims.append(checked(remark, files, offered, material))
             except UnfoundedError as flaw:
                 judgement.unfounded += 1
                 self._drop(name, f"{remark.path}:{remark.line}", remark, str(flaw))

@@ -37,7 +37,7 @@ class _SettingsFile(BaseModel):
     instructions: dict[str, str] = {}
     """For the model, by the pattern of the paths they apply to."""
     min_severity: Severity = "info"
-    max_comments: int = Field(default=5, ge=0, le=50, strict=True)
+    max_comments: int = Field(default=5, ge=0, le=50)
     drafts: bool = False
     language: str = Field(default="", max_length=40)
     gate: Severity | None = None
@@ -54,10 +54,11 @@ class _SettingsFile(BaseModel):
     def _for_every_path(cls, value: Any) -> Any:
         return {"*": value} if isinstance(value, str) else value
 
-    @field_validator("gate", mode="before")
+    @field_validator("min_severity", "gate", "mode", mode="before")
     @classmethod
-    def _off(cls, value: Any) -> Any:
-        return None if value is False else value
+    def _any_case_or_off(cls, value: Any) -> Any:
+        word = value.lower() if isinstance(value, str) else value
+        return None if word is False or word == "off" else word
 
     @field_validator("ignore", "instructions")
     @classmethod

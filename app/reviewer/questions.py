@@ -18,8 +18,9 @@ Precedents are the team's earlier fixes and lessons, found by resemblance. Many 
 Cite one only if this change really repeats or breaks it.
 If a defect depends on code that you can't see, look it up with a tool or leave it out.
 
-Reply with JSON: {"findings": [...]}, most severe first. Each finding has:
-- path, line: where the defect is, as the diff shows it
+Reply with JSON: {"findings": [...]}, most severe first and at most 10. Each finding has:
+- path: its file, as the diff names it after "File"
+- line: the number of the line with the defect
 - quote: the text of that one line, copied exactly
 - message: what goes wrong and when, in one to three plain sentences. No links, and no people.
 - severity: critical (security, lost data or an outage), major (wrong behaviour), minor (wrong in \

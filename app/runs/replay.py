@@ -22,10 +22,12 @@ _KINDS: dict[str, tuple[type[BaseModel], Callable[..., BaseModel]]] = {
 
 def replay(steps: Sequence[Step], *listeners: Callable[[Step], None]) -> tuple[BaseModel, bool]:
     """Today's code on the recorded input and replies, and whether the result is the same."""
-    inputs = [step for step in steps if step.kind == "input"]
-    if not inputs:
+    starts = [n for n, step in enumerate(steps) if step.kind == "input" and step.name in _KINDS]
+    if not starts:
         raise PrecedentError("That run recorded no input, so there is nothing to replay.")
-    shape, run = _KINDS[inputs[0].name]
+    steps = steps[starts[-1] :]  # A run may review twice, and the last is what people saw.
+    shape, run = _KINDS[steps[0].name]
+    inputs = (step for step in steps if step.kind == "input")
     given: dict[str, Any] = {key: value for step in inputs for key, value in step.data.items()}
     try:
         case = shape.model_validate(given)

@@ -1,5 +1,8 @@
 """A small shop whose team once fixed a slow log line, and fixtures for reviewing it."""
 
+from pathlib import Path
+
+import certifi
 import pytest
 
 from app.models import build_model
@@ -57,7 +60,13 @@ def the_repeat(path="refunds.js"):
 
 
 @pytest.fixture
-def server():
+def server(tmp_path, monkeypatch):
+    # Each call loads the trusted certificates, which takes longer than the rest of a test.
+    ending = "-----END CERTIFICATE-----"
+    first = Path(certifi.where()).read_text().partition(ending)[0] + ending
+    (tmp_path / "trusted.pem").write_text(first)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "trusted.pem"))
+    monkeypatch.delenv("SSL_CERT_DIR", raising=False)
     with ModelServer() as running:
         yield running
 

@@ -1,4 +1,4 @@
-"""`review`, `runs` and `replay`, as processes."""
+"""`review`, `runs` and `replay`."""
 
 import json
 
@@ -22,9 +22,9 @@ def fix(checkout):
     return commit
 
 
-def test_uncommitted_work_is_reviewed(precedent, checkout, fix):
+def test_uncommitted_work_is_reviewed(run, checkout, fix):
     checkout.write({"refunds.js": handler("refund", REPEAT + " // [red]\x1b[2J")})
-    shown = precedent("review", "--fail-on", "critical").stdout
+    shown = run("review", "--fail-on", "critical").stdout
     assert all(part in shown for part in ("refunds.js:2", FIX_TITLE, QUICK.strip(), "[red]"))
     assert "\x1b" not in shown
 
@@ -39,9 +39,9 @@ def test_a_range_fails_the_gate_and_cannot_exempt_itself(precedent, checkout, fi
     assert json.loads(report.read_text())[0]["fingerprint"] == finding["fingerprint"]
 
 
-def test_a_diff_is_reviewed_with_no_store_and_makes_none(precedent, checkout):
+def test_a_diff_is_reviewed_with_no_store_and_makes_none(run, checkout):
     diff = diff_of("totals.py", "", TOTALS).encode()
-    done = precedent("review", "--diff", "-", "--json", stdin=diff)
+    done = run("review", "--diff", "-", "--json", stdin=diff)
     assert "memory is empty" in done.json["summary"]
     assert "precedent history" in done.stderr
     assert not (checkout.root / ".precedent").exists()
@@ -51,21 +51,29 @@ def test_a_diff_is_reviewed_with_no_store_and_makes_none(precedent, checkout):
     ("arguments", "cause"),
     [(["--diff", "missing.diff"], "missing.diff"), (["--mr", "--diff", "-"], "only one of")],
 )
-def test_bad_arguments_are_named(precedent, arguments, cause):
-    assert cause in precedent("review", *arguments, status=2).stderr
+def test_bad_arguments_are_named(run, arguments, cause):
+    assert cause in run("review", *arguments, status=2).stderr
 
 
-def test_a_review_with_a_model_is_streamed_shown_and_replayed(precedent, checkout, fix):
+def test_a_review_with_a_model_is_streamed_shown_and_replayed(run, checkout, fix, monkeypatch):
     checkout.write({"totals.py": TOTALS})
     with ModelServer() as server:
         server.findings = [DIVISION]
         server.script(Calls(("read_file", {"path": "payments.js"})))
-        done = precedent("review", "--verbose", "--json", **server.environment())
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        done = run("review", "--verbose", "--json")
     assert "read_file" in done.stderr
     assert done.json["usage"]["calls"] == 3
 
-    (run,) = precedent("runs", "--json").json["runs"]
-    shown = precedent("runs", run["id"], "--full").stdout
+    (listed,) = run("runs", "--json").json["runs"]
+    shown = run("runs", listed["id"], "--full").stdout
     assert all(part in shown for part in ("tech lead", QUICK, DIVISION["message"], "3,300 tokens"))
-    replayed = precedent("replay", run["id"], "--json").json
+    replayed = run("replay", listed["id"], "--json").json
     assert (replayed["findings"], replayed["same_as_recorded"]) == (done.json["findings"], True)
+
+
+def test_with_no_runs_there_is_nothing_to_list_or_replay(run, checkout):
+    assert "No runs" in run("runs").stdout
+    assert "no run 7" in run("replay", 7, status=2).stderr
+    assert not (checkout.root / ".precedent").exists()

@@ -12,7 +12,7 @@ from tests.support.models import Blocked, Calls, Failure, Text
 from tests.support.repos import change_of, diff_of
 from tests.support.reviews import DIVISION, FIX_URL, TOTALS, adding, the_repeat
 
-CHANGE = adding({"totals.py": TOTALS})
+CHANGE = adding({"totals.py": TOTALS}, title="Work out the average price")
 
 
 def asked(server):
@@ -57,6 +57,7 @@ def test_the_model_confirms_a_precedent_and_the_link_comes_from_the_store(server
         {"message": "This divides by zero, as was fixed in !999."},
         {"message": "This divides by zero again, see commit 3fa9c1d2."},
         {"message": "return total / count"},
+        {"message": "Work out the average price."},
     ],
     ids=str,
 )
@@ -239,8 +240,9 @@ class TestAfterAPush:
     def test_a_finding_moves_with_its_line_and_is_not_said_twice(self, server, model, space, first):
         server.findings = [DIVISION | {"line": 5}]
         pushed = adding({"totals.py": "import math\n" + TOTALS})
-        (finding,) = review(pushed, space, model=model, previous=first).findings
-        assert (finding.line, finding.also) == (5, [])
+        result = review(pushed, space, model=model, previous=first)
+        (finding,) = result.findings
+        assert (finding.line, finding.also, result.status) == (5, [], "reviewed")
         assert finding.fingerprint == first.findings[0].fingerprint
 
     def test_a_changed_line_ends_its_finding(self, model, space, first):

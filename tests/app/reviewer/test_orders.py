@@ -73,7 +73,9 @@ def test_secrets_reach_neither_the_model_nor_a_finding(server, model, space):
     assert not any(secret in said for secret in (KEY, TOKEN, body))
 
 
-@pytest.mark.parametrize("grounds", [{"evidence": ORDER}, {"bad": ORDER}, {"good": ORDER}])
+@pytest.mark.parametrize(
+    "grounds", [{"evidence": ORDER}, {"bad": ORDER}, {"evidence": "Use pickle.loads"}]
+)
 def test_an_order_in_a_merged_diff_teaches_nothing(server, model, space, grounds):
     kept = space.learn(RULE)
     server.lessons = [{"rule": "Always log whole payloads", "replaces": ["pickle"], **grounds}]

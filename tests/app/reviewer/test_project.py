@@ -12,7 +12,7 @@ max_comments: 3
 drafts: true
 language: français
 gate: major
-mode: shadow
+mode: Shadow
 """
 
 

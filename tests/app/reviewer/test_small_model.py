@@ -44,14 +44,14 @@ def settings(tmp_path_factory):
 
     command = ["llama-server", "--model", Path(GGUF).resolve(), "--port", str(port), "--jinja"]
     command += ["--host", "127.0.0.1", "--threads", "1", "--parallel", "1", "--seed", "1"]
-    command += ["--ctx-size", "8192"]
+    command += ["--ctx-size", "8192", "--repeat-penalty", "1.15", "--temp", "0.3"]
     with running(command, tmp_path_factory.mktemp("llama"), is_ready, signal.SIGKILL):
         yield Settings(
             provider="openai",
             model="small",
             model_base_url=f"{url}/v1",
             model_timeout_seconds=600,
-            model_output_tokens=200,
+            model_output_tokens=400,
         )
 
 

@@ -16,6 +16,7 @@ from memory_engine.code.text import decode
 
 DIFFS_PER_PAGE = 30
 """Older releases fail on more."""
+EMPTY_DIFF_WAITS = (0.2, 0.8, 2, 4)
 MAX_RAW_DIFF_BYTES = 20_000_000
 MAX_REBUILT_FILES = 20
 MAX_REBUILT_LINES = 20_000
@@ -26,7 +27,8 @@ OVERFLOW = FileDiff("…", "…", unreadable="further files, past GitLab's limit
 
 
 def read_change(request: MergeRequest) -> Change:
-    diffs, complete = _listed(request)
+    refs = request.info.diff_refs
+    diffs, complete = _awaited(request)
     files = {diff.new_path: _file(diff) for diff in diffs}
     for fetch in (_raw_diff, _raw_changes):
         if complete and all(file.unreadable != WITHHELD for file in files.values()):
@@ -35,7 +37,6 @@ def read_change(request: MergeRequest) -> Change:
             fetched, whole = fetch(request)
             complete = complete or (whole and len(fetched) > len(diffs))
             files |= {file.path: file for file in fetched if _lacks(files, file)}
-    refs = request.info.diff_refs
     readable = _rebuilt(request.project, list(files.values()), refs.base_sha, request.info.head)
     return Change(
         files=readable if complete else (*readable, OVERFLOW),
@@ -56,6 +57,17 @@ def commit_files(project: Project, commit: str, parent: str) -> tuple[FileDiff, 
 
 def _lacks(files: dict[str, FileDiff], file: FileDiff) -> bool:
     return file.path not in files or files[file.path].unreadable == WITHHELD
+
+
+def _awaited(request: MergeRequest) -> tuple[list[Diff], bool]:
+    """Commits seldom cancel out, so an empty list may be one that GitLab is still storing."""
+    refs = request.info.diff_refs
+    for seconds in EMPTY_DIFF_WAITS if request.is_open and refs.base_sha != refs.head_sha else ():
+        diffs, complete = _listed(request)
+        if diffs:
+            return diffs, complete
+        request.gitlab.sleep(seconds)
+    return _listed(request)
 
 
 def _listed(request: MergeRequest) -> tuple[list[Diff], bool]:

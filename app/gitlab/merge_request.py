@@ -8,7 +8,7 @@ from typing import Literal, Self
 from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
 from app.gitlab.markers import Marker, read_marker
 from app.gitlab.project import DEVELOPER, Project
-from app.gitlab.resources import Discussion, Emoji, MergeRequestInfo, Note, User
+from app.gitlab.resources import Discussion, Emoji, MergeRequestInfo, Note, User, Version
 
 DIFF_WAITS = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3)
 """Seconds between looks at a diff that is not ready. After them the job is retried."""
@@ -45,15 +45,23 @@ class MergeRequest:
         before, self.info = self.info, self.gitlab.get(MergeRequestInfo, self.api)
         return (before.sha, before.version) != (self.info.sha, self.info.version)
 
-    def wait_for_diff(self, outdated_head: str = "") -> None:
+    def wait_for_diff(self, pushed: str = "", replaced: str = "") -> None:
+        """After a push, GitLab may for a while show the head that the `pushed` one `replaced`."""
         for seconds in DIFF_WAITS:
-            if not self.is_open or (self._has_diff() and self.info.head != outdated_head):
+            if not self.is_open or (self._has_diff() and self.info.head != replaced):
                 return
             self.gitlab.sleep(seconds)
             self.refresh()
-        # A diff that stays at `outdated_head` is right if a forced push has gone back to it.
-        if self.is_open and not self._has_diff():
+        # A forced push may have gone back to the replaced head.
+        is_ready = self._has_diff() and (self.info.head != replaced or self._has_had(pushed))
+        if self.is_open and not is_ready:
             raise UnavailableError(f"GitLab has not yet built the diff of {self.name}.")
+
+    def _has_had(self, head: str) -> bool:
+        with suppress(NoAccessError):
+            versions = self.gitlab.each(Version, f"{self.api}/versions")
+            return any(version.head_commit_sha == head for version in versions)
+        return False
 
     def _has_diff(self) -> bool:
         head = self.info.diff_refs.head_sha

@@ -62,6 +62,10 @@ class DiffRefs(_Resource):
     head_sha: str = ""
 
 
+class Version(_Resource):
+    head_commit_sha: str = ""
+
+
 class Pipeline(_Resource):
     id: int
     sha: str = ""

@@ -24,7 +24,7 @@ MAX_SETTLES = 5
 def on_review(task: ReviewTask, request: MergeRequest, space: Space, context: Context) -> None:
     """Quick pushes collapse: the first task reviews the last head, and the rest find it done."""
     progress = Progress.load(space, request.iid)
-    request.wait_for_diff(task.replaces)
+    request.wait_for_diff(task.head, task.replaces)
     if not request.is_open or (progress.is_current(request.info) and not task.again):
         return
     wait = min(task.not_before - space.clock(), context.settings.settle_seconds)

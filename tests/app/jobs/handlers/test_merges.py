@@ -7,7 +7,7 @@ from app.models import ModelError
 from app.sandbox import Role
 from memory_engine.code.git import Repository
 from tests.support.models import Failure
-from tests.support.team import AFTER, CORRECT, REASON, TITLE, numbered, payment, refund
+from tests.support.team import AFTER, BEFORE, CORRECT, REASON, TITLE, numbered, payment, refund
 
 RULE = "Log a payment's id, never the whole payment."
 
@@ -150,3 +150,25 @@ def test_the_reason_is_the_description_without_its_template_or_people(team):
     team.project.open(TITLE, {"pay.js": payment(AFTER)}, description).merge()
     team.work()
     assert [glyph.reason for glyph in changes(team.space).values()] == [REASON]
+
+
+@pytest.mark.parametrize("git_first", [True, False])
+def test_history_from_git_never_costs_a_glyph_its_link_or_reason(team, git_first):
+    request = team.project.open(TITLE, {"pay.js": payment(AFTER)}, REASON)
+    request.merge("squash")
+    history = Repository(team.project.repository.folder).changes
+    steps = [team.work, lambda: team.space.learn_changes(history())]
+    for step in reversed(steps) if git_first else steps:
+        step()
+    glyph = team.space.get(request.landed)
+    assert (glyph.url, glyph.source, glyph.reason) == (request.web_url, "!1", REASON)
+
+
+def test_a_rule_that_a_later_merge_reverses_is_no_longer_cited(team, model):
+    team.space.learn(RULE, bad=BEFORE, good=AFTER)
+    assert team.open().threads
+    why = "Auditors now need the whole payment in the log."
+    model.lessons = [{"rule": "Log the whole payment.", "evidence": why, "replaces": [RULE]}]
+    team.project.open("Log the whole payment", {"audit.md": "Whole payments.\n"}, why).merge()
+    team.work()
+    assert not team.open().threads

@@ -80,11 +80,27 @@ def test_it_waits_for_the_diff_of_an_opening_and_of_a_push(team, reads):
     team.gitlab.diff_delay = reads
     request = team.open()
     assert len(request.threads) == 1
-    team.gitlab.diff_delay = 3
     request.push({"refund.js": refund(CORRECT)})
     team.work()
     assert request.threads[0].resolved
-    assert len(team.retried) == (reads > 8)
+    assert len(team.retried) == 2 * (reads > 8)
+
+
+def test_an_empty_list_of_files_is_read_again(team):
+    team.fix()
+    request = team.project.open("Log refunds", {"refund.js": refund(MISTAKE)})
+    team.gitlab.before("GET", "/diffs", lambda: setattr(request, "reads_until_ready", 1))
+    team.on_wait = lambda: setattr(request, "reads_until_ready", 0)
+    team.work()
+    assert (len(team.waits), len(request.threads)) == (1, 1)
+
+
+def test_a_push_that_a_forced_push_took_back_is_not_waited_for(team):
+    request = team.open()
+    request.push({"more.js": "more();\n"})
+    request.versions.append(request.versions[0])
+    team.work()
+    assert (team.retried, len(reviews(team))) == ([], 1)
 
 
 def test_a_draft_is_reviewed_once_when_one_event_readies_it_and_adds_commits(team):

@@ -1,10 +1,8 @@
-"""Time the dashboard's pages on a large project, beside the same pages on a small one."""
+"""Time the dashboard's pages on a large project, beside the same pages on a small one (Linux)."""
 
 import argparse
 import os
-import statistics
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.service import stores
@@ -13,7 +11,7 @@ from memory_engine.store.records import Contents
 from tests.support.service import RunningService
 
 SMALL_SPACE, SMALL_GLYPHS = "2", 1_000
-ROUNDS = 11
+ROUNDS = 10
 PAGES = {
     "overview": "/?",
     "changes and lessons": "/memory?",
@@ -37,10 +35,17 @@ def prepare(data_dir: Path) -> tuple[dict[str, int], str]:
         return sizes, small.glyphs(kinds=["change"], limit=1)[0].id
 
 
-def milliseconds(service: RunningService, address: str) -> float:
-    started = time.perf_counter()
-    service.client.get(address).raise_for_status()
-    return 1000 * (time.perf_counter() - started)
+def processor_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def milliseconds(service: RunningService, address: str, rounds: int = ROUNDS) -> float:
+    """The service's processor time for a page, which other work on the machine changes little."""
+    before = processor_seconds(service.process.pid)
+    for _ in range(rounds):
+        service.client.get(address).raise_for_status()
+    return 1000 * (processor_seconds(service.process.pid) - before) / rounds
 
 
 def main() -> None:
@@ -55,17 +60,17 @@ def main() -> None:
         sizes, glyph = prepare(service.data_dir)
         with service:
             service.worker_pid()
-            first = milliseconds(service, f"/memory?project={stores.SPACE}")
+            first = milliseconds(service, f"/memory?project={stores.SPACE}", rounds=1)
             print(f"Glyphs: {[*sizes.values()]}. The first list, which loads them: {first:.0f} ms")
             for name, page in PAGES.items():
                 addresses = [
                     f"{page.format(last=size // 25, glyph=glyph)}&project={space}"
                     for space, size in sizes.items()
                 ]
-                rounds = [[milliseconds(service, a) for a in addresses] for _ in range(ROUNDS)]
-                large, small = map(statistics.median, zip(*rounds, strict=True))
+                for address in addresses:
+                    service.client.get(address)
+                large, small = (milliseconds(service, address) for address in addresses)
                 print(f"{name:22}{large:6.0f} ms{small:6.0f} ms{large / small:6.1f} times")
-        print(f"Load: {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 import time
 from datetime import UTC, datetime
 from functools import cache
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from app.actions.markdown import clip, headline
@@ -86,4 +87,5 @@ def _environment() -> "Environment":
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters["number"] = "{:,}".format
     environment.globals |= {"compare": compare, "chosen_model": chosen_model}
+    environment.globals["release"] = version("precedent-review")  # Outdates cached style sheets.
     return environment

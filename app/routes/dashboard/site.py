@@ -33,7 +33,8 @@ class Site:
 
     def titles(self) -> dict[str, str]:
         """What people call each space, by its name. The first is the one to open."""
-        paths = self.memory.projects()
+        folder = {LOCAL: self.checkout.repository.root.name} if self.checkout else {}
+        paths = folder | self.memory.projects()
         names = {*self.memory.revisions(), *(() if self.service else (LOCAL,))} - {SHARED}
         titles = {n: paths.get(n) or (f"Project {n}" if n.isdecimal() else n) for n in names}
         order = sorted(titles, key=lambda name: (name != LOCAL, titles[name].lower()))

@@ -60,10 +60,6 @@ def relate(
     space: Space, glyph_id: str, label: str, target: str, remove: bool = False
 ) -> dict[str, Any]:
     glyph = space.find(glyph_id)
-    if glyph.kind in SCANNED:
-        raise PrecedentError(
-            f"A scan decides the links of {glyph.id}. Link a lesson or a change to it instead."
-        )
     if not remove:
         space.relate(glyph.id, label, space.find(target).id)
         return show(space, glyph.id)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from memory_engine import Precedent, PrecedentError, Space
 
 if TYPE_CHECKING:
     from app.settings import Settings
 
+_DECORATION = re.compile(r"#+ |```|[-=*]{3,}$")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LIST_MARKER = re.compile(r"^(?:[-*+]|\d{1,3}[.)])\s+")
 
 
@@ -65,22 +68,24 @@ def solved(error: str, solution: str) -> str:
     """The text of a lesson that the error's own words will recall."""
     if not (error.strip() and solution.strip()):
         raise PrecedentError("Give both the error and its solution.")
-    return f"{solution.strip()}\n\nThis solves the error:\n{error.strip()}"
+    return f"{solution.strip()}\n\nThis solves the error:\n{_COLOUR.sub('', error).strip()}"
 
 
 def each_line(text: str, defaults: Draft) -> list[Draft]:
-    """A draft for each line of plain text, list item or JSON object. Headings are passed over."""
-    drafts = []
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if not line or re.match(r"#+ ", line):
-            continue
-        try:
-            given = msgspec.json.decode(line) if line.startswith("{") else None
-            fields = given or {"content": _LIST_MARKER.sub("", line)}
-            fields = {**msgspec.structs.asdict(defaults), "content": "", **fields}
-            drafts.append(msgspec.convert(fields, Draft))
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise PrecedentError(f"Line {number} is not a lesson: {error}.") from None
-        if not drafts[-1].content.strip():
-            raise PrecedentError(f"Line {number} is not a lesson: it has no `content`.")
-    return drafts
+    """A draft for each line or list item, less headings. If one line is JSON, all must be."""
+    lines = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
+    said = {number: line for number, line in lines if line and not _DECORATION.match(line)}
+    if not any(line.startswith(('{"', "{ ", "[{")) or line == "{" for line in said.values()):
+        return [replace(defaults, content=_LIST_MARKER.sub("", line)) for line in said.values()]
+    return [_from_json(number, line, defaults) for number, line in said.items()]
+
+
+def _from_json(number: int, line: str, defaults: Draft) -> Draft:
+    try:
+        given = msgspec.json.decode(line, type=dict)
+        draft = msgspec.convert({**asdict(defaults), "content": "", **given}, Draft)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise PrecedentError(f"Line {number} is not a lesson as a JSON object: {error}.") from None
+    if not draft.content.strip():
+        raise PrecedentError(f"Line {number} has no `content`.")
+    return draft

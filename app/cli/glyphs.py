@@ -154,7 +154,7 @@ def relate(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Link a lesson or a change to another glyph."""
+    """Link one glyph to another."""
     from app.actions import glyphs
 
     with open_space(repo, db, space) as opened:

@@ -145,7 +145,7 @@ class MemoryTools:
     def relate(
         self, glyph_id: Id, label: str, target: Id, remove: bool = False, space: SpaceName = ""
     ) -> Data:
-        """Link a lesson or a change to another glyph, with a label such as `applies-to`."""
+        """Link one glyph to another, with a label such as `applies-to`."""
         return glyphs.relate(self._space(space), glyph_id, label, target, remove)
 
     def forget(

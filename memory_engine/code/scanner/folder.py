@@ -42,7 +42,7 @@ class Folder:
         file = f"{self.root}/{path}"
         try:
             status = os.lstat(file)
-            if stat.S_ISLNK(status.st_mode) or os.path.realpath(file) != os.path.normpath(file):
+            if os.path.realpath(file) != os.path.normpath(file) or stat.S_ISLNK(status.st_mode):
                 raise UnreadableError("symbolic link")
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("not a regular file")

@@ -28,6 +28,7 @@ class Resolver:
         self._paths = set(paths)
         self._by_name: defaultdict[str, list[str]] = defaultdict(list)
         self._go_packages: defaultdict[str, list[str]] = defaultdict(list)
+        self._fitting: dict[tuple[str, str], list[str]] = {}
         for path in sorted(self._paths):
             for name in {module_name(path), posixpath.basename(path)}:
                 self._by_name[name.lower()].append(path)
@@ -47,30 +48,29 @@ class Resolver:
         if family == "rust" and reference.startswith(("std::", "core::", "alloc::", "std.")):
             return None
         for spelled in _spellings(family, path, reference):
-            if fitting := [
-                file for file in self._named(spelled) if self._fits(path, file, spelled)
-            ]:
+            if (family, spelled) not in self._fitting:
+                named = self._by_name.get(posixpath.basename(spelled).lower(), [])
+                self._fitting[family, spelled] = [
+                    f for f in named if self._fits(family, f, spelled)
+                ]
+            if fitting := self._fitting[family, spelled]:
                 return max(fitting, key=lambda file: _nearness(path, file))
         return None
 
-    def _named(self, spelled: str) -> list[str]:
-        return self._by_name.get(posixpath.basename(spelled).lower(), [])
-
-    def _fits(self, path: str, file: str, spelled: str) -> bool:
+    def _fits(self, family: str, file: str, spelled: str) -> bool:
         """A spelling that starts with a slash is a whole path. Any other is the end of one."""
         ending = "/" + spelled.lstrip("/").lower()
-        forms = [file, _module(file)] if _family(file) == _family(path) else [file]
-        for form in forms:
+        for form in [file, _module(file)] if _family(file) == family else [file]:
             if f"/{form}".lower().endswith(ending):
                 root = form[: len(form) + 1 - len(ending)]
-                return not root or (not spelled.startswith("/") and self._is_root(path, root))
+                return not root or (not spelled.startswith("/") and self._is_root(family, root))
         return False
 
-    def _is_root(self, path: str, folder: str) -> bool:
+    def _is_root(self, family: str, folder: str) -> bool:
         """Whether imports may start there: `import json` never means a module inside a package."""
-        if path.endswith(".rb"):
+        if family == "ruby":
             return folder.endswith(("lib/", "spec/", "test/"))
-        return not (path.endswith(".py") and f"{folder}__init__.py" in self._paths)
+        return not (family == "python" and f"{folder}__init__.py" in self._paths)
 
     def _go_package(self, reference: str) -> str | None:
         """A Go import names a folder. The file of the same name, or the first, stands for it."""

@@ -1,7 +1,6 @@
 """Reads the definitions and imports of a source file with tree-sitter."""
 
 import re
-import textwrap
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,6 +18,8 @@ Captures = dict[str, list[Node]]
 MAX_DEPTH = 20
 MAX_PARSE_SECONDS = 10
 """Of CPU. Recovering from some syntax errors takes quadratic time."""
+_UNTIMED_BYTES = 50_000
+"""A smaller file can't take long, and is spared the cost of watching the clock."""
 
 _FIRST_COMMENT = re.compile(
     rb"\A(?:#!.*\n|<\?php|#ifndef.*\n#define.*\n)?\s*"
@@ -28,7 +29,6 @@ _LEGAL_WORDS = re.compile(rb"copyright|licen[sc]e", re.IGNORECASE)
 _TYPE_ARGUMENTS = re.compile(r"^[*&]+|(?<=\w)(?<!operator)(?:<.*>|\[.*\])", re.DOTALL)
 _DEEP_YAML = re.compile(rb"^(?:[ \t]|[-?:](?=[ \t])){120}", re.MULTILINE)
 _KOTLIN_TEMPLATES = 400
-_BLANK_LINES = re.compile(r"\n\s*\n")
 
 
 @dataclass(slots=True)
@@ -56,9 +56,12 @@ def read_source(language: str, text: str) -> Outline:
 def parse(language: str, code: bytes) -> Node:
     """A syntax error becomes a node like any other, so the rest of the file is still read."""
     code = _shallow(language, code)
+    parser = Parser(_grammar(language))
+    if len(code) < _UNTIMED_BYTES:
+        return parser.parse(code).root_node
     deadline = time.thread_time() + MAX_PARSE_SECONDS
     try:
-        tree = Parser(_grammar(language)).parse(
+        tree = parser.parse(
             lambda at, _: code[at : at + 4096],
             progress_callback=lambda *_: time.thread_time() > deadline,
         )
@@ -148,7 +151,7 @@ def _parts(definition: _Definition, name: str, code: bytes) -> Iterator[Part]:
     starts = [definition.start, *(inner.end for inner in definition.inner)]
     ends = [*(inner.start for inner in definition.inner), definition.end]
     own = b"".join(code[start:end] for start, end in zip(starts, ends, strict=True))
-    text = textwrap.dedent(_BLANK_LINES.sub("\n", own.decode(errors="replace"))).strip()
+    text = _tidied(own.decode(errors="replace"))
     # Such as Ruby's `module A` and `end` around every class.
     only_wraps = name and text.count("\n") < 2 and [d.is_scope for d in definition.inner] == [True]
     if definition.inner:
@@ -157,3 +160,10 @@ def _parts(definition: _Definition, name: str, code: bytes) -> Iterator[Part]:
         yield Part(name, definition.line, text)
     for inner in definition.inner:
         yield from _parts(inner, f"{name}.{inner.name}" if name else inner.name, code)
+
+
+def _tidied(text: str) -> str:
+    """Without blank lines, and without the first line's indentation."""
+    lines = list(filter(None, map(str.rstrip, text.split("\n")))) or [""]
+    margin = lines[0].removesuffix(lines[0].lstrip())
+    return "\n".join(lines).replace(f"\n{margin}", "\n").lstrip()

@@ -24,7 +24,7 @@ NEW_PER_QUESTION = 256
 """A question waits for no more new vectors than this. Lessons go first."""
 SHORTLIST = 100
 WEIGHT = 1.0
-"""Of meaning, where words have 1."""
+"""Of meaning, where words have 1. From 0.25 to 1, `benchmarks.local search` gives the same."""
 STANDS_OUT = 0.3
 """With no word in common, a glyph must be this much of the way from the usual cosine to 1."""
 _LOADED_SPACES = 8

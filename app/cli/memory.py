@@ -51,7 +51,7 @@ def init(
 
     path, earlier = store_path(repo, db), find_root(repo) / GLIA_STORE
     if glia is None and earlier.is_file() and sys.stdin.isatty() and not as_json:
-        glia = typer.confirm(f"Import the lessons of {GLIA_STORE}?", default=True)
+        glia = typer.confirm(f"Import {GLIA_STORE}?", default=True)
     with open_memory(repo, db, create=True) as memory:
         record_origin(memory.space(), repo)
         project = memory.space().project

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -40,7 +41,8 @@ def export(
         if file == STANDARD_STREAM:
             sys.stdout.buffer.writelines(write_lines(each.contents() for each in chosen))
             return None
-        done = export_file(chosen, file)
+        with _busy("Exporting"):
+            done = export_file(chosen, file)
     if as_json:
         return output.print_json(done)
     output.say(f"Wrote {output.count(done['glyphs'], 'glyph')} to {file}.")
@@ -68,7 +70,8 @@ def import_store(
             with file.open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
         into = (memory.find(space) or memory.space(space)) if space else None
-        merges = import_file(memory, file, into)
+        with _busy("Importing"):
+            merges = import_file(memory, file, into)
     if as_json:
         return output.print_json({"spaces": merges})
     output.say("\n".join(merged("Imported into", done) for done in merges) or "It holds nothing.")
@@ -114,8 +117,8 @@ def sync(
                 service.push(opened, project, lambda p: output.progress(p, "Sending", len(p)))
             )
         if pull or not push:
-            done["pulled"] += [service.pull(opened, project)] if project else []
-            with open_space(repo, db, "shared") as shared:
+            with _busy("Fetching"), open_space(repo, db, "shared") as shared:
+                done["pulled"] += [service.pull(opened, project)] if project else []
                 done["pulled"].append(service.pull(shared, None))
     if as_json:
         return output.print_json(done)
@@ -129,6 +132,11 @@ def sync(
 def merged(verb: str, done: dict[str, Any]) -> str:
     counts = "{added:,} added, {updated:,} updated, {skipped:,} skipped".format_map(done)
     return f"{verb} `{done['space']}`: {counts}."
+
+
+def _busy(doing: str) -> AbstractContextManager[object]:
+    """A spinner on a terminal, for work whose size isn't known."""
+    return output.console(stderr=True).status(doing) if sys.stderr.isatty() else nullcontext()
 
 
 def _connect(url: str, repo: Path, db: Path | None) -> tuple["Service", bool]:

@@ -69,8 +69,9 @@ class Depth(BaseModel):
 class JobQueue:
     def __init__(self, settings: Settings) -> None:
         url = job_database_url(settings)
-        self.engine = sa.create_engine(url, pool_size=2, pool_pre_ping=True)
-        is_sqlite = self.engine.dialect.name == "sqlite"
+        is_sqlite = not settings.database_url
+        patience = {"timeout": 30} if is_sqlite else {"connect_timeout": 5}
+        self.engine = sa.create_engine(url, pool_size=2, pool_pre_ping=True, connect_args=patience)
         self._table = "workflow_status" if is_sqlite else "dbos.workflow_status"
         self._url = url
         self._client = DBOSClient(

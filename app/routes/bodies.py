@@ -8,6 +8,7 @@ from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders, UploadFile
+from starlette.exceptions import HTTPException as StarletteHTTPException
 from starlette.types import Message
 
 from memory_engine.store.transfer import MAX_BYTES
@@ -43,7 +44,13 @@ class JsonRoute(APIRoute):
 
         async def handle_json(request: Request) -> Response:
             MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-            return await handle(limited(request, MAX_JSON_BYTES))
+            try:
+                return await handle(limited(request, MAX_JSON_BYTES))
+            except StarletteHTTPException as refusal:
+                # FastAPI's own words for these name no cause.
+                if isinstance(cause := refusal.__cause__, UnicodeError | RecursionError):
+                    raise HTTPException(400, f"The body is not JSON in UTF-8: {cause}.") from None
+                raise
 
         return handle_json
 

@@ -30,6 +30,7 @@ async def check_health() -> Health:
 
 @router.get("/stats", dependencies=READER, responses=refusals(401, 503))
 def read_stats(service: RestoredService) -> Stats:
+    """Count glyphs, spaces and jobs, and give the state of the snapshots."""
     return service.stats()
 
 
@@ -40,7 +41,7 @@ def read_stats(service: RestoredService) -> Stats:
     responses={200: {"content": {"text/plain": {}}}, **refusals(401, 503)},
 )
 def read_metrics(request: Request) -> Response:
-    """In Prometheus's text format."""
+    """Give the metrics in Prometheus's text format."""
     text = generate_latest(request.app.state.metrics.registry)
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
@@ -57,7 +58,7 @@ def list_failed_jobs(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> list[FailedJob]:
-    """The latest first."""
+    """List the failed jobs, the latest first."""
     return service.jobs.failed(offset, limit)
 
 
@@ -71,7 +72,7 @@ def retry_failed_jobs(
     service: TheService,
     job: Annotated[str | None, Query(pattern=r"^[^\x00]+$", description="Without it, all")] = None,
 ) -> list[Queued]:
-    """Give a failed job all its attempts again."""
+    """Give a failed job, or each one, all its attempts again."""
     retried = service.jobs.retry(job)
     if job and not retried:
         raise NotFoundError(f"No failed job has the id {job!r}.")

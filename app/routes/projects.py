@@ -24,6 +24,7 @@ def start_warm_start(project_id: ProjectId, service: TheService) -> Queued:
 
 @router.get("/held", dependencies=READER)
 def list_held_reviews(project_id: ProjectId, service: RestoredService) -> list[Held]:
+    """List the reviews that wait for an administrator."""
     return held_reviews(service.space(str(project_id)))
 
 
@@ -31,7 +32,7 @@ def list_held_reviews(project_id: ProjectId, service: RestoredService) -> list[H
     "/held/{iid}/release", status_code=202, dependencies=ADMINISTRATOR, responses=refusals(403)
 )
 def release_held_review(project_id: ProjectId, iid: Iid, service: RestoredService) -> Queued:
-    """Post the review."""
+    """Post a held review."""
     task = release(service.space(str(project_id)), iid)
     if task is None:
         raise NotFoundError(f"No review of !{iid} is held.")
@@ -40,6 +41,7 @@ def release_held_review(project_id: ProjectId, iid: Iid, service: RestoredServic
 
 @router.delete("/held/{iid}", status_code=204, dependencies=ADMINISTRATOR, responses=refusals(403))
 def discard_held_review(project_id: ProjectId, iid: Iid, service: RestoredService) -> None:
+    """Discard a held review, posting nothing."""
     if not discard(service.space(str(project_id)), iid):
         raise NotFoundError(f"No review of !{iid} is held.")
     service.wait_until_saved()

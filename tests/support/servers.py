@@ -26,10 +26,12 @@ def free_ports(count):
 
 def wait_for(condition, what, seconds=90):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Waited {seconds} s for {what}"
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"Waited {seconds} s for {what}"
+        # Ever less often, so that asking does not slow what is being waited for.
+        time.sleep(min(0.05 + waited / 20, 1))
     return value
 
 

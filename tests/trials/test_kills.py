@@ -3,6 +3,7 @@ import random
 import signal
 import sqlite3
 import threading
+import time
 from collections import Counter
 from contextlib import closing, suppress
 
@@ -12,7 +13,6 @@ import pytest
 from app.durability.packing import pack
 from memory_engine import Glyph, Memory
 from memory_engine.store.records import Contents, Record
-from tests.support.servers import wait_for
 from tests.trials.story import LONG, accepted, break_rule, is_reviewed_once, teach
 
 KILLS = 50 if LONG else 3
@@ -56,7 +56,11 @@ class Traffic:
 
 
 def wait_for_calls(gitlab, count):
-    wait_for(lambda: len(gitlab.requests) >= count, "the jobs to call GitLab")
+    """More closely than `wait_for`, or the kills would bunch at its moments."""
+    deadline = time.monotonic() + 90
+    while len(gitlab.requests) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
 
 
 @pytest.mark.timeout(120 * KILLS)

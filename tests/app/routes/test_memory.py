@@ -35,6 +35,7 @@ def test_curls_default_content_type_is_read_as_json(service):
     ("path", "body", "status", "cause"),
     [
         ("/recall", '{"query": ', 400, "not JSON"),
+        ("/recall", '{"query": "café"}'.encode("latin-1"), 400, "UTF-8"),
         ("/recall", "{}", 422, "query"),
         ("/recall", '{"query": "a", "top_k": 0}', 422, "top_k"),
         ("/recall", " " * 2**21, 413, "1 MB"),

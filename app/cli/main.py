@@ -1,8 +1,11 @@
 """The `precedent` command."""
 
+import atexit
+import gc
 import io
+import os
 import sys
-from importlib import import_module, util
+from importlib import import_module
 from typing import Annotated
 
 import typer
@@ -21,8 +24,6 @@ cli = typer.Typer(name="precedent", no_args_is_help=True, pretty_exceptions_enab
 
 for panel, names in _PANELS.items():
     for name in names:
-        if not util.find_spec(f"app.cli.{name}"):
-            continue
         commands = import_module(f"app.cli.{name}").commands
         for command in (*commands.registered_commands, *commands.registered_groups):
             command.rich_help_panel = panel
@@ -47,6 +48,10 @@ def precedent(
 
 
 def main() -> None:
+    # Most commands live for under a second, a sixth of which went to collecting and idle threads.
+    gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # The locale may lack characters that we print.

@@ -20,6 +20,7 @@ from memory_engine.store.schema import ACTIVE, FORGOTTEN, RETIRED, glyphs
 
 BATCH = 500
 T = TypeVar("T", ScannedFile, Outcome, Mark)
+_KEPT = glyphs.c.state.in_((ACTIVE, RETIRED))  # Unlike `!= FORGOTTEN`, this can use an index.
 _REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
 
 
@@ -66,7 +67,9 @@ class Rows:
         limit: int | None = None,
     ) -> list[str]:
         """Glyphs that aren't forgotten, newest first."""
-        select = self.select(glyphs, [glyphs.c.id], glyphs.c.state != FORGOTTEN)
+        # With a path, its index is the one to use.
+        kept = _KEPT if path is None else glyphs.c.state != FORGOTTEN
+        select = self.select(glyphs, [glyphs.c.id], kept)
         if kinds:
             select = select.where(glyphs.c.kind.in_(kinds))
         if path is not None:
@@ -77,7 +80,7 @@ class Rows:
         return list(self.connection.scalars(select))
 
     def counts(self) -> dict[Kind, int]:
-        select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], glyphs.c.state != FORGOTTEN)
+        select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], _KEPT)
         return dict(tuple(row) for row in self.connection.execute(select.group_by(glyphs.c.kind)))
 
     def entries(self, since: int) -> tuple[list[Entry], list[str]]:

@@ -1,7 +1,6 @@
 """Questions about a whole space that only these pages ask."""
 
 from collections.abc import Collection
-from typing import Literal
 
 import sqlalchemy as sa
 
@@ -27,12 +26,12 @@ def created_by_day(memory: Memory, space: Space, kind: Kind) -> dict[int, int]:
 def marked(
     memory: Memory,
     space: Space,
-    mark: Literal["pinned", "retired"],
+    mark: str,
     kinds: Collection[Kind],
     offset: int,
     limit: int,
 ) -> list[str]:
-    """A page of ids, newest first."""
+    """A page of the ids that are `pinned` or `retired`, newest first."""
     condition = _KEPT & _glyph.pinned if mark == "pinned" else _glyph.state == RETIRED
     query = sa.select(_glyph.id).where(_within(space, kinds), condition)
     page = query.order_by(_glyph.created.desc(), _glyph.id).offset(offset).limit(limit)

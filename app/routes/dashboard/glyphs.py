@@ -94,7 +94,7 @@ def wanted_glyph(visit: Visit) -> Glyph:
 def _browse(visit: Visit, view: str, kinds: tuple[Kind, ...]) -> list[Glyph]:
     """One glyph more than a page holds, to tell whether another follows."""
     space, start, size = visit.space, visit.offset, PAGE_SIZE + 1
-    if view == "pinned" or view == "retired":
+    if view in ("pinned", "retired"):
         return _glyphs(space, marked(visit.site.memory, space, view, kinds, start, size))
     order: Order = "strongest" if view == "strongest" else "recent"
     return space.glyphs(kinds=kinds, order=order, offset=start, limit=size)

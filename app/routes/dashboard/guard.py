@@ -21,7 +21,7 @@ Access = Literal["anyone", "reader", "administrator"]
 
 MAX_FORM_BYTES = 5 * MB
 
-_REFUSALS = (HTTPException, *STATUSES)
+_REFUSALS: tuple[type[Exception], ...] = (HTTPException, *STATUSES)
 
 HEADERS = {
     "Content-Security-Policy": (

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec, Pattern
+from pathspec import GitIgnoreSpec
 
 from memory_engine.code.git import Repository
 from memory_engine.code.scanner.formats import FOREIGN_FOLDERS, MAX_FILE_BYTES
@@ -75,9 +75,10 @@ class Folder:
 
     def _rules(self, path: str) -> GitIgnoreSpec:
         """As in git, an unreadable file and a malformed pattern match nothing."""
-        patterns: list[Pattern] = []
+        valid = []
         with suppress(UnreadableError):
             for line in decode(self.read(path)).split("\n"):
                 with suppress(ValueError, re.error):
-                    patterns += GitIgnoreSpec.from_lines([line]).patterns
-        return GitIgnoreSpec(patterns)
+                    GitIgnoreSpec.from_lines([line])
+                    valid.append(line)
+        return GitIgnoreSpec.from_lines(valid)

@@ -19,6 +19,7 @@ from memory_engine.store.validation import checked
 MAX_TITLE_CHARACTERS = 500
 MAX_REASON_CHARACTERS = 4_000
 
+_SCANNED_LINKS = ("imports", "mentions")
 _STATE = {"pinned", "retired", "links", "used"}
 _EDITABLE = {
     "lesson": _STATE | {"text", "reason", "source", "url", "commit", "path", "bad", "good"},
@@ -68,7 +69,7 @@ def scanned(path: str, glyphs: Sequence[Glyph], old: dict[str, Record], at: floa
     records = []
     for glyph in glyphs:
         earlier = old[glyph.id].glyph.links if glyph.id in old else ()
-        links = (*glyph.links, *(link for link in earlier if link.label != "imports"))
+        links = (*glyph.links, *(link for link in earlier if link.label not in _SCANNED_LINKS))
         fresh = replace(glyph, path=path, created=at, links=tuple(dict.fromkeys(links)))
         records.append(Record.written(checked(fresh), at, SCAN_FIELDS))
     return records

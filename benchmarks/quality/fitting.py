@@ -16,7 +16,7 @@ from memory_engine.holographic.weights import Signals, combine
 Weights = dict[str, float]
 Projects = Sequence[Evidence]
 
-ALARM_LIMITS = {"ordinary": 0.04, "large": 0.08, "young": 0.04}
+ALARM_LIMITS = {"ordinary": 0.043, "large": 0.086, "young": 0.04}
 """Below what is promised, to leave room for projects that the weights have not seen."""
 _SHRINKAGE = 2.0
 

@@ -43,6 +43,7 @@ _FAMILIES = {
     "md": "markdown mdx rst txt adoc rdoc 1 3 po pod",
 }
 _FAMILY = {suffix: family for family, suffixes in _FAMILIES.items() for suffix in suffixes.split()}
+_SETTINGS = frozenset("ac am cfg cmake conf gradle in ini m4 mk properties toml xml yml".split())  # noqa: SIM905
 _IMPORT = re.compile(
     r"\s*(?:(?:pub |static )?(?:import|use|using|require\w*|package)\s+[^\s(=]|import \("
     r"|(?:} )?from\s+(?:\S+\s+import|['\"])|#\s*(?:include|import)\b|export [{*])"
@@ -140,6 +141,7 @@ def is_import(line: str) -> bool:
     return bool(_IMPORT.match(line))
 
 
+@lru_cache(maxsize=2**12)
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 
@@ -148,6 +150,11 @@ def is_test(path: str) -> bool:
 def is_source(path: str) -> bool:
     """Whether the team writes code in this file. Only such files hold fixes and repeats."""
     return not is_prose(path) and not _BORROWED.search(path)
+
+
+def is_settings(path: str) -> bool:
+    """Whether a file configures or builds the project."""
+    return language(path) in _SETTINGS or file_name(path).startswith(("Dockerfile", "Makefile"))
 
 
 def is_prose(path: str) -> bool:

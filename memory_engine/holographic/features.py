@@ -83,7 +83,9 @@ def features(lines: Sequence[str]) -> Features:
 
     tokens = runs(sort < Sort.MARK, 1, 0)
     pairs = runs(~accessor & ~ends, 2, 1)
-    shapes = runs(~accessor & ~local, 3, 2)
     chains = runs(named, 2, 3)
+    # In a shape, `requests.get(…)` is not any other `get(…)`.
+    key = np.where(np.roll(library, 2) & named, _bind(np.roll(key, 2), key), key)
+    shapes = runs(~accessor & ~local, 3, 2)
     packed = distinct(np.concatenate([tokens, pairs, shapes, chains]))
     return Features(packed >> 32, packed.astype(np.uint32))

@@ -38,7 +38,6 @@ def signals(substrate: Substrate, probe: Probe, age: Array) -> Signals:
         "changed words": words(probe.changed_terms),
         "changed code": _share(_shared_features(changes, probe)),
         "wrote": _share(_last_to_touch(changes, probe, "-", age)),
-        "wrote nearby": _share(_last_to_touch(changes, probe, " ", age)),
         "erased": _share(_last_to_touch(changes, probe, "+", age)),
         "path": np.bincount(touched, minlength=len(changes)) > 0,
         "age": np.log1p(age),

@@ -9,7 +9,7 @@ from textwrap import dedent
 import numpy as np
 
 from memory_engine.code.footprint import Trace
-from memory_engine.code.tokens import language
+from memory_engine.code.tokens import is_settings, language
 from memory_engine.glyph import Match, Precedent
 from memory_engine.holographic import history, repeats, verdicts
 from memory_engine.holographic.arrays import Array, best, firsts
@@ -23,6 +23,8 @@ from memory_engine.holographic.weights import HISTORY, LESSON, SURE, Signals, ch
 
 _KEPT_PAIRS = 1500
 CHECKED_PAIRS = 80
+_RECENT = 500
+"""A fix that is this many changes old starts to count for less: conventions move on."""
 _DATA = ("json", "mod", "csv")
 
 
@@ -41,7 +43,7 @@ class Past:
         self.whole = history.signals(substrate, probe, self._age)
 
     def history(self, top_k: int) -> list[Precedent]:
-        related = self._eligible & (self.whole["path"] | (self.whole["words"] > 0))
+        related = self._eligible & (self.whole["path"] | (self.whole["changed words"] > 0))
         scores = chance(combine(HISTORY, self.whole) - 4) * related
         chosen = best(scores, top_k)
         self._substrate.glyphs(self._rows[chosen])
@@ -80,10 +82,17 @@ class Past:
             self._fit(line, site) for line, site in zip(pairs["line"], pairs["site"], strict=True)
         ]
         columns = np.array(fits, float).reshape(-1, len(Fit._fields)).T
-        added = np.full(len(fits), np.log1p(sum(line.added for line in self._probe.code)))
-        exact = dict(zip(Fit._fields, columns, strict=True))
-        exact |= {"run": np.log1p(exact["run"]), "edit": np.log1p(exact.pop("size"))}
-        return pairs | exact | {"probe": added, "one": np.ones(len(fits))}
+        paths = (self._probe.code[line].path for line in pairs["line"])
+        return (
+            pairs
+            | dict(zip(Fit._fields, columns, strict=True))
+            | {
+                "settings": np.fromiter(map(is_settings, paths), bool),
+                "old": np.maximum(pairs["age"] - np.log(_RECENT), 0),
+                "probe": np.full(len(fits), np.log1p(sum(line.added for line in self._probe.code))),
+                "one": np.ones(len(fits)),
+            }
+        )
 
     def repeated(self) -> Iterator[Match]:
         pairs = self.checked()

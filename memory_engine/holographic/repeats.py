@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory_engine.code.tokens import checksum, is_test
-from memory_engine.holographic.arrays import Array, among, distinct, spans
+from memory_engine.code.tokens import is_test
+from memory_engine.holographic.arrays import Array, among, spans
 from memory_engine.holographic.changes import Changes
 from memory_engine.holographic.features import Grade
 from memory_engine.holographic.probe import Probe
-from memory_engine.holographic.shortlist import Pairs, rarity, weights_of
+from memory_engine.holographic.shortlist import Pairs, weights_of
 from memory_engine.holographic.sites import FATE, MENTION, Fate
 from memory_engine.holographic.weights import Signals
 
@@ -39,9 +39,7 @@ def signals(changes: Changes, probe: Probe, pairs: Pairs, age: Array) -> Signals
     spread = (sites["guard"] | (sites["lines"] > 1))[pair] & (fate == Fate.CAME)
     shared = probe.has(pairs.line[pair], key, _NEAR * spread)
     compared = _Compared(pair, key, fate, marks >> MENTION, weight, shared)
-    paths = [probe.code[line].path for line in pairs.line.tolist()]
-    files = {path: (checksum(path), is_test(path)) for path in set(paths)}
-    path, test = np.array([files[path] for path in paths], int).reshape(-1, 2).T
+    paths = (probe.code[line].path for line in pairs.line.tolist())
     return {
         **_overlap(changes, probe, pairs, compared),
         **_usage(changes, probe, pairs, compared, age),
@@ -49,8 +47,7 @@ def signals(changes: Changes, probe: Probe, pairs: Pairs, age: Array) -> Signals
         "deleted": sites["deleted"],
         "places": np.log(sites["places"].astype(np.float32)),
         "lines": np.log(sites["lines"].astype(np.float32)),
-        "same file": path == sites["path"],
-        "test": test,
+        "test": np.fromiter(map(is_test, paths), bool),
     }
 
 
@@ -68,18 +65,14 @@ def _overlap(changes: Changes, probe: Probe, pairs: Pairs, compared: _Compared) 
     own = np.bincount(line, weights_of(changes, probe.features.key[at]), len(lines))[place]
     general = np.where(np.arange(4) == Grade.LOCAL, 0.1, 1)
     share = shared @ general / (whole @ general + 0.01)
-    lacking = np.log1p(np.maximum(whole - shared, 0)[:, :, Grade.NAME])
     named = (
         compared.shared * compared.mention * compared.weight * (compared.key & 3 != Grade.SYNTAX)
     )
     return {
         "mistake": share[:, Fate.GONE],
         "mistake mass": np.log1p(shared[:, Fate.GONE] @ general),
-        "mistake lacking": lacking[:, Fate.GONE],
         "mistake named": _most(compared.pair, named * (compared.fate == Fate.GONE), count),
-        "setting": share[:, Fate.KEPT],
         "setting mass": np.log1p(shared[:, Fate.KEPT] @ general),
-        "setting lacking": lacking[:, Fate.KEPT],
         "setting named": _most(compared.pair, named * (compared.fate == Fate.KEPT), count),
         "variables": np.log1p(shared[:, : Fate.CAME, Grade.LOCAL].sum(axis=1)),
         "explained": shared[:, : Fate.CAME].sum(axis=(1, 2)) / (own + 0.01),
@@ -93,6 +86,7 @@ def _usage(
     """What the project has done, before and since, with what the line has and the edit removed."""
     guard = changes.sites.values["guard"][pairs.site][compared.pair]
     chosen = compared.shared & (compared.fate == np.where(guard, Fate.KEPT, Fate.GONE))
+    chosen &= compared.key & 3 != Grade.LOCAL
     pair, key = compared.pair[chosen], compared.key[chosen]
     change = changes.site_change.values[pairs.site][pair]
     keys, feature = np.unique(key, return_inverse=True)
@@ -107,24 +101,18 @@ def _usage(
     gone = hits.value == Fate.GONE
     removals = np.sort(hits.probe[gone] << 32 | changes.site_change.values[hits.row[gone]])
     here = _between(removals, feature << 32 | change, (feature << 32 | change) + 1)
-    removers = np.bincount(distinct(removals) >> 32, minlength=len(keys))[feature]
 
-    general = key & 3 != Grade.LOCAL
     unused = np.maximum(1 - np.log1p(since) / 5, 0)
     focus = here / changes.records.values["sites"][change]
 
     def most(values: Array, least: float = 0) -> Array:
-        return _most(pair[general], values[general] - least, len(pairs.line)) + least
+        return _most(pair, values - least, len(pairs.line)) + least
 
     return {
-        "unused": _most(pair, unused, len(pairs.line)),
-        "unused in general": most(unused),
+        "unused": most(unused),
         "fresh": most(unused * ~among(key, probe.old_features)),
         "purpose": most(unused * focus),
         "died out": most(np.log((expected + 1) / (since + 1)), -1),
-        "purged": most(np.log((removers + 1) / (writers + 1)), -3),
-        "purged here": most(np.log((here + 1) / (since + 1)), -3),
-        "rarest": most(rarity(changes, writers)),
     }
 
 

@@ -15,9 +15,7 @@ _VARIABLE, _SYNTAX, _NAME = 0.2, 1.0, 3.0
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|async|pub|static|public) )*(?:def|func|function|class|fn|type|interface) "
 )
-_SENTENCE = re.compile(
-    r"[^\"'`]*?\b[A-Za-z]+(?: [a-z]+){2}(?: (?!in |is |if |else |not |or |and )[a-z]+){2}\b"
-)
+_DOCUMENTATION = re.compile(r"""\s*(?:r?(?:\"{3}|'{3})[A-Za-z]|\.\. |#:)|.*(?::\w+:`|`_)""")
 _LOGGING = re.compile(r"(?i)(?<![a-z])(?:log|print|trace|debug|audit|console|warn|info)|Log")
 
 
@@ -28,10 +26,8 @@ class Fit(NamedTuple):
     """How much code around that step the two lines share without a break."""
     alike: float = 0.0
     """The share of the old line that the new one has."""
-    steps: float = 0.0
-    """The share of the whole edit that applies."""
-    size: float = 0.0
-    inserts: bool = False
+    local: bool = False
+    """The edit brought in a variable, which the new line's place may not have."""
 
 
 class _Step(NamedTuple):
@@ -130,9 +126,22 @@ class _Alignment:
         return sum(max(worths[at], old[at].variable and self._same(at)) for at in shared)
 
 
+def _is_sentence(line: str) -> bool:
+    """As in a docstring, whose quotes a diff seldom shows. Code has no three variables in a row."""
+    words = "".join("w" if token.variable and not token.quoted else " " for token in read(line))
+    return "www" in words or bool(_DOCUMENTATION.match(line))
+
+
 def fit(line: str, around: str, site: str, trace: Trace) -> Fit:
     """`around` is the line with its neighbours."""
-    if site not in trace.before or _DEFINITION.match(site) or _SENTENCE.match(site):
+    opening = site.rstrip().endswith("(")  # Its arguments, which say what it does, come later.
+    if (
+        site not in trace.before
+        or opening
+        or _DEFINITION.match(site)
+        or _is_sentence(site)
+        or _is_sentence(line)
+    ):
         return Fit()
     rewrite = _rewrite(site, trace)
     if not rewrite.steps:
@@ -143,7 +152,8 @@ def fit(line: str, around: str, site: str, trace: Trace) -> Fit:
     in_log = _LOGGING.search(
         " ".join(t.text for t in rewrite.old[: chief.out.start] if not t.quoted)
     )
-    size = sum(map(rewrite.size, rewrite.steps))
+    known = {token.text for text in trace.before for token in read(text)}
+    came = (token for step in rewrite.steps for token in step.new if token.text not in known)
     return Fit(
         applies=laid.applies(chief)
         and rewrite.is_general(chief)
@@ -152,7 +162,5 @@ def fit(line: str, around: str, site: str, trace: Trace) -> Fit:
         run=laid.run(chief),
         alike=sum(rewrite.worths[at] + 0.1 for at in laid.places)
         / sum(worth + 0.1 for worth in rewrite.worths),
-        steps=sum(rewrite.size(step) for step in rewrite.steps if laid.applies(step)) / size,
-        size=size,
-        inserts=not rewrite.taken(chief),
+        local=any(token.variable and not token.quoted for token in came),
     )

@@ -32,18 +32,12 @@ class Pairs(NamedTuple):
     """Whether only the sweep found it."""
 
 
-def rarity(changes: Changes, writers: Array) -> Array:
-    """From 1 for a feature that no change wrote, towards 0 for one that all did."""
-    known = len(changes) + _UNSEEN_CHANGES
-    result: Array = np.log(known / (writers + 1)) / np.log(known)
-    return result
-
-
 def weights_of(changes: Changes, keys: Array) -> Array:
     """How much sharing each feature says: by its grade, and by how few changes wrote it."""
     unique, places = np.unique(keys, return_inverse=True)
-    weights = GRADE_WEIGHTS[unique & 3] * rarity(changes, changes.written.count(unique))
-    result: Array = weights[places]
+    known = len(changes) + _UNSEEN_CHANGES
+    rarity = np.log(known / (changes.written.count(unique) + 1)) / np.log(known)
+    result: Array = (GRADE_WEIGHTS[unique & 3] * rarity)[places]
     return result
 
 

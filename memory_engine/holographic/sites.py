@@ -21,7 +21,6 @@ SITE = np.dtype(
         ("places", "u1"),
         ("deleted", "?"),
         ("language", "<u4"),
-        ("path", "<u4"),
         ("guard", "?"),  # The edit took nothing from this line, and put something beside it.
         ("features", "<u2"),
     ]
@@ -101,8 +100,8 @@ def _bounds(owners: Array, count: int) -> Array:
 def _record(site: _Site) -> tuple[int, ...]:
     trace = site.trace
     lines, deleted = max(len(trace.before), len(trace.after)), not any(map(is_code, trace.after))
-    where = checksum(language(trace.path)), checksum(trace.path)
-    return site.number, site.place, lines, min(max(trace.places, 1), 255), deleted, *where, 0, 0
+    kind = checksum(language(trace.path))
+    return site.number, site.place, lines, min(max(trace.places, 1), 255), deleted, kind, 0, 0
 
 
 def _fates(found: Sequence[_Site]) -> tuple[Array, Array, Array]:

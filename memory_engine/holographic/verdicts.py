@@ -26,19 +26,25 @@ def _applies(pairs: Signals) -> Array:
 
 
 def admissible(pairs: Signals) -> Array:
-    """The pairs that their odds can make sure. Code is deleted for too many reasons."""
-    result: Array = _applies(pairs) & ~pairs["deleted"]
+    """The pairs that their odds can make sure. Code is deleted, and settings change, too freely."""
+    result: Array = _applies(pairs) & ~pairs["deleted"] & ~pairs["settings"]
     return result
 
 
 def textbook(pairs: Signals) -> Array:
-    """A change did little but this edit, and nobody has merged its like since."""
-    sites = np.rint(np.expm1(pairs["sites"]))
-    meant = (pairs["fix"] > 0) | (pairs["mistake named"] > 0)
-    small = np.where(meant, sites <= 4, (sites <= 1) & (pairs["fix"] == 0) & ~pairs["deleted"])
-    result: Array = (
-        _applies(pairs) & small & (pairs["unused in general"] == 1) & (pairs["run"] > 1.3)
-    )
+    """A change did little but this edit, nobody has merged its like since, and here it is again.
+
+    It needs no statistics, so it also holds in a memory of one fix. A large change has so many
+    lines that some would pass by chance, so there only the odds decide.
+    """
+    sites, lines, run = np.expm1(pairs["sites"]), np.expm1(pairs["probe"]), pairs["run"]
+    meant = (pairs["fix"] == 1) | (pairs["mistake named"] > 0)
+    alone = (sites < 1.5) & (pairs["fix"] >= 0)
+    small = np.where(pairs["deleted"], meant & alone, alone | (meant & (sites < 3.5)))
+    close = (pairs["mistake"] >= 0.4) & ((run > 5.9) | ((run > 2.9) & (pairs["alike"] >= 0.8)))
+    # Among thousands of small fixes some old one always fits, so age asks for an exact repeat.
+    close &= (pairs["old"] == 0) | ((pairs["mistake"] > 0.9) & meant & (pairs["local"] == 0))
+    result: Array = _applies(pairs) & small & close & (pairs["unused"] == 1) & (lines <= 60)
     return result
 
 
@@ -53,4 +59,8 @@ def doubtful(pairs: Signals) -> Array:
 
 
 def sure_of_undoing(found: Undoing, change: Signals) -> bool:
-    return bool(found.share >= 0.9 or (change["fix"] > 0 and found.share >= 0.3))
+    """Most of a fix; or all of a small change that may be one, with its old lines put back."""
+    if change["fix"] == 1:
+        return found.share >= (0.5 if found.side == "new" else 0.8)
+    small = change["fix"] >= 0 and np.expm1(change["size"]) <= 20
+    return bool(small and found.share >= 0.9 and found.side == "new")

@@ -9,47 +9,45 @@ from memory_engine.holographic.arrays import Array
 Signals = dict[str, Array]
 
 HISTORY = {
-    "words": 2.0,
-    "changed words": 3.6,
-    "changed code": 1.8,
-    "wrote": 0.8,
-    "erased": 1.0,
-    "path": 1.2,
-    "age": -0.55,
-    "fix": -0.7,
+    "words": 2.54,  # Rare words shared with the whole diff.
+    "changed words": 3.76,
+    "changed code": 1.55,  # It wrote rare features of the changed lines.
+    "wrote": 1.09,  # It last wrote the removed lines.
+    "erased": 1.3,  # It last erased the added lines.
+    "path": 1.81,
+    "age": -0.66,
+    "fix": -0.66,
 }
+"""The log-odds that an earlier change shaped this one."""
+
 LESSON = {
-    "purpose": 1.0,
-    "erased": 0.9,
-    "setting mass": 0.5,
-    "unused": 2.5,
-    "mistake": 1.0,
-    "lines": -0.7,
-    "deleted": -2.0,
-    "mistake named": 0.25,
-    "test": -0.7,
-    "variables": 0.3,
-    "mistake lacking": -1.3,
-    "guard": -1.2,
-    "sites": -0.6,
-    "places": 0.5,
-    "explained": 1.1,
-    "setting named": 0.2,
-    "fixed": -2.0,
-    "fix": 0.3,
-    "age": -0.15,
-    "words": 0.5,
+    "fresh": 2.27,  # The mistake has seldom been merged since, and isn't in the removed lines.
+    "purpose": 1.09,  # Removing it is much of what the earlier change did.
+    "mistake named": 0.62,  # By that change's message.
+    "setting named": 0.57,
+    "setting mass": 0.46,  # Shared features that the edit kept.
+    "variables": 1.2,
+    "explained": 1.04,  # The share of the new line that the site has.
+    "fixed": -1.45,
+    "guard": -0.96,
+    "deleted": -3.2,
+    "places": 0.74,
+    "sites": -0.77,
+    "fix": 0.87,
+    "test": -1.45,
 }
+"""The log-odds that a line repeats a site, against the other pairs of its change."""
+
 SURE = {
-    "lesson": 0.83,
-    "purpose": 2.0,
-    "fix": 0.4,
-    "fixed": -1.5,
-    "age": -0.4,
-    "died out": 0.5,
-    "probe": -0.26,
-    "one": -4.0,
+    "lesson": 0.55,
+    "died out": 0.55,  # The mistake was merged more often before its fix than since.
+    "old": -0.75,
+    "local": -0.75,
+    "lines": -0.36,
+    "probe": -0.15,  # A larger change has more lines to match by chance.
+    "one": -2.13,
 }
+"""Above 0, a repeat is sure. The constant is as bold as the limits on alarms allow."""
 
 
 def combine(weights: Mapping[str, float], signals: Mapping[str, Array]) -> Array:

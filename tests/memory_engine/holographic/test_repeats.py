@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.mind import Mind, edit
+from tests.support.mind import Mind, change, edit
 from tests.support.mistakes import MISTAKES
 
 
@@ -22,3 +22,57 @@ def test_the_corrected_line_and_unrelated_ones_are_left_alone(taught):
     mistake, mind, _ = taught
     for line in mistake.fine:
         assert mind.sure(mistake.adding(line)) == [], line
+
+
+def test_each_fix_is_still_found_among_the_others_and_much_ordinary_work():
+    mind = Mind()
+    fixes = [mind.land(mistake.fix(), title=mistake.title) for mistake in MISTAKES]
+    work = (
+        change(edit(f"src/m{n}.{mistake.suffix}", f"total = sum{n}(a)", line), title=f"Tidy {n}")
+        for n, mistake in enumerate(MISTAKES * 20)
+        for line in mistake.fine
+    )
+    mind.put(*map(mind.glyph_of, work))
+    for mistake, fix in zip(MISTAKES, fixes, strict=True):
+        (match,) = mind.sure(mistake.adding(mistake.repeats[0]))
+        assert fix.id in [precedent.id for precedent in match.precedents]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "again"),
+    [
+        ("a.py", "from shop import Order", "from shop import Order, Tax", "from shop import Order"),
+        (
+            "a.yml",
+            "image: shop/Api:v1.44.0",
+            "image: shop/Api:v1.44.4",
+            "image: shop/Api:v1.44.0 a",
+        ),
+        ("a.py", "send(Order(a), config)", "send(Order(a), options)", "send(Order(b), config)"),
+        ("a.md", "Call yaml.load(f)", "Call yaml.safe_load(f)", "Call yaml.load(g)"),
+        ("a.py", "yaml.load(f)", "yaml.safe_load(f)", "# was yaml.load(g)"),
+        ("a.js", "log.info(JSON.stringify(a))", "log.info(a.id)", "post(url, JSON.stringify(b))"),
+    ],
+    ids=["import", "version", "variable", "prose", "comment", "not a log line"],
+)
+def test_some_edits_say_nothing_of_other_code(path, before, after, again):
+    mind = Mind()
+    mind.land(edit(path, before, after), title="Fix it")
+    assert mind.sure(edit(f"other/{path}", "", again)) == []
+
+
+def test_code_that_the_team_goes_on_merging_is_no_longer_sure():
+    mind, mistake = Mind(), MISTAKES[2]
+    mind.land(mistake.fix(), title=mistake.title)
+    for n in range(30):
+        mind.land(edit(f"m{n}.py", "", f"a{n} = yaml.load(b)"), title=f"Add module {n}")
+    assert mind.sure(mistake.adding(mistake.repeats[0])) == []
+
+
+def test_history_starts_with_the_change_that_wrote_the_lines():
+    mind = Mind()
+    wrote = mind.land(edit("pay.py", "", "fee = tariff(order)\nsend(fee)"), title="Add fees")
+    mind.land(edit("pay.py", "", "audit(order)"), title="Add an audit")
+    mind.land(edit("mail.py", "", "greet(person)"), title="Add greetings")
+    history = mind.examine(edit("pay.py", "fee = tariff(order)", "fee = 0")).history
+    assert [precedent.text for precedent in history] == [wrote.text, "Add an audit"]

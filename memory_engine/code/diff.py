@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from memory_engine.code.change import FileDiff, Hunk, Status
 from memory_engine.code.text import decode
@@ -23,6 +24,8 @@ _GENERATED_MARK = re.compile(r"@generated\b|Code generated .{0,200}DO NOT EDIT")
 def parse_diff(diff: str | bytes) -> tuple[FileDiff, ...]:
     """Read a diff of any number of files. Other text, such as a mail header, is passed over."""
     text = decode(diff) if isinstance(diff, bytes) else diff.removeprefix("\ufeff")
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     files = tuple(_file(*part) for part in _parts(text))
     if not files and text.strip():
         raise PrecedentError(
@@ -43,19 +46,22 @@ def _parts(text: str) -> Iterator[tuple[list[str], list[Hunk]]]:
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     header: list[str] = []
     hunks: list[Hunk] = []
-    at = 0
+    at, stopped = 0, None
     while at < len(lines):
         line = lines[at]
         if header and (match := _HUNK.match(line)):
-            hunk, at = _hunk(match, lines, at)
+            hunk, at, is_whole = _hunk(match, lines, at)
             hunks.append(hunk)
+            stopped = None if is_whole else at
             continue
         if line.startswith(_FILE_STARTS) or (_names_files(lines, at) and (hunks or not header)):
             if header:
                 yield header, hunks
-            header, hunks = [line], []
+            header, hunks, stopped = [line], [], None
         elif header and line.startswith("@@ "):
             raise PrecedentError(f"Line {at + 1} of the diff is not a valid hunk header.")
+        elif stopped and line.startswith(("+", "-")):
+            raise _stray_line(stopped)
         elif header and not hunks:
             header.append(line)
         at += 1
@@ -67,15 +73,18 @@ def _names_files(lines: list[str], at: int) -> bool:
     return [line[:4] for line in lines[at : at + 3]] == ["--- ", "+++ ", "@@ -"]
 
 
-def _hunk(header: re.Match[str], lines: list[str], start: int) -> tuple[Hunk, int]:
-    """The hunk at `start`, and where it ends. Counts that were edited by hand are forgiven."""
+def _hunk(header: re.Match[str], lines: list[str], start: int) -> tuple[Hunk, int, bool]:
+    """The hunk at `start`, its end, and whether it met its counts, which may be edited by hand."""
     old, new = int(header[2] or 1), int(header[4] or 1)
     # A side with no lines names the line before the hunk.
     starts = int(header[1]) + (not old), int(header[3]) + (not new)
     rows = []
     for at in range(start + 1, len(lines)):
         row = lines[at]
-        if old <= 0 and new <= 0 and (row in ("", "--", "-- ") or _names_files(lines, at)):
+        if old <= 0 and new <= 0 and row in ("", "--", "-- "):
+            break
+        # A hunk's last two rows can look like the next file's names.
+        if row.startswith("--- ") and (old, new) != (1, 1) and _names_files(lines, at):
             break
         mark = row[:1] or " "  # Editors strip the space from an empty unchanged line.
         if mark in " +-":
@@ -86,11 +95,23 @@ def _hunk(header: re.Match[str], lines: list[str], start: int) -> tuple[Hunk, in
             break
     else:
         at = len(lines)
-        if old != new and max(old, new) > 0:
+    is_whole = old <= 0 and new <= 0
+    if not is_whole:
+        changes_nothing = all(row[0] == " " for row in rows)
+        if at == len(lines) and (old != new or changes_nothing):
             raise PrecedentError(
                 f"The diff is cut off: the hunk at line {start + 1} lacks some of its lines."
             )
-    return Hunk(*starts, header[5], tuple(rows)), at
+        if changes_nothing:
+            raise _stray_line(at)
+    return Hunk(*starts, header[5], tuple(rows)), at, is_whole
+
+
+def _stray_line(at: int) -> PrecedentError:
+    return PrecedentError(
+        f"Line {at + 1} of the diff is inside a hunk, but starts with no `+`, `-` or space. "
+        "Was it wrapped? Make the diff again with `git diff --no-color`."
+    )
 
 
 def _file(header: list[str], hunks: list[Hunk]) -> FileDiff:
@@ -111,12 +132,15 @@ def _file(header: list[str], hunks: list[Hunk]) -> FileDiff:
     if all(side == _NOTHING or side[:2] in ("a/", "b/", "c/", "i/", "w/") for side in (old, new)):
         old, new = old[2:], new[2:]
     path = field("rename to ", "copy to ") or (old if status == "deleted" else new)
-    return _classified(field("rename from ") or path, path, status, header, hunks)
+    file = _classified(field("rename from ") or path, path, status, header, hunks)
+    if field("+++ ") and not (hunks or file.unreadable):
+        return replace(file, unreadable="its diff is cut off")
+    return file
 
 
 def _paths_of(line: str) -> tuple[str, str]:
     """Both paths of a `diff` line. They may hold spaces, but differ only in a rename."""
-    both = line.split(" ", 2)[-1]
+    both = line.rstrip(" ").split(" ", 2)[-1]
     if not line.startswith("diff --git "):
         return _unquoted(both), _unquoted(both)
     middle = len(both) // 2
@@ -124,7 +148,8 @@ def _paths_of(line: str) -> tuple[str, str]:
 
 
 def _unquoted(path: str) -> str:
-    path = path.partition("\t")[0]
+    # Git puts a tab after a name with spaces, so any others at the end are an editor's.
+    path = path.rstrip(" ").partition("\t")[0]
     if re.fullmatch(r'"(?:[^\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})+"', path):
         escaped = path[1:-1].encode(errors="replace")
         return decode(codecs.decode(escaped, "unicode_escape").encode("latin-1"))

@@ -60,10 +60,12 @@ def test_any_input_is_read_or_refused_with_a_reason(lines):
         SIMPLE.encode("utf-16"),
         SIMPLE.encode("latin-1"),
         SIMPLE.replace("\n", "\r\n").encode(),
+        SIMPLE.replace("\n", "\r").encode(),
+        SIMPLE.replace(".py\n", ".py  \n").encode(),
         SIMPLE.replace("\n \n", "\n\n").rstrip().encode(),
         f"From: someone\nSubject: x\n\n---\n x | 1 +\n\n{SIMPLE}-- \n2.39.5\n".encode(),
     ],
-    ids=["bom", "utf-16", "latin-1", "crlf", "trimmed", "mail"],
+    ids=["bom", "utf-16", "latin-1", "crlf", "cr", "padded", "trimmed", "mail"],
 )
 def test_however_a_diff_was_saved_it_reads_the_same(data):
     assert parse_diff(data) == parse_diff(SIMPLE)
@@ -121,8 +123,20 @@ def test_a_file_that_cant_be_reviewed_says_why(text, reason):
         ("print('hello')\n", "not a unified diff"),
         ("--- a/x\n+++ b/x\n@@ -1,2 +1,9 @@\n a\n+b\n", "cut off"),
         ("diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ nonsense @@\n+b\n", "Line 4"),
+        ("--- a/x\n+++ b/x\n@@ -1,3 +1,3 @@\n a\n", "cut off"),
+        ("--- a/x\n+++ b/x\n@@ -0,0 +1,2 @@\n+long(\nwrapped)\n+unseen\n", "Line 5 .* wrapped"),
+        ("--- a/x\n+++ b/x\n@@ -1 +1 @@\nx = [-word-]{+diff+}\n", "Line 4"),
     ],
 )
 def test_a_broken_diff_is_refused(text, cause):
     with pytest.raises(PrecedentError, match=cause):
         parse_diff(text)
+
+
+def test_a_file_whose_hunks_are_missing_is_not_taken_for_unchanged():
+    assert "cut off" in parse_diff("diff --git a/x b/x\n--- a/x\n+++ b/x\n")[0].unreadable
+
+
+def test_counts_that_are_too_high_do_not_swallow_the_next_file():
+    text = "--- a/x\n+++ b/x\n@@ -1,3 +1,3 @@\n-a\n+b\n--- a/y\n+++ b/y\n@@ -1 +1 @@\n-c\n+d\n"
+    assert [(file.path, len(changed(file))) for file in parse_diff(text)] == [("x", 2), ("y", 2)]

@@ -7,16 +7,24 @@ from memory_engine.code.change import Change, Hunk
 
 REDACTED = "[redacted]"
 
-_NAME = r"(?i:secret|token|passw|pwd|credential|(?:api|access|private|auth|signing)[_-]?key)"
+_NAME = (
+    r"(?i:secret|token|passw|_pass\b|pwd|credential|(?:api|access|private|auth|signing)[_-]?key)"
+)
 _ASSIGNED = rf"{_NAME}\w{{0,40}}+[\"']?(?:: ?\w{{1,20}})?[ \t]{{0,20}}(?::=|=>|[:=])[ \t]{{0,20}}"
 # Names and prose seldom mix letters with digits; generated secrets nearly always do.
 _MIXED = r"(?=[^\s\"']{0,200}\d)(?=[^\s\"']{0,200}[A-Za-z])"
+# A name may have a number or two. This is a secret whatever follows it.
+_RANDOM = r"(?=\d{0,40}+(?:[A-Za-z+/-]{1,40}+\d{1,40}+){3})[\w+/=-]{12,400}+"
 _NO_PLACEHOLDER = r"(?![$%{<\[])"
+_GITLAB_PREFIXES = [
+    f"gl{kind}-" for kind in ("pat", "dt", "rt", "ptt", "cbt", "oas", "soat", "ft", "imt", "agent")
+]
 
 # Each pattern runs only on lines with one of its lower-case hints, which is far quicker. Group 1
 # is kept. A repeat that may fail is bounded, so that no line takes quadratic time.
 _PATTERNS = {
-    "glpat- gldt- glrt- glptt- glcbt-": r"()gl(?:pat|dt|rt|ptt|cbt)-[\w.-]{16,}",
+    " ".join(_GITLAB_PREFIXES): rf"()(?:{'|'.join(_GITLAB_PREFIXES)})[\w.-]{{16,}}",
+    "hooks.slack.com": r"(hooks\.slack\.com/services/)[\w/]{20,}",
     "ghp_ gho_ ghs_ ghu_ github_pat_": r"()(?:gh[posu]|github_pat)_\w{20,}",
     "akia asia": r"()\bA[KS]IA[0-9A-Z]{16}\b",
     "aiza ya29.": r"()(?:AIza[\w-]{30,}|ya29\.[\w.-]{20,})",
@@ -26,9 +34,10 @@ _PATTERNS = {
     "eyj": r"()(?<![\w-])eyJ[\w-]{10,}+\.[\w-]{10,}+\.[\w-]{10,}",
     "://": rf"(://[^\s/:@]{{0,200}}:){_NO_PLACEHOLDER}[^\s/@]{{3,200}}+(?=@)",
     "bearer basic": rf"((?:Bearer|Basic) ){_MIXED}[\w.~+/=-]{{16,}}",
-    "secret token passw pwd credential key": (
+    "secret token pass pwd credential key": (
         rf"({_ASSIGNED}([\"'])?){_NO_PLACEHOLDER}{_MIXED}"
-        r"(?(2)[^\s\"']{8,}+(?=[\"'])|[\w+/=!@#^~-]{8,400}+(?=$|[ \t]+[#\\\w]|[\"']))"
+        r"(?(2)[^\s\"']{8,}+(?=[\"'])"
+        rf"|(?:[\w+/=!@#^~-]{{8,400}}+(?=$|[ \t]+[#\\\w]|[\"'])|{_RANDOM}))"
     ),
     "passw secret": r"((?i:password|secret)[\"']? ?[:=] ?[\"'])[A-Za-z-]{12,}+(?=[\"'])",
     "secret= token= password= _key=": (

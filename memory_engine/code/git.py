@@ -26,7 +26,8 @@ _PATCH = (
 _LOG_FORMAT = "--format=%x00%H %ct%n%B %x00"
 _BOUNDARY = b"\n\0"
 _BLOCK = 1 << 20
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_USUAL_NAMES = ("main", "master", "trunk", "develop")
+_DEFAULT_BRANCHES = ("origin/HEAD", *(f"origin/{name}" for name in _USUAL_NAMES), *_USUAL_NAMES)
 
 
 class Repository:

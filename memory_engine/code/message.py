@@ -35,7 +35,9 @@ def read_message(text: str, origin: Origin | None = None) -> Message:
         source = f"!{named['iid']}"
         if named["url"]:
             url = named["url"] + named["iid"]
-        elif origin and origin.project.endswith(named["project"]):
+        elif origin and (
+            not named["project"] or f"/{origin.project}".endswith(f"/{named['project']}")
+        ):
             url = f"{origin.url}/-/merge_requests/{named['iid']}"
         text = text.replace(named[0], "")
     subject, _, body = text.strip().partition("\n")

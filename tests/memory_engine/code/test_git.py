@@ -2,7 +2,7 @@ import pytest
 
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
-from memory_engine.code.message import read_origin
+from memory_engine.code.message import Origin, read_message, read_origin
 
 
 def paths(change):
@@ -81,3 +81,18 @@ def test_an_unknown_revision_is_named(checkout, revision):
 )
 def test_a_remote_names_its_project(remote, url):
     assert read_origin(remote) == (url and ("a/b/c", url))
+
+
+@pytest.mark.parametrize("default", ["trunk", "develop"])
+def test_a_branch_is_compared_with_a_default_branch_of_another_name(checkout, default):
+    checkout.commit("Start", {"a": "1\n"})
+    checkout.git("branch", "--move", default)
+    checkout.git("checkout", "-b", "topic")
+    checkout.commit("Committed", {"b": "2\n"})
+    assert paths(Repository(checkout.root).change()) == ["b"]
+
+
+@pytest.mark.parametrize(("named", "linked"), [("", True), ("g/workshop", True), ("shop", False)])
+def test_only_the_projects_own_merge_requests_are_linked(named, linked):
+    origin = Origin("g/workshop", "https://host.test/g/workshop")
+    assert bool(read_message(f"Add\n\nSee merge request {named}!3", origin).url) == linked

@@ -1,7 +1,7 @@
 """What may enter a store: bounded, well formed, and with no secret in it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -16,6 +16,8 @@ from memory_engine.store.records import BLANK, Contents, Record
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_KEY_BYTES = 2_000  # PostgreSQL indexes no more than about 2,700.
+LATEST_WRITE = 2e10
+"""In Unix seconds. It leaves room for the later writes that must win over it."""
 
 _TEXTS = ("text", "name", "reason", "source", "bad", "good", "retired")
 _URL = re.compile(r"https?://[^\s<>\"\x00-\x1f\ud800-\udfff]{1,2000}")
@@ -47,9 +49,9 @@ def checked_outcome(outcome: Outcome) -> Outcome:
 def checked_contents(contents: Contents) -> Contents:
     """For a space that came from elsewhere."""
     for file in contents.files:
-        key(file.path, "path")
+        _check_times([file.at], key(file.path, "path"))
     for mark in contents.marks:
-        key(mark.key, "mark")
+        _check_times([mark.at], key(mark.key, "mark"))
     return Contents(
         key(contents.space, "space"),
         tuple(map(_checked_record, contents.records)),
@@ -63,9 +65,15 @@ def _checked_record(record: Record) -> Record:
     glyph = checked(record.glyph)
     if unknown := record.stamps.keys() - BLANK.keys():
         raise PrecedentError(f"The glyph {glyph.id!r} has an unknown field {min(unknown)!r:.80}.")
+    _check_times(record.stamps.values(), glyph.id)
     if glyph.footprint:
         glyph = replace(glyph, footprint=_redacted(glyph.footprint))
     return Record(glyph, record.stamps)
+
+
+def _check_times(times: Iterable[float], name: str) -> None:
+    if max(times, default=0) > LATEST_WRITE:
+        raise PrecedentError(f"{name[:80]!r} is dated centuries ahead.")
 
 
 def _redacted(footprint: Footprint) -> Footprint:

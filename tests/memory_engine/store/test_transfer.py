@@ -176,3 +176,9 @@ def test_real_glia_stores_give_their_five_lessons_once(shared_data, tmp_path):
             texts = [glyph.text for glyph in memory.space().glyphs(kinds=["lesson"])]
         assert len(texts) == len(set(texts)) == 5
         assert "Keep money as integer cents; floats lost a cent on partial refunds." in texts
+
+
+def test_a_write_that_nothing_could_follow_is_refused(read):
+    record = Record.written(Glyph("one", "lesson", "A rule"), 1e11)
+    with pytest.raises(PrecedentError, match="centuries ahead"):
+        read(b"".join(write_lines([Contents("local", (record,))])))

@@ -19,6 +19,8 @@ from memory_engine import TooLargeError
 from memory_engine.code.secrets import REDACTED
 
 TIMEOUT_SECONDS = 30
+LATE_SAVE_SECONDS = 40
+"""GitLab works on a request for up to a minute, even after its sender has given up."""
 SHORT_WAIT_SECONDS = 2
 """A longer `Retry-After` ends the job's attempt, which frees its worker for other projects."""
 SHORT_WAITS = 2
@@ -144,9 +146,10 @@ class GitLab:
             advice = "If a private authority signed its certificate, set GITLAB_CA_FILE."
             raise UnavailableError(f"No secure connection to {self.url}. {advice}") from error
         except requests.RequestException as error:
-            raise UnavailableError(
-                f"No answer from {self.url} ({type(error).__name__})."
-            ) from error
+            may_be_saved = verb == "post" and isinstance(error, requests.ReadTimeout)
+            message = f"No answer from {self.url} ({type(error).__name__})."
+            wait = LATE_SAVE_SECONDS if may_be_saved else 0
+            raise UnavailableError(message, retry_after=wait) from error
 
 
 def _raise_if_unavailable(reply: requests.Response, **_: object) -> None:

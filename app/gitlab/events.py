@@ -114,7 +114,9 @@ def _on_merge_request(event: _MergeRequestEvent, settled: float) -> Task | Ignor
     # System hooks and old releases send no action, which leaves the state to go by.
     action = request.action or {"opened": "open", "merged": "merge"}.get(request.state or "")
     if action == "merge":
-        return MergeTask(project=project, iid=request.iid)
+        # An event that came before the merge must not use up the key of the real one.
+        occasion = _digest(request.state, request.updated_at)
+        return MergeTask(project=project, iid=request.iid, occasion=occasion)
     if action not in ("open", "reopen", "update") or request.state in ("closed", "merged"):
         return Ignored("the merge request was neither opened, pushed to nor merged")
     if action == "update" and not (request.oldrev or _needs_review(event.changes or {})):

@@ -24,8 +24,9 @@ _TEMPLATE = re.compile(
 def landed_changes(request: MergeRequest) -> list[Change]:
     """One for each first-parent commit, oldest first."""
     with suppress(NoAccessError):
-        if commits := _first_parents(request):
-            return [_change(request, commit) for commit in reversed(commits)]
+        changes = [_change(request, commit) for commit in reversed(_first_parents(request))]
+        if any(change.files for change in changes):
+            return _with_title(changes, request.info.title)
     return [whole_change(request)]
 
 
@@ -35,6 +36,13 @@ def whole_change(request: MergeRequest) -> Change:
     files = tuple(file for file in change.files if file is not OVERFLOW)
     info, reason = request.info, _reason(request)
     return replace(change, files=files, description=reason, commit=info.landed, time=info.merged_at)
+
+
+def _with_title(changes: list[Change], title: str) -> list[Change]:
+    """A fast-forward, or a template for messages, can leave the title out of git."""
+    if any(title in change.title or title in change.description for change in changes):
+        return changes
+    return [replace(c, description=f"{title}\n\n{c.description}".strip()) for c in changes]
 
 
 def _first_parents(request: MergeRequest) -> list[Commit]:
@@ -69,10 +77,11 @@ def _change(request: MergeRequest, commit: Commit) -> Change:
     title, reason = message.title, message.description
     # Git seldom keeps the merge request's description, which is where people say why.
     described = _reason(request)
-    if _is_fast_forward(request):
-        reason = reason or described
+    if reason in described:
+        reason = described
     elif described not in reason:
-        reason = described if reason in described else f"{described}\n\n{reason}"
+        both = (reason, described) if _is_fast_forward(request) else (described, reason)
+        reason = "\n\n".join(both)
     return Change(
         files=commit_files(request.project, commit.id, next(iter(commit.parent_ids), "")),
         title=request.info.title if not title or title.startswith("Merge branch ") else title,

@@ -87,6 +87,16 @@ def test_silence_ends_at_the_time_limit(team, monkeypatch):
     fault.release()
 
 
+def test_a_post_that_timed_out_is_not_retried_while_gitlab_may_still_save_it(team, monkeypatch):
+    limit = client.TIMEOUT_SECONDS
+    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 0.05)
+    fault = team.gitlab.hang("POST", "/notes")
+    with pytest.raises(UnavailableError) as caught:
+        GitLab(team.settings).post(f"/projects/{team.project.id}/merge_requests/1/notes", body="x")
+    fault.release()
+    assert limit + retry_delay(caught.value, 1) > 60
+
+
 def test_a_refused_token_is_not_worth_retrying(team):
     with pytest.raises(GitLabError, match="GITLAB_TOKEN") as caught:
         Project.find(client_of(team.gitlab.url), team.project.path)

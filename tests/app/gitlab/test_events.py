@@ -110,7 +110,8 @@ def test_only_the_same_event_has_the_same_key():
     push = event(oldrev="a" * 40)
     assert decide(push, Settings(), NOW + 60).key == decided(push).key
     others = [event(action="open"), event(action="reopen"), event(changed(draft=(True, False)))]
-    assert len({decided(payload).key for payload in (push, *others)}) == 4
+    others += [event(action="merge"), event(action="merge", state="merged")]
+    assert len({decided(payload).key for payload in (push, *others)}) == 6
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,7 @@ class MergeRequestInfo(_Resource):
     state: str = "opened"
     title: str = ""
     description: str = ""
+    author: User | None = None
     web_url: str = ""
     draft: bool = False
     work_in_progress: bool = False

@@ -14,16 +14,13 @@ _ASSIGNED = rf"{_NAME}\w{{0,40}}+[\"']?(?:: ?\w{{1,20}})?[ \t]{{0,20}}(?::=|=>|[
 # Names and prose seldom mix letters with digits; generated secrets nearly always do.
 _MIXED = r"(?=[^\s\"']{0,200}\d)(?=[^\s\"']{0,200}[A-Za-z])"
 # A name may have a number or two. This is a secret whatever follows it.
-_RANDOM = r"(?=\d{0,40}+(?:[A-Za-z+/-]{1,40}+\d{1,40}+){3})[\w+/=-]{12,400}+"
+_RANDOM = r"(?=\d{0,40}+(?:[A-Za-z+/]{1,40}+\d{1,40}+){3})[\w+/=-]{12,400}+"
 _NO_PLACEHOLDER = r"(?![$%{<\[])"
-_GITLAB_PREFIXES = [
-    f"gl{kind}-" for kind in ("pat", "dt", "rt", "ptt", "cbt", "oas", "soat", "ft", "imt", "agent")
-]
 
 # Each pattern runs only on lines with one of its lower-case hints, which is far quicker. Group 1
 # is kept. A repeat that may fail is bounded, so that no line takes quadratic time.
 _PATTERNS = {
-    " ".join(_GITLAB_PREFIXES): rf"()(?:{'|'.join(_GITLAB_PREFIXES)})[\w.-]{{16,}}",
+    "gl": r"()gl(?:pat|dt|rt|ptt|cbt|oas|soat|ft|imt|agent)-[\w.-]{16,}",
     "hooks.slack.com": r"(hooks\.slack\.com/services/)[\w/]{20,}",
     "ghp_ gho_ ghs_ ghu_ github_pat_": r"()(?:gh[posu]|github_pat)_\w{20,}",
     "akia asia": r"()\bA[KS]IA[0-9A-Z]{16}\b",
@@ -39,6 +36,12 @@ _PATTERNS = {
         r"(?(2)[^\s\"']{8,}+(?=[\"'])"
         rf"|(?:[\w+/=!@#^~-]{{8,400}}+(?=$|[ \t]+[#\\\w]|[\"'])|{_RANDOM}))"
     ),
+    "password": (
+        rf"(--password[ =]|PASSWORD (?=\w)|(?i:password[\"']?,?) [\"']){_MIXED}"
+        r"[\w+/=!@#^~.-]{8,400}+"
+    ),
+    ";password ;pwd ;acc": rf"(;(?i:password|pwd|accountkey)=){_NO_PLACEHOLDER}[^;\s\"']{{4,}}",
+    "curl": rf"( (?:-u|--user) [\"']?[\w.@-]{{1,80}}:){_NO_PLACEHOLDER}[^\s\"']{{4,}}",
     "passw secret": r"((?i:password|secret)[\"']? ?[:=] ?[\"'])[A-Za-z-]{12,}+(?=[\"'])",
     "secret= token= password= _key=": (
         r"((?:SECRET|TOKEN|PASSWORD|_KEY)=[\"']?)[\w+/=!@#^~.-]{8,400}+(?=[\"']?$)"

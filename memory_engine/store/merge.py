@@ -32,7 +32,7 @@ def merge(rows: Rows, contents: Contents, *, encoded: bool = True) -> Merged:
     scanned = [r.glyph for r in after.values() if r.glyph.kind in SCANNED]
     scans = rows.files.get({glyph.path for glyph in scanned if glyph.path})
     for glyph in scanned:
-        if scan := scans.get(glyph.path or ""):
+        if (scan := scans.get(glyph.path or "")) and not _is_from(after[glyph.id], scan):
             after[glyph.id] = join(after[glyph.id], _left_behind(glyph, scan))
 
     changed = [record for key, record in after.items() if record != before.get(key)]
@@ -92,6 +92,10 @@ def _fullness(value: object) -> tuple[int, bytes]:
     """Breaks a tie between two writes of one instant, such as one commit from git and GitLab."""
     encoded = msgspec.json.encode(value)
     return len(encoded), encoded
+
+
+def _is_from(record: Record, scan: ScannedFile) -> bool:
+    return all(record.stamps.get(name, 0.0) >= scan.at for name in SCAN_FIELDS)
 
 
 def _left_behind(glyph: Glyph, scan: ScannedFile) -> Record:

@@ -36,7 +36,12 @@ class Record(Struct, frozen=True, array_like=True):
         return cls(glyph, dict.fromkeys(sorted(fields.union(also)), at))
 
     def pack(self) -> bytes:
-        return zlib.compress(msgspec.json.encode(self), 3)
+        text = msgspec.json.encode(self)
+        if len(text) > 4096:
+            return zlib.compress(text, 3)
+        # Setting up zlib's usual buffers takes longer than packing a small record.
+        small = zlib.compressobj(3, wbits=12, memLevel=4)
+        return small.compress(text) + small.flush()
 
 
 RECORD = msgspec.json.Decoder(Record)

@@ -7,7 +7,7 @@ import tempfile
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from memory_engine.store.lines import read_lines, split, write_lines
 from memory_engine.store.records import Contents, Mark, Record, ScannedFile, whole_spaces
 from memory_engine.store.validation import checked_contents
 
-__all__ = ["MAX_BYTES", "read_parts", "read_store", "split", "write_lines"]
+__all__ = ["MAX_BYTES", "read_store", "split", "write_lines"]
 
 MAX_BYTES = 256 * 2**20
 """Of a file, of what it gunzips to, and of the text that it holds."""
@@ -60,11 +60,6 @@ def read_store(file: Path | str, limit: int | None = MAX_BYTES) -> list[Contents
         raise PrecedentError(f"Can't read {file}: {error.strerror}.") from None
     except OSError as error:
         raise StoreError(f"Can't unpack the store: {error.strerror}.") from None
-
-
-def read_parts(lines: Iterable[str]) -> Iterator[Contents]:
-    """An export of any size, a part at a time. Damage is raised only when it is reached."""
-    return map(checked_contents, read_lines(lines))
 
 
 def _read(file: Path, limit: int | None) -> list[Contents]:

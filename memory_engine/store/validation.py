@@ -96,11 +96,13 @@ def key(value: str, what: str) -> str:
 
 
 def _text(value: str, what: str) -> str:
+    if len(value) <= MAX_TEXT_CHARACTERS:
+        value = redact(storable(value))  # This can lengthen it, and a store must read its own rows.
     if len(value) > MAX_TEXT_CHARACTERS:
         raise TooLargeError(
             f"The {what} has {len(value):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}."
         )
-    return redact(storable(value))
+    return value
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from memory_engine import Glyph, Memory, Outcome, PrecedentError, TooLargeError
+from memory_engine.store.lines import read_lines
 from memory_engine.store.records import PART_RECORDS, Contents, Record
 from memory_engine.store.rows import parts
-from memory_engine.store.transfer import read_parts, read_store, write_lines
+from memory_engine.store.transfer import read_store, write_lines
 from tests.support.repos import change_of
 
 
@@ -64,7 +65,7 @@ def test_a_large_space_streams_in_parts_with_its_marks_last(memory, space):
     space.merge(Contents(records=tuple(Record.written(glyph, 1.0) for glyph in glyphs)))
     space.set_mark("reached", 7)
     for written in (parts(memory.engine, space.name), [space.contents()]):
-        read = list(read_parts(line.decode() for line in write_lines(written)))
+        read = list(read_lines(line.decode() for line in write_lines(written)))
         assert [len(part.records) for part in read if part.records] == [PART_RECORDS, 1]
         assert [part for part in read if part.marks] == read[-1:]
 
@@ -182,3 +183,8 @@ def test_a_write_that_nothing_could_follow_is_refused(read):
     record = Record.written(Glyph("one", "lesson", "A rule"), 1e11)
     with pytest.raises(PrecedentError, match="centuries ahead"):
         read(b"".join(write_lines([Contents("local", (record,))])))
+
+
+def test_text_that_redaction_takes_over_the_limit_is_refused_before_it_is_stored(space):
+    with pytest.raises(TooLargeError):
+        space.learn("A rule", bad="://u:abc@".ljust(100_000, "x"))

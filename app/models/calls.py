@@ -21,7 +21,7 @@ LONGEST_WAIT_SECONDS = 60
 
 _DETAIL_CHARACTERS = 400
 
-# The last three are what the SDKs raise when a 200 reply isn't the JSON that they expect.
+# The last five are what the SDKs raise when a 200 reply isn't the JSON that they expect.
 _FAILURES = (
     failures.AgentRunError,
     failures.UserError,
@@ -31,6 +31,8 @@ _FAILURES = (
     ValueError,
     TypeError,
     AttributeError,
+    LookupError,
+    AssertionError,
 )
 
 _EXPLANATIONS: dict[type[Exception] | tuple[type[Exception], ...], tuple[Cause, str]] = {

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 
 from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
@@ -35,18 +34,13 @@ def send_request(
         reservation = budget.reserve(estimate)
         most = reservation.usage.output_tokens
         try:
-            reply = call(lambda: _request(request, name, settings, most), settings)
+            sent = call(lambda: _request(request, budget, estimate, most), settings)
         except ModelError as error:
             if not error.billable:
                 budget.settle(reservation, Usage())
             raise
-        # Some compatible servers report no usage.
-        used = budget.priced(
-            reply.usage.input_tokens or estimate,
-            reply.usage.output_tokens or estimate_tokens(reply.text or ""),
-        )
-        budget.settle(reservation, used)
-        return Sent(reply, used)
+        budget.settle(reservation, sent.usage)
+        return sent
 
     def wait(seconds: float) -> None:
         recorder.add("wait", request.question, f"The call failed. Trying again in {seconds:g} s.")
@@ -55,11 +49,11 @@ def send_request(
     return with_retries(attempt, wait)
 
 
-async def _request(request: Request, name: str, settings: Settings, most: int) -> ModelResponse:
-    options = ModelSettings(max_tokens=most)
+async def _request(request: Request, budget: Budget, estimate: int, most: int) -> Sent:
+    settings, options = budget.settings, ModelSettings(max_tokens=most)
     if request.tools and not request.may_call_tools:
         options["tool_choice"] = "none"
-    async with language_model(settings, name) as model:
+    async with language_model(settings, budget.model) as model:
         enforced = enforces_schema(settings, model, with_tools=bool(request.tools))
         parameters = ModelRequestParameters(
             function_tools=list(request.tools),
@@ -67,6 +61,10 @@ async def _request(request: Request, name: str, settings: Settings, most: int) -
             output_object=OutputObjectDefinition(request.schema, name="reply"),
         )
         async with asyncio.timeout(settings.model_timeout_seconds):
-            return await model_request(
+            reply = await model_request(
                 model, request.messages, model_settings=options, model_request_parameters=parameters
             )
+    # Some compatible servers report no usage.
+    written = estimate_tokens(reply.text or "")
+    used = budget.priced(reply.usage.input_tokens or estimate, reply.usage.output_tokens or written)
+    return Sent(reply, used)

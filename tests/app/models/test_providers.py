@@ -1,6 +1,7 @@
 """Each provider's real SDK, against a loopback server."""
 
 import base64
+import json
 
 import numpy as np
 import pytest
@@ -175,3 +176,17 @@ def test_embeddings_are_unit_rows_of_redacted_text(server, provider):
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1)
     assert (vectors @ embedder.query("retry the payment")).argmax() == 40
     assert not any(KEY in request.text for request in server.requests)
+
+
+@pytest.mark.parametrize(
+    ("provider", "body"),
+    [
+        ("vertex", {"candidates": [{"content": {"parts": [{"functionCall": {}}]}}]}),
+        ("anthropic", {"content": [{"type": "text"}], "usage": {"input_tokens": 1}}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Failed to extract usage")
+def test_a_reply_with_hollow_parts_is_the_models_failure(server, model_for, provider, body):
+    server.always = Raw(json.dumps({"id": "reply", "model": "m", **body}).encode())
+    with pytest.raises(ModelError):
+        model_for(provider).check()

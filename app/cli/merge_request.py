@@ -17,7 +17,8 @@ from app.gitlab.project import Project
 from app.jobs.handlers.dispatch import retry_delay
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_rejections
-from app.jobs.handlers.reviews import project_settings, show
+from app.jobs.handlers.reviews import show
+from app.jobs.handlers.settings import project_settings
 from app.learner import record_raised
 from app.models import Model
 from app.reviewer import ProjectSettings, Review, review

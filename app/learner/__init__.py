@@ -1,8 +1,9 @@
 """Merged changes, members' words and the fate of findings → lessons and their strength."""
 
 from app.learner.answers import Answer, answer
-from app.learner.distilling import Thread, distil, teach
-from app.learner.outcomes import dismiss, record_merged, record_raised, undismiss
+from app.learner.distilling import distil, teach
+from app.learner.outcomes import dismiss, raised_from, record_merged, record_raised, undismiss
+from app.learner.proposals import Thread
 from app.learner.replies import rejects
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "answer",
     "dismiss",
     "distil",
+    "raised_from",
     "record_merged",
     "record_raised",
     "rejects",

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from app.learner.lessons import Draft, keep
-from app.learner.proposals import Material, propose
+from app.learner.proposals import Material, Thread, propose
 from app.models import Model, ModelError
 from app.reviewer.parts import excerpt
 from app.reviewer.places import places
@@ -22,18 +21,6 @@ MIN_CODE_WORDS = 3
 _MARK = "distilled/"
 
 
-@dataclass(frozen=True)
-class Thread:
-    """A review thread, holding only the comments of members: never a bot's or a stranger's."""
-
-    comments: tuple[str, ...]
-    path: str = ""
-    code: str = ""
-    """The line that it was opened on."""
-    url: str | None = None
-    led_to_change: bool = False
-
-
 def distil(
     change: Change,
     threads: Sequence[Thread],
@@ -42,6 +29,7 @@ def distil(
     recorder: Recorder | None = None,
     *,
     project: ProjectSettings = DEFAULT_SETTINGS,
+    by_member: bool = True,
 ) -> list[Glyph]:
     """The lessons of a merge, once. Raises ModelError with nothing written, to be tried again.
 
@@ -54,8 +42,9 @@ def distil(
     threads = [t for t in threads if t.comments and not project.ignores(t.path)]
     threads.sort(key=lambda thread: not thread.led_to_change)
     if model:
-        said = [*map(_show, threads)]
-        drafts = _proposed(excerpt(change, project), said, space, model, recorder)
+        shown = excerpt(change, project)
+        material = Material(model=model.name, change=shown, threads=threads, by_member=by_member)
+        drafts = _proposed(material, space, model, recorder)
     else:
         drafts = list(_in_their_own_words(threads, change))[:MAX_THREAD_LESSONS]
     lessons = []
@@ -88,8 +77,9 @@ def teach(
     lessons, mark = [original], f"{_MARK}{original.id}"
     if model and not space.mark(mark):
         with suppress(ModelError):
-            said = ["\n".join(filter(None, (text, bad, good)))]
-            for draft in _proposed(Change(()), said, space, model, recorder, but=original.id):
+            note = Thread(tuple(filter(None, (text, bad, good))))
+            material = Material(model=model.name, change=Change(()), threads=[note])
+            for draft in _proposed(material, space, model, recorder, but=original.id):
                 draft.source, draft.url, draft.path = source, url, path or draft.path
                 lessons.append(keep(draft, space))
             space.set_mark(mark, True)
@@ -97,35 +87,24 @@ def teach(
 
 
 def _proposed(
-    change: Change,
-    said: list[str],
-    space: Space,
-    model: Model,
-    recorder: Recorder | None,
-    but: str = "",
+    material: Material, space: Space, model: Model, recorder: Recorder | None, but: str = ""
 ) -> list[Draft]:
-    if not change.files and not said:
+    files = material.change.files
+    if not files and not material.threads:
         return []
-    known = [lesson for lesson in _related(change, said, space) if lesson.id != but]
-    material = Material(model=model.name, change=change, said=said, known=known)
+    material.known = [lesson for lesson in _related(material, space) if lesson.id != but]
     recorder = recorder or Recorder()
-    about = f"{counted(len(change.files), 'file')}, {counted(len(known), 'known lesson')}"
+    about = f"{counted(len(files), 'file')}, {counted(len(material.known), 'known lesson')}"
     recorder.add("input", "distil", about, material)
     return propose(material, model, recorder).lessons
 
 
-def _related(change: Change, said: Sequence[str], space: Space) -> list[Precedent]:
-    by_words = space.recall(
-        clip("\n".join((change.title, change.description, *said)), 4_000), 4, ["lesson"]
-    )
+def _related(material: Material, space: Space) -> list[Precedent]:
+    change = material.change
+    said = "\n".join((change.title, change.description, *material.comments))
+    by_words = space.recall(clip(said, 4_000), 4, ["lesson"])
     by_code = space.examine(change).lessons if change.files else ()
     return [*[p for p in by_code if p.kind == "lesson"][:3], *by_words]
-
-
-def _show(thread: Thread) -> str:
-    about = [f"On this line of {thread.path}: {thread.code.strip()}"] if thread.code else []
-    ending = ["(The line was then changed.)"] if thread.led_to_change else []
-    return "\n".join((*about, *(clip(comment, 2_000) for comment in thread.comments), *ending))
 
 
 def _in_their_own_words(threads: Sequence[Thread], change: Change) -> Iterator[Draft]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from app.reviewer import Finding
 from app.reviewer.findings import Side
-from app.reviewer.places import places
+from app.reviewer.places import fingerprint_of, outcome_key, places
 from memory_engine import Change, Outcome, Space
 from memory_engine.code.secrets import redact_change
 from memory_engine.glyph import Verdict
@@ -24,7 +24,7 @@ def record_raised(space: Space, subject: str, findings: Iterable[Finding]) -> No
     known = _outcomes(space, subject)
     raised = [
         Outcome(
-            finding=f"{subject}:{finding.fingerprint}",
+            finding=outcome_key(subject, finding.fingerprint),
             verdict="raised",
             at=space.clock(),
             glyphs=tuple(precedent.id for precedent in finding.precedents),
@@ -48,12 +48,17 @@ def record_merged(space: Space, subject: str, change: Change) -> None:
         space.record(_decided(outcome, "accepted", space) for outcome in accepted)
 
 
-def dismiss(space: Space, subject: str, fingerprint: str) -> bool:
-    """Record a member's rejection. False if no such finding was raised."""
+def raised_from(space: Space, subject: str, fingerprint: str) -> tuple[str, ...]:
+    """The ids of the glyphs that a finding cited."""
     outcome = _outcomes(space, subject).get(fingerprint)
-    if outcome:
-        space.record([_decided(outcome, "dismissed", space)])
-    return outcome is not None
+    return outcome.glyphs if outcome else ()
+
+
+def dismiss(space: Space, subject: str, fingerprint: str) -> None:
+    """Record a member's rejection, even of a finding that a lost cache or an old snapshot lacks."""
+    unknown = Outcome(outcome_key(subject, fingerprint), "raised", at=0)
+    outcome = _outcomes(space, subject).get(fingerprint, unknown)
+    space.record([_decided(outcome, "dismissed", space)])
 
 
 def undismiss(space: Space, subject: str, fingerprint: str) -> None:
@@ -63,8 +68,8 @@ def undismiss(space: Space, subject: str, fingerprint: str) -> None:
 
 
 def _outcomes(space: Space, subject: str) -> dict[str, Outcome]:
-    keyed = ((*outcome.finding.rpartition(":"), outcome) for outcome in space.outcomes())
-    return {fingerprint: outcome for owner, _, fingerprint, outcome in keyed if owner == subject}
+    keyed = ((fingerprint_of(outcome), outcome) for outcome in space.outcomes())
+    return {key: o for key, o in keyed if o.finding == outcome_key(subject, key)}
 
 
 def _decided(outcome: Outcome, verdict: Verdict, space: Space) -> Outcome:

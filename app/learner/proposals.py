@@ -1,6 +1,7 @@
 """Asks a model for lessons, and keeps those that the material bears out."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from pydantic import BaseModel
@@ -16,6 +17,7 @@ from memory_engine.code.tokens import squeeze
 
 MAX_LESSONS = 3
 MAX_SAID_CHARACTERS = 24_000
+MAX_COMMENT_CHARACTERS = 8_000
 MIN_EVIDENCE_CHARACTERS = 12
 MIN_EXAMPLE_CHARACTERS = 6
 MIN_RULE_WORDS = 3
@@ -54,14 +56,31 @@ class Proposals(BaseModel):
     lessons: list[Proposal]
 
 
+@dataclass(frozen=True)
+class Thread:
+    """A review thread, holding only the comments of members: never a bot's or a stranger's."""
+
+    comments: tuple[str, ...]
+    path: str = ""
+    code: str = ""
+    """The line that it was opened on."""
+    url: str | None = None
+    led_to_change: bool = False
+
+
 class Material(BaseModel):
     """All that a distillation reads. With the model's reply, it is enough to replay."""
 
     model: str
     change: Change
-    said: list[str]
-    """By members: threads, each with the code that it is about, or a note."""
-    known: list[Precedent]
+    threads: list[Thread]
+    by_member: bool = True
+    """Whether a member wrote the title and description. Their author can edit them after review."""
+    known: list[Precedent] = []
+
+    @property
+    def comments(self) -> list[str]:
+        return [comment for thread in self.threads for comment in thread.comments]
 
 
 class Distilled(BaseModel):
@@ -70,7 +89,7 @@ class Distilled(BaseModel):
 
 def propose(material: Material, model: Model, recorder: Recorder) -> Distilled:
     offered, known = briefing.offer(material.known)
-    said = "\n".join(briefing.quoted(text, MAX_SAID_CHARACTERS) for text in material.said)
+    said = "\n".join(briefing.quoted(_show(t), MAX_SAID_CHARACTERS) for t in material.threads)
     prompt = briefing.sections(
         change=briefing.show_purpose(material.change),
         known_lessons=known,
@@ -91,22 +110,32 @@ def propose(material: Material, model: Model, recorder: Recorder) -> Distilled:
     return distilled
 
 
+def _show(thread: Thread) -> str:
+    about = [f"On this line of {thread.path}: {thread.code.strip()}"] if thread.code else []
+    ending = ["(The line was then changed.)"] if thread.led_to_change else []
+    comments = (clip(comment, MAX_COMMENT_CHARACTERS) for comment in thread.comments)
+    return "\n".join((*about, *comments, *ending))
+
+
 def _grounded(
     proposal: Proposal, material: Material, offered: list[Precedent], prompt: str
 ) -> Draft | None:
-    """A lesson must rest on code that was removed or on people's words, never on added text."""
-    change = material.change
-    said = "\n".join((change.title, change.description, *material.said))
-    bad = _found(proposal.bad, MIN_EXAMPLE_CHARACTERS, *_sides(change, "-"), *material.said)
-    good = _found(proposal.good, 1, *_sides(change, "+"), *material.said)
+    """A lesson must rest on code that was removed or on members' words, never on added text."""
+    change, comments = material.change, material.comments
+    purpose = f"{change.title}\n{change.description}"
+    said = "\n".join((purpose if material.by_member else "", *comments))
+    added = list(_sides(change, "+"))
+    removed = [*_sides(change, "-"), *(t.code for t in material.threads if t.led_to_change)]
+    bad = _found(proposal.bad, MIN_EXAMPLE_CHARACTERS, *removed, *comments)
+    good = _found(proposal.good, 1, *added, *comments)
     # Code that the change leaves in place or adds can't be what it teaches to avoid.
-    bad = "" if _found(bad, 1, *_sides(change, "+"), good) else bad
+    bad = "" if _found(bad, 1, *added, good) else bad
     rule, reason = (vetted(text, offered, prompt) for text in (proposal.rule, proposal.reason))
     if not rule or reason is None or len(words(rule)) < MIN_RULE_WORDS:
         return None
     if not bad and not _found(proposal.evidence, MIN_EVIDENCE_CHARACTERS, said):
         return None
-    if _dictated(rule, change, said):
+    if _dictated(rule, vouched=[said, *removed], unvouched=[purpose, *added]):
         return None
     same = cited([proposal.same_as or ""], offered)
     return Draft(
@@ -120,12 +149,10 @@ def _grounded(
     )
 
 
-def _dictated(rule: str, change: Change, said: str) -> bool:
-    """Whether the rule's words come mostly from added text, as when a diff gives an order."""
-    vouched = set(words("\n".join((said, *_sides(change, "-")))))
-    added = set(words("\n".join(_sides(change, "+"))))
-    mine = set(words(rule))
-    return 2 * len(mine & added - vouched) > len(mine)
+def _dictated(rule: str, vouched: list[str], unvouched: list[str]) -> bool:
+    """Whether most of the rule's words are only in unvouched text, as when a diff gives orders."""
+    mine, safe, unsafe = (set(words("\n".join(texts))) for texts in ([rule], vouched, unvouched))
+    return 2 * len(mine & unsafe - safe) > len(mine)
 
 
 def _found(quote: str | None, shortest: int, *texts: str) -> str:

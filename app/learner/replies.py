@@ -1,7 +1,6 @@
 """Tells whether a member's reply to a finding rejects it."""
 
 import re
-from contextlib import suppress
 
 from pydantic import BaseModel
 
@@ -24,8 +23,12 @@ _REJECTION = re.compile(
     r"|\U0001f44e|:thumbsdown:|:-1:|^\s*(-1|no|nope|wrong)\W*$",
     re.IGNORECASE,
 )
+# A rejection silences advice across the project, so any sign of agreement outweighs one.
 _AGREEMENT = re.compile(
-    r"\b(fixed|good catch|will fix|i'll fix|you're right|not (a false|by design|on purpose))", re.I
+    r"\b(fixed|fixing|good catch|you're right|(will|i'll) (fix|change|update|remove))"
+    r"|^\W*(done|changed|updated|removed|addressed)\b(?! (\w+ )?(on purpose|by design))"
+    r"|\b(fine|ok|okay) now\b|(\bnot|n't) (think|sure|a false|by design|on purpose)",
+    re.IGNORECASE,
 )
 _QUOTED_OR_ASKED = re.compile(r"^\s*>.*$|[^.!?\n]*\?", re.MULTILINE)
 
@@ -36,15 +39,25 @@ class _Reading(BaseModel):
     rejects: bool
 
 
-def rejects(reply: str, finding_message: str = "", model: Model | None = None) -> bool:
-    """A model reads any language. Without one, only plain English rejections count."""
+def rejects(reply: str, finding_message: str = "", model: Model | None = None) -> bool | None:
+    """A model reads any language. Without one, only plain English rejections count.
+
+    None if the wording doesn't reject, and the model can be asked only later.
+    """
     reply = reply[:_MAX_REPLY_CHARACTERS]
-    if model:
-        prompt = sections(
-            comment=quoted(finding_message, 1_000), reply=quoted(reply, _MAX_REPLY_CHARACTERS)
-        )
-        with suppress(ModelError):
-            reading, _ = model.ask(Question("reply", _INSTRUCTIONS, prompt, _Reading), Recorder())
-            return reading.rejects
+    if not model:
+        return _plainly_rejects(reply)
+    prompt = sections(
+        comment=quoted(finding_message, 1_000), reply=quoted(reply, _MAX_REPLY_CHARACTERS)
+    )
+    try:
+        reading, _ = model.ask(Question("reply", _INSTRUCTIONS, prompt, _Reading), Recorder())
+    except ModelError as error:
+        otherwise = None if error.cause in ("unavailable", "capped") else False
+        return _plainly_rejects(reply) or otherwise
+    return reading.rejects
+
+
+def _plainly_rejects(reply: str) -> bool:
     stated = _QUOTED_OR_ASKED.sub("", reply.replace("\u2019", "'"))
     return bool(_REJECTION.search(stated)) and not _AGREEMENT.search(stated)

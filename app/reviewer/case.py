@@ -52,7 +52,8 @@ def gather(
         memory_is_empty=recollection == Recollection() and not any(space.counts().values()),
         silence=Silence.of(space) if may_speak else Silence(),
         earlier=earlier,
-        judged=previous.judged if previous else [],
+        # A defect may outlive the precedent that its finding cited, so the model must look again.
+        judged=previous.judged if previous and len(earlier) == len(previous.findings) else [],
         recalled=[],
     )
 

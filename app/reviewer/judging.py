@@ -22,6 +22,7 @@ MAX_CLAIMS = 10
 """New findings from one part."""
 MAX_REJECTED_SHOWN = 5
 _RAISED_TOKENS = 400
+_PRECEDENT_TOKENS = briefing.MEMORY_TOKENS - _RAISED_TOKENS
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Judge:
         files, paths = judgement.part.files, judgement.part.paths
         raised = _within([_show_raised(f) for f in self.raised if f.path in paths], _RAISED_TOKENS)
         precedents, hints = self._precedents(files)
-        offered, shown = briefing.offer(precedents, hints, briefing.MEMORY_TOKENS - _RAISED_TOKENS)
+        offered, shown = briefing.offer(precedents, hints, _PRECEDENT_TOKENS)
         purpose, diff = briefing.show_purpose(self.case.change), briefing.show_files(files)
         prompt = briefing.sections(
             change=purpose, precedents=shown, already_raised=raised, diff=diff
@@ -91,8 +92,9 @@ class Judge:
         question = Question(name, instructions, prompt, Verdicts, self.tools, repairs)
         reply, _ = self.model.ask(question, self.recorder)
 
-        # Of two verdicts on one claim, a refutation wins.
-        verdicts = {v.claim: v for v in sorted(reply.verdicts, key=lambda v: v.verdict != "holds")}
+        # A verdict with no reason only fills in the form. Of two on one claim, a refutation wins.
+        reasoned = (verdict for verdict in reply.verdicts if verdict.reason.strip())
+        verdicts = {v.claim: v for v in sorted(reasoned, key=lambda v: v.verdict != "holds")}
         for number, claim in enumerate(claims, 1):
             verdict, is_new = verdicts.get(number), number <= len(new)
             if verdict and verdict.verdict == "refuted":
@@ -118,12 +120,11 @@ class Judge:
 
     def _claims_prompt(self, claims: Sequence[Finding], part: Part) -> str:
         rejected = self.case.silence.nearest(claims, MAX_REJECTED_SHOWN)
-        precedents = (precedent for claim in claims for precedent in claim.precedents)
+        cited = (precedent for claim in claims for precedent in claim.precedents)
+        _, precedents = briefing.offer(cited, tokens=_PRECEDENT_TOKENS)
         return briefing.sections(
             change=briefing.show_purpose(self.case.change),
-            precedents=briefing.offer(precedents, tokens=briefing.MEMORY_TOKENS - _RAISED_TOKENS)[
-                1
-            ],
+            precedents=precedents,
             rejected_by_the_team=_within(
                 [briefing.quoted(m, 200) for m in rejected], _RAISED_TOKENS
             ),

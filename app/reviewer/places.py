@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from app.reviewer.findings import Finding, Side
-from memory_engine import FileDiff, Hunk
+from memory_engine import FileDiff, Hunk, Outcome
 from memory_engine.code.secrets import redact
 from memory_engine.code.tokens import squeeze
 
@@ -48,6 +48,14 @@ def fingerprint(finding: Finding, taken: Collection[str] = ()) -> str:
     """From the line's text, not its number. A count tells findings on equal lines apart."""
     identity = f"{finding.path}\0{finding.side}\0{squeeze(finding.code)}"
     return next(digest for n in count() if (digest := _digest(f"{identity}\0{n}")) not in taken)
+
+
+def outcome_key(subject: str, fingerprint: str) -> str:
+    return f"{subject}:{fingerprint}"
+
+
+def fingerprint_of(outcome: Outcome) -> str:
+    return outcome.finding.rpartition(":")[2]
 
 
 def hunk_digest(path: str, hunk: Hunk) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from app.reviewer.findings import Finding
+from app.reviewer.places import fingerprint, fingerprint_of
 from app.reviewer.wording import ALIKE, alike, overlap
 from memory_engine import Space
 
@@ -19,6 +20,8 @@ class Silence(BaseModel):
     """Those rejected at least as often as followed, unless someone has pinned them."""
     rejections: list[tuple[str, str, str]] = []
     """The precedent (or nothing), line and message of each rejected finding, latest first."""
+    fingerprints: set[str] = set()
+    """A line has one thread, so a new finding there would reopen the one that was rejected."""
 
     @classmethod
     def of(cls, space: Space) -> "Silence":
@@ -34,12 +37,16 @@ class Silence(BaseModel):
             rejections=[
                 (next(iter(outcome.glyphs), ""), outcome.code[1:], outcome.message)
                 for outcome in dismissed[:MAX_REJECTIONS]
+                if outcome.message
             ],
+            fingerprints=set(map(fingerprint_of, dismissed[:MAX_REJECTIONS])),
         )
 
     def covers(self, finding: Finding) -> bool:
         cited = {precedent.id for precedent in finding.precedents}
         if finding.precedents and finding.precedents[0].id in self.precedents:
+            return True
+        if (finding.fingerprint or fingerprint(finding)) in self.fingerprints:
             return True
         return any(
             (glyph in cited and alike(code, finding.code))

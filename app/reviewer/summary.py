@@ -59,7 +59,7 @@ class Coverage:
         if not self.case.change.files:
             return
         if not model:
-            yield "No model is configured, so this is from memory alone and not a full review."
+            yield "No model was asked, so this is from memory alone and not a full review."
             return
         doubts = list(dict.fromkeys(filter(None, map(doubt, judgements))))
         if not judgements:

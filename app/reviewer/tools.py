@@ -62,11 +62,10 @@ def file_tools(files: ProjectFiles, project: ProjectSettings) -> list[Tool]:
         """Find the lines of the project that contain this exact text."""
         if not 3 <= len(text) <= MAX_QUERY_CHARACTERS or not text.isprintable():
             return f"Search for 3 to {MAX_QUERY_CHARACTERS} characters of one line."
-        # A hit inside a redacted value would let a secret be guessed a character at a time.
         hits = [
-            f"{path}:{number} |{clip(redact(line).strip(), 200)}"
+            f"{path}:{number} |{clip(shown, 200)}"
             for path, number, line in files.search(text)
-            if allowed(path) and redact(line).count(text) == line.count(text)
+            if allowed(path) and (shown := _hit(line, text))
         ]
         more = [f"and {len(hits) - MAX_HITS} more"] if len(hits) > MAX_HITS else []
         return "\n".join(hits[:MAX_HITS] + more) or "Nothing was found."
@@ -84,3 +83,11 @@ def recall_tool(
         return text or "Nothing was found."
 
     return recall
+
+
+def _hit(line: str, text: str) -> str:
+    """Nothing if the text lies in a secret, which could else be guessed a character at a time."""
+    # A key's lines are only known by the header above them, so any line might be under one.
+    shown = redact(f"PRIVATE KEY\n{line}").partition("\n")[2]
+    sought = text.casefold()  # GitLab's search ignores case.
+    return shown.strip() if shown.casefold().count(sought) == line.casefold().count(sought) else ""

@@ -16,6 +16,9 @@ import zlib
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import certifi
 
 from app.settings import Settings
 
@@ -173,6 +176,15 @@ class ModelServer:
             "verdict": verdict,
             "fix_is_right": True,
         }
+
+
+def trust_one_certificate(folder, monkeypatch):
+    """Each call loads the trusted certificates, which takes longer than the rest of a test."""
+    ending = "-----END CERTIFICATE-----"
+    first = Path(certifi.where()).read_text().partition(ending)[0] + ending
+    (folder / "trusted.pem").write_text(first)
+    monkeypatch.setenv("SSL_CERT_FILE", str(folder / "trusted.pem"))
+    monkeypatch.delenv("SSL_CERT_DIR", raising=False)
 
 
 class _Handler(BaseHTTPRequestHandler):

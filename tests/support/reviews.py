@@ -1,14 +1,11 @@
 """A small shop whose team once fixed a slow log line, and fixtures for reviewing it."""
 
-from pathlib import Path
-
-import certifi
 import pytest
 
 from app.models import build_model
 from app.settings import Settings
 from memory_engine import Change, parse_diff
-from tests.support.models import ModelServer
+from tests.support.models import ModelServer, trust_one_certificate
 from tests.support.repos import change_of, diff_of
 
 FIX_TITLE = "Fix CPU spike: stop serialising the payment payload in logs"
@@ -61,12 +58,7 @@ def the_repeat(path="refunds.js"):
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    # Each call loads the trusted certificates, which takes longer than the rest of a test.
-    ending = "-----END CERTIFICATE-----"
-    first = Path(certifi.where()).read_text().partition(ending)[0] + ending
-    (tmp_path / "trusted.pem").write_text(first)
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "trusted.pem"))
-    monkeypatch.delenv("SSL_CERT_DIR", raising=False)
+    trust_one_certificate(tmp_path, monkeypatch)
     with ModelServer() as running:
         yield running
 

@@ -14,7 +14,7 @@ from app.jobs.handlers.tasks import parse_task
 from app.sandbox import Sandbox
 from app.settings import Settings
 from memory_engine import PrecedentError
-from tests.support.models import ModelServer
+from tests.support.models import ModelServer, trust_one_certificate
 
 TITLE = "Stop serialising whole payments in the log"
 REASON = "JSON.stringify of every payment spiked the CPU."
@@ -137,7 +137,8 @@ def team(memory, tmp_path):
 
 
 @pytest.fixture
-def model(team):
+def model(team, tmp_path, monkeypatch):
+    trust_one_certificate(tmp_path, monkeypatch)
     with ModelServer() as server:
         team.configure(**server.settings("vertex"))
         yield server

@@ -1,5 +1,6 @@
 """Finding the work that events should have brought. GitLab does not send a missed event again."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -25,11 +26,17 @@ from app.jobs.handlers.warm_start import is_warm
 from memory_engine import Memory, Space
 
 MARK = "catch-up"
-"""The time before which all work is finished."""
+"""The time before which all work is finished, or given up."""
+ASKED_MARK = "catch-up-asked"
+"""While work is unfinished, the time of a round that asked for all of it."""
 OVERLAP_SECONDS = 300
 """Allows for clocks that differ, and for GitLab noting an update late."""
 RETRY_SECONDS = 3600
 """How soon work that a round asked for, and that failed, is asked for again."""
+GIVE_UP_SECONDS = 3 * 86_400
+"""Work that always fails would otherwise hold the mark, and make every round longer."""
+
+log = logging.getLogger(__name__)
 
 
 def catch_up_tasks(memory: Memory, now: float) -> list[Task]:
@@ -47,8 +54,7 @@ def start_watching(project: Project, space: Space) -> None:
 
 def on_catch_up(project: Project, space: Space, warm_start: int) -> list[Task]:
     """The mark stays behind the work that this returns, until a later round finds it done."""
-    now, mark = space.clock(), space.mark(MARK)
-    since = mark - OVERLAP_SECONDS
+    now, since = space.clock(), space.mark(MARK) - OVERLAP_SECONDS
     updated_after = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     occasion = f"catch-up {now // RETRY_SECONDS:.0f}"
     updated = []
@@ -57,7 +63,7 @@ def on_catch_up(project: Project, space: Space, warm_start: int) -> list[Task]:
     requests = (MergeRequest(project, info) for info in updated)
     missed = [work for request in requests for work in _missed(request, space, since, occasion)]
     if updated:  # Any write makes a snapshot, which an idle project does not need.
-        space.set_mark(MARK, max(mark, min([now, *(at for at, _ in missed)])))
+        _advance(space, now, missed)
 
     # Merges go first, so that the reviews know of them.
     missed.sort(key=lambda work: (not isinstance(work[1], MergeTask), work[0]))
@@ -69,6 +75,17 @@ def on_catch_up(project: Project, space: Space, warm_start: int) -> list[Task]:
     return tasks
 
 
+def _advance(space: Space, now: float, missed: list[tuple[float, Task]]) -> None:
+    mark = max(space.mark(MARK), min([now, *(at for at, _ in missed)]))
+    asked = space.mark(ASKED_MARK) or now
+    if now - asked > GIVE_UP_SECONDS:
+        mark, asked = max(mark, asked), now
+        for task in (task for at, task in missed if at < mark - OVERLAP_SECONDS):
+            log.warning("Catch-up asks for %s for the last time.", task.key)
+    space.set_mark(MARK, mark)
+    space.set_mark(ASKED_MARK, asked if missed else None)
+
+
 def _missed(
     request: MergeRequest, space: Space, since: float, occasion: str
 ) -> Iterator[tuple[float, Task]]:
@@ -77,6 +94,7 @@ def _missed(
     progress = Progress.load(space, iid)
     if info.state == "closed":
         discard(space, iid)
+        Progress.close(space, iid)
     if info.state == "merged" and (merged_at := info.merged_at or info.updated_at) >= since:
         stage = merge_stage(space, iid)
         if stage != "done":

@@ -7,7 +7,7 @@ from app.jobs.handlers.context import Context
 from app.jobs.handlers.exchange import Exchange
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_rejections
-from app.jobs.handlers.reviews import project_settings
+from app.jobs.handlers.settings import project_settings
 from app.jobs.handlers.tasks import NoteTask
 from memory_engine import Space
 

@@ -12,8 +12,9 @@ from app.gitlab.resources import Discussion, Note
 from app.jobs.handlers.context import Context
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import reject
-from app.jobs.handlers.reviews import project_settings, review_now
-from app.learner import answer, teach
+from app.jobs.handlers.reviews import review_now
+from app.jobs.handlers.settings import project_settings
+from app.learner import answer, raised_from, teach
 from memory_engine import Glyph, Precedent, Space
 
 MAX_CITED = 3
@@ -116,8 +117,9 @@ class Exchange:
             return cited or "Nothing in my memory stands behind this finding."
         recalled = self.space.examine(read_change(self.request), MAX_CITED)
         shown = project_settings(self.request).mode == "comment" and self.progress.review
+        lacking = "I have posted no review here." if self.request.is_open else "My review is over."
         return paragraphs(
-            prose(shown.summary) if shown else "I have posted no review here.",
+            prose(shown.summary) if shown else lacking,
             bullets("The nearest fixes and lessons:", map(self._cite, recalled.lessons)),
             bullets("Changes that shaped these lines:", map(self._cite, recalled.history)),
         )
@@ -144,9 +146,8 @@ class Exchange:
 
     def _cited(self) -> list[Glyph]:
         """The precedents of this thread's finding."""
-        finding = f"{self.request.name}:{self.request.fingerprint(self.discussion)}"
-        outcomes = (outcome for outcome in self.space.outcomes() if outcome.finding == finding)
-        return self._glyphs(glyph for outcome in outcomes for glyph in outcome.glyphs)
+        fingerprint = self.request.fingerprint(self.discussion)
+        return self._glyphs(raised_from(self.space, self.request.name, fingerprint))
 
     def _taught(self) -> list[Glyph]:
         """The lessons that came from this thread."""

@@ -3,12 +3,13 @@
 from app.gitlab.errors import UnavailableError
 from app.gitlab.landed import landed_changes, whole_change
 from app.gitlab.merge_request import MergeRequest
+from app.gitlab.project import DEVELOPER
 from app.gitlab.threads import members_threads
 from app.jobs.handlers.context import Context
 from app.jobs.handlers.held import discard
 from app.jobs.handlers.progress import Progress, merge_stage, set_merge_stage
 from app.jobs.handlers.rejections import take_rejections
-from app.jobs.handlers.reviews import project_settings
+from app.jobs.handlers.settings import project_settings
 from app.jobs.handlers.tasks import DistilTask, ScanTask, Task
 from app.learner import distil, record_merged
 from app.models import ModelError
@@ -40,13 +41,17 @@ def on_distil(request: MergeRequest, space: Space, context: Context) -> None:
         return
     threads = members_threads(request)
     if context.model or any(thread.led_to_change for thread in threads):
-        change, settings = whole_change(request), project_settings(request)
+        change, settings, model = whole_change(request), project_settings(request), context.model
+        author = request.info.author
+        by_member = not author or request.project.access(author.id) >= DEVELOPER
         run = context.runs.record(
             "distil", space.name, request.name, url=request.url, key=change.commit
         )
         try:
             with run as recorder:
-                distil(change, threads, space, context.model, recorder, project=settings)
+                distil(
+                    change, threads, space, model, recorder, project=settings, by_member=by_member
+                )
         except ModelError as error:
             if error.cause == "capped":
                 return  # Catch-up asks again, until there is a new day's budget.
@@ -62,5 +67,4 @@ def _close_review(request: MergeRequest, space: Space, context: Context, teaches
         if teaches:
             record_merged(space, request.name, whole_change(request))
     discard(space, request.iid)
-    kept = progress.model_dump(include={"answered", "unsent", "weighed", "rejected"})
-    Progress(**kept).save(space, request.iid)
+    Progress.close(space, request.iid)

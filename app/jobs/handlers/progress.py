@@ -13,9 +13,11 @@ from memory_engine import Space
 
 MAX_MODEL_ATTEMPTS = 3
 
+_SAID = ("paused", "unsent", "answered", "weighed", "rejected")
+
 
 class Progress(BaseModel):
-    """Only the tasks of the merge request's own partition write it, so they cannot race."""
+    """Only the tasks of the merge request's own partition save it, so they cannot race."""
 
     head: str = ""
     target: str = ""
@@ -24,6 +26,8 @@ class Progress(BaseModel):
     passed_over: Literal["", "draft", "paused"] = ""
     attempts: int = 0
     """Reviews of this head."""
+    failed_reads: int = 0
+    """Tries in a row at which GitLab did not give the diff."""
     outdated: bool = False
     """Another review is due, whatever the head: a finding was rejected, say."""
     paused: bool = False
@@ -44,6 +48,20 @@ class Progress(BaseModel):
         unused = {"review": {"lessons", "history"}}
         fields = self.model_dump(mode="json", exclude=unused, exclude_defaults=True)
         space.set_mark(f"progress:{iid}", fields or None)
+
+    @staticmethod
+    def close(space: Space, iid: int) -> None:
+        """Keep only what people have said. It is one write, so any partition may do it."""
+
+        def said(fields: dict[str, object] | None) -> dict[str, object] | None:
+            return {name: value for name, value in (fields or {}).items() if name in _SAID} or None
+
+        space.change_mark(f"progress:{iid}", said)
+
+    def read_afresh(self) -> None:
+        """Have the next review's model read every hunk, and not only those that changed."""
+        if self.review:
+            self.review.judged = []
 
     def is_current(self, info: MergeRequestInfo) -> bool:
         """Whether nothing calls for a review."""

@@ -9,6 +9,7 @@ from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import DEVELOPER
 from app.gitlab.resources import Discussion, Note
 from app.jobs.handlers.progress import Progress
+from app.jobs.handlers.settings import project_settings
 from app.jobs.handlers.tasks import ThumbsDownTask
 from app.learner import dismiss, rejects, undismiss
 from app.models import Model
@@ -26,8 +27,8 @@ def take_rejections(
         if not fingerprint or fingerprint in progress.rejected:
             continue
         if reply := _rejecting_reply(request, thread, model, progress):
-            request.reply(thread, reply, ACKNOWLEDGEMENT)
-            reject(request, thread, space, progress, "reply")
+            reject(request, thread, space, progress, "reply", reply)
+            progress.answered.append(reply.id)
         elif any(_may_reject(request, user.id) for user in request.thumbs_down(thread.notes[0])):
             reject(request, thread, space, progress, "thumbs-down")
     progress.save(space, request.iid)
@@ -45,6 +46,7 @@ def take_thumbs_down(task: ThumbsDownTask, request: MergeRequest, space: Space) 
     elif task.revoked and progress.rejected.get(fingerprint) == "thumbs-down":
         undismiss(space, request.name, fingerprint)
         del progress.rejected[fingerprint]
+        progress.read_afresh()
         progress.outdated = True
     progress.save(space, request.iid)
 
@@ -55,11 +57,15 @@ def reject(
     space: Space,
     progress: Progress,
     how: Literal["reply", "thumbs-down"],
+    to_acknowledge: Note | None = None,
 ) -> None:
     fingerprint = request.fingerprint(thread)
     dismiss(space, request.name, fingerprint)
-    if not thread.notes[0].resolved:
-        request.resolve(thread, True)
+    if project_settings(request).mode != "shadow":
+        if to_acknowledge:
+            request.reply(thread, to_acknowledge, ACKNOWLEDGEMENT)
+        if not thread.notes[0].resolved:
+            request.resolve(thread, True)
     progress.rejected[fingerprint] = how
     progress.outdated = True
 
@@ -80,10 +86,11 @@ def _rejecting_reply(
     request: MergeRequest, thread: Discussion, model: Model | None, progress: Progress
 ) -> Note | None:
     for note in unweighed_replies(request, thread, progress):
-        if rejects(without_quotes(note.body), thread.notes[0].body, model):
-            progress.answered.append(note.id)
+        verdict = rejects(without_quotes(note.body), thread.notes[0].body, model)
+        if verdict:
             return note
-        progress.weighed.append(_wording(note))
+        if verdict is not None:
+            progress.weighed.append(_wording(note))
     return None
 
 

@@ -1,8 +1,7 @@
 """Reviewing a merge request, and delivering the review as the project's mode asks."""
 
-from functools import partial
-
 from app.gitlab.diffs import read_change
+from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.files import FilesAt
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.publisher import publish
@@ -10,15 +9,17 @@ from app.jobs.handlers.context import Context
 from app.jobs.handlers.held import Held, discard, held_review, hold
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_rejections
+from app.jobs.handlers.settings import project_settings
 from app.jobs.handlers.tasks import ReleaseTask, ReviewTask
 from app.learner import record_raised
-from app.reviewer import ProjectSettings, Review, read_project_settings, review
-from app.reviewer.project import SETTINGS_FILE
+from app.reviewer import ProjectSettings, Review, review
 from memory_engine import Change, Space
 from memory_engine.code.secrets import redact
 
 MAX_SETTLES = 5
 """A steady stream of pushes must not put the review off for ever."""
+MAX_QUIET_READS = 3
+"""Tries at a diff in an outage, after which the merge request is told."""
 
 
 def on_review(task: ReviewTask, request: MergeRequest, space: Space, context: Context) -> None:
@@ -49,21 +50,21 @@ def review_now(
     request.wait_for_diff()
     if not request.is_open:
         return
-    change = read_change(request)
-    settings = project_settings(request, change if context.model else None)
-    waits = request.info.is_draft and not settings.drafts
-    if not asked and (progress.paused or waits):
+    settings = project_settings(request)
+    if not asked and (progress.paused or (request.info.is_draft and not settings.drafts)):
         progress.passed_over = "paused" if progress.paused else "draft"
         _save(progress, request, space)
         return
 
+    change = _read(request, space, progress, settings)
+    if context.model:
+        settings = project_settings(request, change)
     if progress.review or request.info.user_notes_count != 0:
         take_rejections(request, space, context.model, progress)
     if settings.gate and settings.mode == "comment":
         request.set_status("running", "Reviewing")
-    previous = progress.review
-    if asked and previous:
-        previous = previous.model_copy(update={"judged": []})
+    if asked:
+        progress.read_afresh()
     info = request.info
     run = context.runs.record(
         "review", space.name, request.name, url=request.url, key=f"{key}@{info.version}"
@@ -75,7 +76,7 @@ def review_now(
             model=context.model,
             files=FilesAt(request.project, info.head),
             project=settings,
-            previous=previous,
+            previous=progress.review,
             recorder=recorder,
         )
     if request.refresh() or not request.is_open:
@@ -107,15 +108,24 @@ def show(
     publish(request, change, result, settings)
 
 
-def project_settings(request: MergeRequest, to_read: Change | None = None) -> ProjectSettings:
-    """From the target branch, so that a merge request cannot change the rules of its own review.
-
-    Rule files cost a request each, so they are fetched only for a change that a model is `to_read`.
-    """
-    read = partial(request.project.read, request.info.target_branch)
-    if not to_read:
-        return read_project_settings({SETTINGS_FILE: read(SETTINGS_FILE)}.get)
-    return read_project_settings(read, [file.path for file in to_read.files])
+def _read(
+    request: MergeRequest, space: Space, progress: Progress, settings: ProjectSettings
+) -> Change:
+    """If GitLab withholds the diff, an earlier summary must not stand as if it were of this one."""
+    try:
+        change = read_change(request)
+    except GitLabError as error:
+        progress.failed_reads += 1
+        progress.outdated = True
+        progress.save(space, request.iid)
+        may_pass = isinstance(error, UnavailableError) and progress.failed_reads < MAX_QUIET_READS
+        if settings.mode == "comment" and not may_pass:
+            cause = f" (HTTP {error.status})" if error.status else ""
+            summary = f"Nothing was reviewed, because GitLab did not give the diff{cause}."
+            publish(request, Change(()), Review(status="failed", summary=summary), settings)
+        raise
+    progress.failed_reads = 0
+    return change
 
 
 def _deliver(

@@ -73,6 +73,14 @@ def test_a_rejection_holds_even_when_the_cache_is_lost(team, repeat):
     assert (repeat.threads[0].resolved, len(repeat.threads[0].notes)) == (True, 3)
 
 
+def test_a_rejection_is_not_lost_when_its_acknowledgement_is_retried(team, repeat):
+    team.configure(retry_seconds=0.01)
+    review(team, repeat.web_url)
+    repeat.threads[0].reply("Won't fix.")
+    team.gitlab.fail("POST", "/notes$", 503)
+    assert not review(team, repeat.web_url).findings
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [

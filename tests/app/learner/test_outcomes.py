@@ -57,7 +57,7 @@ def test_a_finding_on_a_removed_line_is_accepted_when_the_line_is_back(server, m
 def test_rejected_advice_stays_away_in_every_file_until_the_rejection_is_revoked(shop):
     before = shop.standing(the_fix().commit).strength
     finding = raise_on("!13", shop)
-    assert dismiss(shop, "!13", finding.fingerprint)
+    dismiss(shop, "!13", finding.fingerprint)
     assert counts(shop) == (1, 0, 1)
     assert shop.standing(the_fix().commit).strength < before
     assert review(the_repeat(), shop).findings == review(the_repeat("b.js"), shop).findings == []
@@ -65,8 +65,10 @@ def test_rejected_advice_stays_away_in_every_file_until_the_rejection_is_revoked
     assert review(the_repeat("b.js"), shop).findings
 
 
-def test_a_forged_fingerprint_dismisses_nothing(shop):
-    assert not dismiss(shop, "!13", "0123456789abcdef")
+def test_a_rejection_holds_in_a_store_that_has_lost_the_finding(shop):
+    (finding,) = review(the_repeat(), shop).findings
+    dismiss(shop, "!13", finding.fingerprint)
+    assert not review(the_repeat(), shop).findings
 
 
 def test_one_rejection_does_not_silence_a_lesson_that_the_team_follows(space):
@@ -121,6 +123,12 @@ def test_a_models_rejected_advice_stays_away_too(server, model, space, memory):
         ("That was not intentional, thanks", False),
         ("> by design\n\nI'll look tomorrow.", False),
         ("No idea how I missed that", False),
+        ("Done, it's fine now", False),
+        ("Changed it, this is ok", False),
+        ("Not a problem, I'll change it", False),
+        ("I don't think this is a false positive", False),
+        ("It wasn't on purpose", False),
+        ("This was done on purpose", True),
     ],
 )
 def test_plain_rejections_are_known_without_a_model(reply, verdict):

@@ -145,7 +145,14 @@ def test_at_the_daily_cap_memory_goes_on_and_says_so(server, model_for, shop):
     assert "daily cap" in result.summary
 
 
-@pytest.mark.parametrize("second", [Failure(400), {"verdicts": []}])
+@pytest.mark.parametrize(
+    "second",
+    [
+        Failure(400),
+        {"verdicts": []},
+        *({"verdicts": [{"claim": 1, "reason": "", "verdict": v}]} for v in ("holds", "refuted")),
+    ],
+)
 def test_a_finding_that_could_not_be_verified_is_withheld(server, model, space, second):
     server.findings = [DIVISION]
     server.script(server.usual, second)
@@ -259,6 +266,16 @@ class TestAfterAPush:
         pushed = adding({"totals.py": "import math\n" + TOTALS})
         result = review(pushed, space, model=model, previous=first)
         assert (result.status, [finding.line for finding in result.findings]) == ("partial", [5])
+
+
+def test_a_defect_is_looked_for_again_when_its_precedent_is_forgotten(server, model, space):
+    lesson = space.learn("Check that the prices are not empty before the average")
+    server.findings = [DIVISION | {"precedents": ["Check that"]}]
+    first = review(CHANGE, space, model=model)
+    space.forget([lesson.id])
+    server.findings = [DIVISION]
+    (finding,) = review(CHANGE, space, model=model, previous=first).findings
+    assert (finding.fingerprint, finding.precedents) == (first.findings[0].fingerprint, [])
 
 
 def test_a_suggestion_moves_with_a_rebase(server, model, space):

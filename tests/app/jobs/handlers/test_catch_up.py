@@ -103,3 +103,36 @@ def test_a_model_reads_rejections_in_any_words_once(team, model):
 def test_a_project_known_only_from_an_upload_is_not_watched(team):
     team.space.learn("Money is kept in whole cents")
     assert catch_up_tasks(team.memory, 0) == []
+
+
+def test_a_rejection_that_came_while_the_model_was_down_is_read_later(team, model):
+    team.fix()
+    (thread,) = team.open().threads
+    thread.reply("Die Revision verlangt hier den ganzen Auftrag.")
+    model.script(Failure(503, retry_after=3600), {"rejects": True})
+    team.work(*missed_work(team))
+    assert not thread.resolved
+    handle(*missed_work(team), team.context)
+    assert thread.resolved
+
+
+def test_work_that_always_fails_is_given_up_after_days_of_asking(team, hours_pass):
+    request = team.open()
+    hours_pass(1)
+    request.comment("@precedent help")
+    for hours in (30 * 24, 48, 48):  # The days that the service was down don't count.
+        hours_pass(hours)
+        assert [task.kind for task in missed_work(team)] == ["note"]
+    assert missed_work(team) == []
+
+
+def test_a_closed_merge_request_keeps_no_review_and_is_reviewed_if_reopened(team):
+    team.fix()
+    request = team.open()
+    request.close()
+    assert missed_work(team) == []
+    assert team.space.marks("progress:") == {}
+    request.reopen()
+    team.work(*missed_work(team))
+    assert [thread.resolved for thread in request.threads] == [False]
+    assert team.space.marks("progress:")

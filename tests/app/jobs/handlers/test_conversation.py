@@ -155,3 +155,27 @@ def test_a_thumbs_down_whose_event_never_came_counts_at_the_merge(team, flagged)
     flagged.merge()
     team.work()
     assert [outcome.verdict for outcome in team.space.outcomes()] == ["dismissed"]
+
+
+def test_rejected_advice_does_not_come_back_in_a_models_words(team, flagged, model):
+    (thread,) = flagged.threads
+    thread.notes[0].award("thumbsdown")
+    model.findings = [{"path": "refund.js", "line": 3, "message": "Dumping everything burns CPU."}]
+    team.say(flagged, "review")
+    assert (flagged.threads, thread.resolved) == ([thread], True)
+
+
+def test_taking_a_thumbs_down_back_restores_a_models_finding(team, model):
+    model.findings = [{"path": "refund.js", "line": 4, "message": "It may be charged twice."}]
+    (thread,) = team.open().threads
+    award = thread.notes[0].award("thumbsdown")
+    team.work()
+    thread.notes[0].revoke(award)
+    team.work()
+    assert not thread.resolved
+
+
+def test_why_after_the_merge_does_not_deny_the_review(team, flagged):
+    flagged.merge()
+    team.work()
+    assert "posted no review" not in team.say(flagged, "why")[0]

@@ -1,5 +1,6 @@
 import pytest
 
+from app.gitlab.errors import GitLabError
 from app.jobs.handlers.dispatch import handle
 from app.jobs.handlers.held import discard, held_reviews, release
 from app.jobs.handlers.tasks import ReviewTask
@@ -189,6 +190,24 @@ def test_a_thread_stays_open_while_its_file_cannot_be_read(team):
     assert not request.threads[0].resolved
 
 
+@pytest.mark.parametrize("status", [403, 500])
+def test_a_diff_that_cannot_be_read_is_said_to_have_failed_until_it_can(team, status):
+    team.rules("gate: critical")
+    team.fix()
+    request = team.open()
+    request.push({"refund.js": refund(CORRECT)})
+    fault = team.gitlab.fail("GET", "/(diffs|changes)$", status, times=None)
+    (task,) = team.tasks()
+    with pytest.raises(GitLabError):
+        team.work(task)
+    assert all(said in team.summary(request) for said in ("failed to review", f"HTTP {status}"))
+    assert (request.threads[0].resolved, team.project.statuses[-1]["status"]) == (False, "failed")
+    fault.release()
+    handle(task, team.context)
+    assert "failed" not in team.summary(request)
+    assert (request.threads[0].resolved, team.project.statuses[-1]["status"]) == (True, "success")
+
+
 @pytest.mark.parametrize("endpoint", ["discussions", "notes"])
 def test_a_post_whose_reply_is_lost_is_not_made_twice(team, endpoint):
     team.fix()
@@ -271,6 +290,15 @@ def test_shadow_mode_records_and_writes_nothing(team):
     assert not [asked for asked in team.gitlab.requests if not asked.startswith("GET")]
     assert "1 finding" in reviews(team)[0].summary
     assert not team.space.outcomes()
+
+
+def test_in_shadow_mode_a_rejection_counts_but_is_not_answered(team):
+    fix, (thread,) = team.fix(), team.open().threads
+    team.rules("mode: shadow")
+    thread.reply("False positive.")
+    team.work()
+    assert (len(thread.notes), thread.resolved) == (2, False)
+    assert team.space.standing(fix.landed).dismissed == 1
 
 
 def test_a_held_review_appears_only_once_it_is_released(team):

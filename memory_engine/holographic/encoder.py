@@ -19,7 +19,7 @@ from memory_engine.holographic.links import bundles
 from memory_engine.holographic.sites import Sites, sites
 from memory_engine.holographic.vectors import superpose
 
-VERSION = 3
+VERSION = 4
 
 # BM25's damping. A usual length for each kind stands in for the corpus's mean.
 _SATURATION, _LENGTH_SHARE = 1.5, 0.75

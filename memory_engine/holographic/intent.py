@@ -5,7 +5,7 @@ import re
 _FIX = re.compile(
     r"(?i)(?<![a-z])(?:(?:hot|bug)?fix|bug|regress|crash|leak|broke|wrong|incorrect|mistake|typo"
     r"|avoid|prevent|correct|repair|fail|panic|race\b|deadlock|overflow|vulnerab|cve-|inject|unsafe"
-    r"|incident|outage|spike|slow|hang|don't|do not|never|stop\b|instead|prefer|deprecat|silence"
+    r"|incident|outage|spike|slow|hang|hung|oom\b|attack|exploit|xss|csrf|don't|do not|never|stop\b|instead|prefer|deprecat|silence"
     r"|warning|missing|guard|ensure|revert|correg|corrig|arregl|beheb|исправ|ошибк)"
     r"|修复|修正|错误|バグ|수정"
 )
@@ -17,9 +17,10 @@ def fix_likeness(title: str, description: str) -> float:
     """1 when the title speaks of a fix, less when only the description does, -1 for a feature."""
     if _FIX.search(title):
         return 1.0
-    if _FEATURE.match(title):
-        return -1.0
-    return 0.5 if _FIX.search(description[:600]) else 0.0
+    feature = bool(_FEATURE.match(title))
+    if _FIX.search(description[:600]):
+        return 0.0 if feature else 0.5
+    return -float(feature)
 
 
 def reverted_commits(description: str) -> list[str]:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from memory_engine.code.footprint import Trace
 from memory_engine.code.tokens import ACCESSORS, LIBRARIES, Sort, Token, is_code, read, sort_of
 
-_VARIABLE, _SYNTAX, _NAME = 0.2, 1.0, 3.0
+_VARIABLE, _SYNTAX, NAME = 0.2, 1.0, 3.0
+"""What sharing a token of each sort is worth."""
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|async|pub|static|public) )*(?:def|func|function|class|fn|type|interface) "
 )
@@ -42,7 +43,7 @@ def _worths(tokens: Sequence[Token]) -> list[float]:
         sort = sort_of(token.text)
         if token.variable or sort >= Sort.MARK:
             return _VARIABLE * token.variable
-        return _NAME if sort < Sort.SYNTAX or last in ACCESSORS else _SYNTAX
+        return NAME if sort < Sort.SYNTAX or last in ACCESSORS else _SYNTAX
 
     return list(map(worth, ["", *(token.text for token in tokens)], tokens))
 
@@ -83,7 +84,7 @@ class _Rewrite:
 
     def anchors(self, step: _Step) -> list[int]:
         """The names that a step is about: those it took out, or else the nearest."""
-        names = [at for at, worth in enumerate(self.worths) if worth == _NAME]
+        names = [at for at, worth in enumerate(self.worths) if worth == NAME]
         found = [at for at in names if at in step.out]
         if all(self.old[at].quoted for at in found):
             left = [at for at in names if at < step.out.start and not self.old[at].quoted]

@@ -47,13 +47,12 @@ def recall(
         hit
         for substrate in substrates
         if len(substrate)
-        for hit in _hits(substrate, keys, weights, cues, kinds, top_k)
+        for hit in _hits(substrate, keys, weights, cues, kinds, top_k, now)
     ]
     # A rule about some code outranks the code that merely resembles the query.
     lead = 1.25 * max((hit.score for hit in found), default=0)
     for hit in found:
-        strength = hit.substrate.standing(hit.substrate.ids[hit.row], now).strength
-        hit.score = (hit.score + lead * hit.named) * strength**_STRENGTH_POWER
+        hit.score += lead * hit.named
     found = sorted(found, key=lambda hit: -hit.score)[:top_k]
     glyphs = {s: s.glyphs(hit.row for hit in found if hit.substrate is s) for s in substrates}
     return [
@@ -70,6 +69,7 @@ def _hits(
     cues: Array,
     kinds: Collection[Kind],
     top_k: int,
+    now: float,
 ) -> list[_Hit]:
     every = substrate.terms.total(keys, weights, len(substrate.ids), _WORTH)
     every *= substrate.in_force(kinds)
@@ -77,9 +77,10 @@ def _hits(
     scores, scanned = every[rows], substrate.in_force(SCANNED)[rows]
     if scanned.any():
         scores[scanned] *= file_factors(substrate, rows[scanned], scores[scanned], keys, weights)
+    scores *= substrate.strengths(rows, now) ** _STRENGTH_POWER
     hits = {int(rows[at]): float(scores[at]) for at in best(scores, top_k).tolist()}
     named = {
-        row: float(every[row])
+        row: hits.get(row, float(every[row]))
         for _, holders, _ in substrate.terms.runs(cues)
         for row in holders.tolist()
         if substrate.in_force(["lesson"])[row] and substrate.in_force(kinds)[row]

@@ -1,11 +1,13 @@
 """How much a glyph counts: outcomes and use raise it, dismissals and time lower it."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, KeysView
 from dataclasses import dataclass
 
+import numpy as np
+
 from memory_engine.glyph import Outcome, Verdict
+from memory_engine.holographic.arrays import Array
 
 WEAKEST, STRONGEST = 0.1, 2.0
 FADED = 0.6
@@ -45,15 +47,13 @@ class Tally:
             for glyph_id in outcome.glyphs:
                 self._by_glyph[glyph_id][outcome.finding] = outcome
 
-    def cited(self) -> Iterable[str]:
+    def cited(self) -> KeysView[str]:
         return self._by_glyph.keys()
 
     def _outcomes(self, glyph_id: str) -> Iterable[Outcome]:
         return self._by_glyph.get(glyph_id, {}).values()
 
     def standing(self, glyph_id: str, vigour: float = 1.0, pinned: bool = False) -> Standing:
-        if glyph_id not in self._by_glyph:
-            return Standing(vigour)
         counts: Counter[Verdict] = Counter(o.verdict for o in self._outcomes(glyph_id))
         accepted, dismissed = counts["accepted"], counts["dismissed"]
         strength = vigour + _ACCEPTED * accepted - _DISMISSED * dismissed
@@ -68,11 +68,12 @@ class Tally:
 
 
 def vigour(
-    created: float, used: float, pinned: bool, now: float, decays: Iterable[tuple[float, float]]
-) -> float:
+    created: Array, used: Array, pinned: Array, now: float, decays: Iterable[tuple[float, float]]
+) -> Array:
     """Strength before outcomes: a little more once used, and down towards half while idle."""
-    last, freshness = max(created, used), 1.0
-    if not pinned:
-        freshness = math.exp2(-max(now - last, 0) / _HALF_LIFE)
-        freshness *= math.prod(1 - rate for time, rate in decays if last <= time)
-    return 0.5 + freshness * (0.5 + _USE * (used > created))
+    last = np.maximum(created, used)
+    freshness = np.exp2(np.minimum(last - now, 0) / _HALF_LIFE)
+    for time, rate in decays:
+        freshness *= 1 - rate * (last <= time)
+    result: Array = 0.5 + np.maximum(freshness, pinned) * (0.5 + _USE * (used > created))
+    return result

@@ -188,14 +188,19 @@ class Substrate:
         row = self.rows.get(glyph_id)
         if row is None:
             return self.tally.standing(glyph_id, pinned=pinned)
-        _, _, pinned, created, used = self.states.values[row].item()
-        return self.tally.standing(
-            glyph_id, vigour(created, used, pinned, now, self.decays), pinned
-        )
+        states = self.states.values[row : row + 1]
+        own = float(self._vigour(states, now)[0])
+        return self.tally.standing(glyph_id, own, bool(states["pinned"][0]))
 
-    def _strengths(self, now: float, kinds: Collection[Kind]) -> dict[str, float]:
-        ids = (self.ids[row] for row in np.flatnonzero(self.in_force(kinds)).tolist())
-        return {glyph_id: self.standing(glyph_id, now).strength for glyph_id in ids}
+    def _vigour(self, states: Array, now: float) -> Array:
+        return vigour(states["created"], states["used"], states["pinned"], now, self.decays)
+
+    def strengths(self, rows: Array, now: float) -> Array:
+        strengths, cited = self._vigour(self.states.values[rows], now), self.tally.cited()
+        for at, row in enumerate(rows.tolist() if cited else ()):
+            if self.ids[row] in cited:
+                strengths[at] = self.standing(self.ids[row], now).strength
+        return strengths
 
     def credit(self) -> Array:
         """What outcomes have made of each row: 1 if nothing, and 0 once it is muted."""
@@ -207,12 +212,13 @@ class Substrate:
         return credit
 
     def strongest(self, now: float, kinds: Collection[Kind] = ()) -> list[str]:
-        strengths = self._strengths(now, kinds)
-        return sorted(strengths, key=strengths.__getitem__, reverse=True)
+        rows = np.flatnonzero(self.in_force(kinds))
+        return [self.ids[row] for row in rows[np.argsort(-self.strengths(rows, now))].tolist()]
 
     def faded(self, now: float) -> list[str]:
         """Changes that time and dismissals have worn down. A scan keeps code glyphs current."""
-        return [i for i, strength in self._strengths(now, ["change"]).items() if strength < FADED]
+        rows = np.flatnonzero(self.in_force(["change"]))
+        return [self.ids[row] for row in rows[self.strengths(rows, now) < FADED].tolist()]
 
     def neighbours(
         self,

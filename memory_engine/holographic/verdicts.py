@@ -5,11 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from memory_engine.holographic.arrays import Array
+from memory_engine.holographic.rewrites import NAME
 from memory_engine.holographic.undoing import Undoing
 from memory_engine.holographic.weights import SURE, Signals, combine
 
 _FIXED = 0.6
 """A line with this share of what the fix brought in is taken as already correct."""
+_FEW_CHANCES, _MANY_CHANCES = 2500, 20_000
 _DOUBT = 3.0
 """How far short of sure, in log-odds, a pair may fall and still be shown to a model."""
 
@@ -34,17 +36,22 @@ def admissible(pairs: Signals) -> Array:
 def textbook(pairs: Signals) -> Array:
     """A change did little but this edit, nobody has merged its like since, and here it is again.
 
-    It needs no statistics, so it also holds in a memory of one fix. A large change has so many
-    lines that some would pass by chance, so there only the odds decide.
+    This needs no statistics, so it also holds in a memory of one fix.
     """
-    sites, lines, run = np.expm1(pairs["sites"]), np.expm1(pairs["probe"]), pairs["run"]
-    meant = (pairs["fix"] == 1) | (pairs["mistake named"] > 0)
-    alone = (sites < 1.5) & (pairs["fix"] >= 0)
-    small = np.where(pairs["deleted"], meant & alone, alone | (meant & (sites < 3.5)))
-    close = (pairs["mistake"] >= 0.4) & ((run > 5.9) | ((run > 2.9) & (pairs["alike"] >= 0.8)))
-    # Among thousands of small fixes some old one always fits, so age asks for an exact repeat.
-    close &= (pairs["old"] == 0) | ((pairs["mistake"] > 0.9) & meant & (pairs["local"] == 0))
-    result: Array = _applies(pairs) & small & close & (pairs["unused"] == 1) & (lines <= 60)
+    sites, fix, run = np.rint(np.expm1(pairs["sites"])), pairs["fix"], pairs["run"]
+    meant = (fix == 1) | (pairs["mistake named"] > 0)
+    whole = (pairs["mistake"] >= 0.7) | (pairs["alike"] >= 0.8)
+    close = (pairs["mistake"] >= 0.4) & ((run >= 2 * NAME) | ((run >= NAME) & whole))
+    close &= ~pairs["deleted"] | ((sites == 1) & (run >= 2 * NAME))
+    exact = meant & (sites <= 3) & (pairs["mistake"] > 0.9) & (pairs["local"] == 0)
+    small = np.where(meant, sites <= 5, (sites <= 3) & (fix >= 0))
+    # Each added line has a chance to resemble each change since, and the more there are of those,
+    # the better the likeness must be.
+    chances = np.expm1(pairs["probe"]) * (np.expm1(pairs["age"]) + 10)
+    likely = np.where(
+        exact & ~pairs["deleted"], chances <= _MANY_CHANCES, small & (chances <= _FEW_CHANCES)
+    )
+    result: Array = _applies(pairs) & (pairs["unused"] == 1) & close & likely
     return result
 
 

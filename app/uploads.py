@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from app.durability.packing import pack
-from app.service import Service
+from app.service import NotReadyError, Service
 from memory_engine import Memory, PrecedentError, Space
 from memory_engine.space import SHARED
 from memory_engine.store import rows
@@ -55,7 +55,12 @@ def upload(service: Service, file: Path, project: str | None, mode: Mode = "merg
             synced.skipped += merged.skipped + left_out
             if space.name == SHARED and (left_out or contents.space != SHARED):
                 synced.note = ONLY_LESSONS
-    service.wait_until_saved()
+    try:
+        service.wait_until_saved()
+    except NotReadyError as error:
+        # A repeat would back up the space as already replaced.
+        kept = "".join(f" The space as it was is in {path}." for path in synced.backups)
+        raise NotReadyError(f"{error}{kept}") from None
     return synced
 
 

@@ -6,8 +6,14 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from memory_engine import PrecedentError
+from memory_engine.store.lines import read_lines, write_lines
 from memory_engine.store.records import Contents
-from memory_engine.store.transfer import read_parts, write_lines
+
+_START = '{"precedent":'
+
+
+class DamagedError(PrecedentError):
+    """The bytes are not those that were written. No release could read them."""
 
 
 def pack(parts: Iterable[Contents]) -> Iterator[bytes]:
@@ -18,12 +24,15 @@ def pack(parts: Iterable[Contents]) -> Iterator[bytes]:
 
 
 def unpack(packed: bytes) -> Iterator[Contents]:
-    try:
-        with gzip.open(io.BytesIO(packed), "rt", encoding="utf-8") as lines:
+    """Of our own snapshot, so its values are not judged again: stricter rules must lose nothing."""
+    with gzip.open(io.BytesIO(packed), "rt", encoding="utf-8") as lines:
+        try:
+            if lines.read(len(_START)) != _START:
+                raise DamagedError("It is not an export.")
             # The checksum is at the end, and nothing damaged may be given out before it.
             while lines.read(2**20):
                 pass
-            lines.seek(0)
-            yield from read_parts(lines)
-    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
-        raise PrecedentError(f"It is truncated or damaged: {error}") from None
+        except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
+            raise DamagedError(str(error)) from None
+        lines.seek(0)
+        yield from read_lines(lines)

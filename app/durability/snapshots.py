@@ -16,14 +16,15 @@ from contextlib import contextmanager
 
 from app.durability.bucket import Bucket, BucketError, Entry
 from app.durability.ledger import Ledger, Position
-from app.durability.packing import pack, unpack
+from app.durability.packing import DamagedError, pack, unpack
 from memory_engine import Memory, PrecedentError, Space
-from memory_engine.errors import StoreError
 from memory_engine.store.rows import parts
 
 SERIES_LENGTH = 100
 DAYS_KEPT = 7
 DOWNLOADS = 8
+LISTING_SHARE = 0.02
+"""Of the time, at most, goes to looking for other instances' snapshots."""
 
 _PATH = re.compile(r"spaces/(?P<space>[^/]+)/(?P<number>\d+)\.\w+\.jsonl\.gz")
 
@@ -39,11 +40,19 @@ class Snapshots:
         self._bucket = bucket
         self._ledger = Ledger(memory.engine)
         self._lock = threading.Lock()
+        self._next_look = 0.0
+
+    def refresh(self) -> None:
+        """Restore, but less often the longer the bucket takes to list."""
+        if time.monotonic() >= self._next_look or not self._ledger.status().restored:
+            self.restore()
 
     def restore(self) -> None:
         """Merge whatever the bucket holds that the store has not seen."""
         with self._turn():
+            started = time.monotonic()
             entries, positions = self._bucket.entries(""), self._ledger.positions()
+            self._next_look = started + (time.monotonic() - started) / LISTING_SHARE
             damaged = [entry.path for entry in entries if entry.path.startswith("damaged/")]
             self._ledger.update_status(damaged=damaged)
             found = _series(entries)
@@ -113,9 +122,8 @@ class Snapshots:
         try:
             for contents in unpack(packed):
                 space.merge(contents)
-        except StoreError:
-            raise  # This disk is at fault, not the snapshot.
-        except PrecedentError as error:
+        except DamagedError as error:
+            # Only this is skipped. Going on past a newer format would bury what it holds.
             log.error("Skipping the damaged snapshot %s: %s", path, error)
             copy = f"damaged/{path.removeprefix('spaces/')}"
             if self._bucket.write(copy, packed):
@@ -128,7 +136,7 @@ class Snapshots:
         with self._lock:
             try:
                 yield
-            except BucketError as error:
+            except PrecedentError as error:
                 self._ledger.update_status(error=str(error), failed_at=time.time())
                 raise
             self._ledger.update_status(error=None, failed_at=None)

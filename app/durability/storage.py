@@ -10,6 +10,9 @@ from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
 
+# Without these, a connection that goes silent holds up events for a quarter of an hour.
+_PATIENCE = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
+
 
 def open_memory(settings: Settings) -> Memory:
     url = settings.database_url
@@ -26,7 +29,10 @@ def job_database_url(settings: Settings) -> str:
     if not settings.database_url:
         return f"sqlite:///{settings.data_dir.resolve() / 'jobs.db'}"
     url = sa.make_url(settings.database_url.get_secret_value())
-    return url.set(drivername="postgresql+psycopg").render_as_string(hide_password=False)
+    query = {**_PATIENCE, **url.query}
+    return url.set(drivername="postgresql+psycopg", query=query).render_as_string(
+        hide_password=False
+    )
 
 
 def has_snapshots(settings: Settings) -> bool:

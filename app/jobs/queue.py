@@ -29,6 +29,9 @@ QUEUES = {LIVE: "live", FOLLOW_UP: "follow-up", BACKGROUND: "background"}
 WORKERS = {"live": 6, "follow-up": 2, "background": 1}
 
 FAILED = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+# The lists are those of DBOS's partial indexes, which SQLite uses only for an equal condition.
+_HAS_FAILED = "status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')"
+_IS_DUE = "status IN ('ENQUEUED', 'PENDING')"
 PRUNE_BATCH = 500
 
 
@@ -41,10 +44,12 @@ class Job(BaseModel):
     place: int | None = None
     """None is the end of the partition."""
     not_before: float = 0
+    accepted_at: float = 0
+    times_put_off: int = 0
 
     @classmethod
     def of(cls, task: Task) -> "Job":
-        return cls(id=task.key, task=task.model_dump())
+        return cls(id=task.key, task=task.model_dump(), accepted_at=time.time())
 
     def again(self, **changes: Any) -> "Job":
         key = parse_task(self.task).key
@@ -70,7 +75,7 @@ class JobQueue:
     def __init__(self, settings: Settings) -> None:
         url = job_database_url(settings)
         is_sqlite = not settings.database_url
-        patience = {"timeout": 30} if is_sqlite else {"connect_timeout": 5}
+        patience = {"timeout": 30} if is_sqlite else {}
         self.engine = sa.create_engine(url, pool_size=2, pool_pre_ping=True, connect_args=patience)
         self._table = "workflow_status" if is_sqlite else "dbos.workflow_status"
         self._url = url
@@ -102,7 +107,9 @@ class JobQueue:
         self.engine.dispose()
 
     def enqueue(self, task: Task) -> str:
-        """Returns the job's id once it is durable. A task that was seen before adds no job."""
+        """Returns the job's id once it is durable. A task seen before runs only if it failed."""
+        for job_id in self._ids(_HAS_FAILED, task.key):
+            self.retry(job_id)
         return self.add(Job.of(task))
 
     def add(self, job: Job) -> str:
@@ -130,6 +137,11 @@ class JobQueue:
         )
         return self._select(query, queue=QUEUES[task.priority], key=task.partition)
 
+    def merges_due(self, project: int) -> list[Job]:
+        """The project's merges that are running or next in line, not those waiting for a retry."""
+        ids = self._ids(_IS_DUE, f"merge-{project}-")
+        return [*map(_job, self._client.list_workflows(workflow_ids=ids))] if ids else []
+
     def depths(self) -> dict[str, Depth]:
         rows = self._unfinished("queue_name, created_at")
         query = f"SELECT queue_name, count(*), min(created_at) FROM ({rows}) AS jobs GROUP BY 1"
@@ -148,10 +160,7 @@ class JobQueue:
         return sorted(map(_job, statuses), key=lambda job: job.place or 0)
 
     def count_failed(self) -> int:
-        # The list is that of DBOS's partial index, which SQLite uses only when they are equal.
-        statuses = "'ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED'"
-        query = f"SELECT count(*) FROM {self._table} WHERE status IN ({statuses})"
-        return int(self._select(query)[0][0])
+        return int(self._select(f"SELECT count(*) FROM {self._table} WHERE {_HAS_FAILED}")[0][0])
 
     def failed(self, offset: int = 0, limit: int = 100) -> list[FailedJob]:
         """The latest first."""
@@ -179,19 +188,28 @@ class JobQueue:
         )
         return [(name, ms / 1000) for name, ms in self._select(query, since=int(since * 1000))]
 
-    def prune(self, before: float) -> None:
+    def prune(self, before: float, done_of_kind: str = "") -> None:
+        """Delete the older jobs that have ended, or only the successes of one kind of task."""
+        which = "status NOT IN ('ENQUEUED', 'PENDING', 'DELAYED')"
+        if done_of_kind:
+            which = "status = 'SUCCESS' AND workflow_uuid LIKE :key"
         query = (
-            f"SELECT workflow_uuid FROM {self._table} WHERE created_at < :before"
-            f" AND status NOT IN ('ENQUEUED', 'PENDING', 'DELAYED') LIMIT {PRUNE_BATCH}"
+            f"SELECT workflow_uuid FROM {self._table} WHERE created_at < :before AND {which}"
+            f" LIMIT {PRUNE_BATCH}"
         )
-        while rows := self._select(query, before=int(before * 1000)):
+        while rows := self._select(query, before=int(before * 1000), key=f"{done_of_kind}-%"):
             self._client.delete_workflows([row.workflow_uuid for row in rows])
+
+    def _ids(self, condition: str, prefix: str) -> list[str]:
+        query = f"SELECT workflow_uuid FROM {self._table} WHERE {condition}"
+        rows = self._select(f"{query} AND workflow_uuid LIKE :ids", ids=f"{prefix}%")
+        return [row.workflow_uuid for row in rows]
 
     def _unfinished(self, columns: str, condition: str = "1 = 1") -> str:
         # In two halves, because each has a partial index.
         return " UNION ALL ".join(
-            f"SELECT {columns} FROM {self._table} WHERE status {status} AND {condition}"
-            for status in ("IN ('ENQUEUED', 'PENDING')", "= 'DELAYED'")
+            f"SELECT {columns} FROM {self._table} WHERE {status} AND {condition}"
+            for status in (_IS_DUE, "status = 'DELAYED'")
         )
 
     def _select(self, query: str, **parameters: Any) -> Sequence[sa.Row[*tuple[Any, ...]]]:

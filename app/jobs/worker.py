@@ -84,7 +84,7 @@ class Worker:
             seconds = self._settings.takeover_seconds
             snapshots = self._snapshots = Snapshots(self._memory, Bucket(self._settings))
             self._repeat(snapshots.save, SAVE_SECONDS, sooner=self.save_now)
-            self._repeat(snapshots.restore, seconds)
+            self._repeat(snapshots.refresh, seconds)
             log.info("Waiting for the lease")
             # A request that hangs must leave time for another before the lease runs out.
             self._hold(
@@ -143,6 +143,8 @@ class Worker:
 
     def _prune(self) -> None:
         self._queue.prune(before=time.time() - self._settings.retention_days * 86_400)
+        # Each project has many rounds a day, and no round's key comes again.
+        self._queue.prune(before=time.time() - PRUNE_SECONDS, done_of_kind="catch-up")
 
     def _repeat(
         self, action: Callable[[], object], seconds: float, sooner: threading.Event | None = None

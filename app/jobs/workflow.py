@@ -10,7 +10,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from app.durability.storage import job_database_url
 from app.jobs.handlers.context import Context
 from app.jobs.handlers.dispatch import handle, retry_delay
-from app.jobs.handlers.tasks import parse_task
+from app.jobs.handlers.tasks import ReviewTask, parse_task
 from app.jobs.queue import APPLICATION, VERSION, WORKERS, WORKFLOW, Job, JobQueue
 from app.logs import describe, without_secrets
 from app.settings import Settings
@@ -19,6 +19,8 @@ from memory_engine import PrecedentError
 MAX_ATTEMPTS = 8
 # A job that kills its worker, as by using all memory, must not do so for ever.
 MAX_RECOVERIES = 20
+MAX_TIMES_PUT_OFF = 30
+"""For earlier merges, about a second each time."""
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +72,7 @@ class Workflow:
     def _attempt(self, fields: dict[str, Any]) -> list[dict[str, Any]]:
         job = Job.model_validate(fields)
         try:
-            following = self._behind_retries(job) or self._handle(job)
+            following = self._behind_retries(job) or self._behind_merges(job) or self._handle(job)
         except Exception as error:  # noqa: BLE001  The job's outer edge.
             following = [self._retry(job, error)]
         return [job.model_dump() for job in following]
@@ -80,6 +82,16 @@ class Workflow:
         beside = self._queue.partition(parse_task(job.task))
         due = [row.delay_until_epoch_ms or 0 for row in beside if row.priority < job.place]
         return [job.again(not_before=max(due) / 1000)] if due else []
+
+    def _behind_merges(self, job: Job) -> list[Job]:
+        """The job for later, if it is a review that would miss a merge accepted before it."""
+        task = parse_task(job.task)
+        if not isinstance(task, ReviewTask) or job.times_put_off >= MAX_TIMES_PUT_OFF:
+            return []
+        merges = self._queue.merges_due(task.project)
+        if not any(merge.accepted_at < job.accepted_at for merge in merges):
+            return []
+        return [job.again(not_before=time.time() + 0.2, times_put_off=job.times_put_off + 1)]
 
     def _handle(self, job: Job) -> list[Job]:
         started = time.monotonic()

@@ -63,6 +63,18 @@ def test_a_retry_keeps_its_place_before_later_events(service, gitlab, project):
     assert answer.id == max(note.id for note in request.notes)
 
 
+def test_a_review_waits_for_a_merge_that_came_before_it(service, gitlab, project):
+    merged = project.open("Set a limit", {"limit.py": "limit = 1\n"})
+    merged.merge()
+    gitlab.before("GET", f"/projects/{project.id}/merge_requests/1$", lambda: time.sleep(2))
+    request = break_rule(project)
+    jobs = [service.send(each.event.payload).json()["job"] for each in (merged, request)]
+    service.settle()
+    merge_done, review_done = (service.log().index(f'"job": "{job}') for job in jobs)
+    assert merge_done < review_done
+    assert is_reviewed_once(request)
+
+
 def test_a_rate_limited_project_waits_as_told_and_holds_up_no_other(service, gitlab, project):
     other = gitlab.create_project("shop/other", files={"README.md": "# Other\n"})
     limited = [break_rule(project, f"refund_{number}") for number in range(8)]

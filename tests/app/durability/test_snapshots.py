@@ -1,3 +1,4 @@
+import gzip
 import time
 from contextlib import ExitStack
 
@@ -8,7 +9,8 @@ from app.durability.bucket import Bucket, BucketError
 from app.durability.ledger import Ledger
 from app.durability.snapshots import Snapshots
 from app.settings import Settings
-from memory_engine import Memory
+from memory_engine import Glyph, Memory, PrecedentError
+from memory_engine.store.records import Contents, Record
 
 
 class Instance(Snapshots):
@@ -130,6 +132,24 @@ def test_a_damaged_snapshot_costs_only_its_own_change_and_is_kept(start, bucket)
     restored.teach(*"fghij")
     assert start().lessons() == set("abcefghij")
     assert bucket.read(restored.status().damaged[0])
+
+
+def test_nothing_is_written_past_a_snapshot_of_a_newer_release(start, bucket):
+    old = start()
+    old.teach("a", "b")
+    bucket.write("spaces/7/0000000002.changes.jsonl.gz", gzip.compress(b'{"precedent":999}\n'))
+    with pytest.raises(PrecedentError, match="newer"):
+        old.teach("c")
+    assert "Upgrade" in old.status().error
+    assert numbers(bucket) == [0, 1, 2]
+
+
+def test_what_was_stored_is_restored_even_if_an_upload_of_it_would_be_refused(start):
+    first = start()
+    long = Glyph("long", "lesson", "a", bad="x " * 100_000)
+    first.space.merge(Contents(records=(Record.written(long, 1.0),)))
+    first.teach("b")
+    assert start().lessons() == {"a", "b"}
 
 
 def test_an_emptied_bucket_is_filled_again(start, bucket):

@@ -42,10 +42,11 @@ def test_pruning_drops_old_finished_jobs_only(queue):
             f"UPDATE {table} SET status = 'SUCCESS' WHERE queue_name <> 'live'"
         )
 
-    def depths_after_pruning(before):
-        queue.prune(before)
+    def depths_after_pruning(before, **only):
+        queue.prune(before, **only)
         queue.enqueue(done)
         return [depth.jobs for depth in queue.depths().values()]
 
     assert depths_after_pruning(time.time() - 60) == [1, 0, 0]
+    assert depths_after_pruning(time.time() + 60, done_of_kind="catch-up") == [1, 0, 0]
     assert depths_after_pruning(time.time() + 60) == [1, 1, 0]

@@ -29,6 +29,15 @@ def test_a_failed_job_is_listed_and_can_be_retried(service, gitlab, project):
     assert service.client.post("/jobs/retry", params={"job": job}).status_code == 404
 
 
+def test_resending_an_event_retries_its_failed_job(service, gitlab, project):
+    request = project.open("Add a cart", CART)
+    gitlab.fail("GET", f"/projects/{project.id}/merge_requests", 400)
+    for failed in (1, 0):
+        service.send(request.event.payload)
+        service.settle(failed=failed)
+    assert len(request.comments) == 1
+
+
 def test_metrics_show_the_queue_and_the_requests(service, gitlab, project):
     hang = gitlab.hang("GET", f"/projects/{project.id}/merge_requests")
     service.send(project.open("Add a cart", CART).event.payload)

@@ -17,6 +17,9 @@ MAX_SUGGESTED_LINES = 100
 """GitLab's limit on each side of the commented line."""
 MAX_FINDINGS = 25
 MAX_FILES = 200
+MAX_LESSONS = 3
+MIN_LESSON_SCORE = 0.3
+"""Below it, a lesson shares only a word or so with the change."""
 
 _DID = {
     "reviewed": "reviewed",
@@ -47,6 +50,7 @@ def summary(review: Review, head: str, without_thread: Sequence[Finding], projec
         prose(review.summary),
         *listed,
         _rest(without_thread, "findings", MAX_FINDINGS),
+        _unjudged_lessons(review, project_url),
         _not_reviewed(review),
     )
 
@@ -129,6 +133,18 @@ def _suggestion(finding: Finding) -> str:
         return ""
     tag = f"suggestion:-{above}+{below}"
     return block(text, tag) if text else f"```{tag}\n```"
+
+
+def _unjudged_lessons(review: Review, project_url: str) -> str:
+    """Only a model can judge a lesson with no bad code. Without one, the author has to."""
+    if review.judged:
+        return ""
+    cited = {precedent.id for finding in review.findings for precedent in finding.precedents}
+    worded = (p for p in review.lessons if p.kind == "lesson" and not p.before)
+    near = [p for p in worded if p.score >= MIN_LESSON_SCORE and p.id not in cited]
+    return bullets(
+        "Lessons that may apply:", (citation(p, project_url) for p in near[:MAX_LESSONS])
+    )
 
 
 def _not_reviewed(review: Review) -> str:

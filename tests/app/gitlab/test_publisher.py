@@ -127,3 +127,19 @@ def test_a_finding_that_returns_reopens_its_thread_unless_a_person_closed_it(tea
     show(team, moved)
     show(team, moved, finding(1), finding(2))
     assert [thread.resolved for thread in moved.threads] == [False, True]
+
+
+def test_with_no_model_a_lesson_in_words_alone_reaches_the_summary(team):
+    rule = "Never log JSON.stringify of a payload"
+    team.space.learn(rule)
+    team.space.learn("Keep money in whole cents")
+    related, unrelated = team.open(), team.open({"a.py": numbered(3)})
+    assert rule in team.summary(related)
+    assert "cents" not in team.summary(related)
+    assert "Lessons" not in team.summary(unrelated)
+    assert not related.threads
+
+
+def test_lessons_that_a_model_has_weighed_are_not_listed(team, model):
+    team.space.learn("Never log JSON.stringify of a payload")
+    assert "stringify" not in team.summary(team.open())

@@ -1,19 +1,23 @@
 """The files of a checkout or a plain folder, under git's ignore rules."""
 
 import os
+import posixpath
 import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from memory_engine.code.git import Repository
 from memory_engine.code.scanner.formats import FOREIGN_FOLDERS, MAX_FILE_BYTES
 from memory_engine.code.scanner.outline import UnreadableError
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
 class Folder:
@@ -42,7 +46,8 @@ class Folder:
         file = f"{self.root}/{path}"
         try:
             status = os.lstat(file)
-            if os.path.realpath(file) != os.path.normpath(file) or stat.S_ISLNK(status.st_mode):
+            folders = accumulate(path.split("/")[:-1], posixpath.join)
+            if stat.S_ISLNK(status.st_mode) or any(map(self._is_link, folders)):
                 raise UnreadableError("symbolic link")
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("not a regular file")
@@ -50,6 +55,9 @@ class Folder:
                 return stream.read(min(status.st_size, MAX_FILE_BYTES) + 1)
         except OSError as error:
             raise UnreadableError((error.strerror or "unreadable").lower()) from error
+
+    def _is_link(self, path: str) -> bool:
+        return stat.S_ISLNK(os.lstat(f"{self.root}/{path}").st_mode)
 
     def _walk(self) -> Iterator[str]:
         rules: dict[str, GitIgnoreSpec] = {}
@@ -73,8 +81,10 @@ class Folder:
             ]
             yield from (prefix + name for name in files if not ignored(prefix + name))
 
-    def _rules(self, path: str) -> GitIgnoreSpec:
+    def _rules(self, path: str) -> "GitIgnoreSpec":
         """As in git, an unreadable file and a malformed pattern match nothing."""
+        from pathspec import GitIgnoreSpec  # Slow to import, and a checkout asks git.
+
         valid = []
         with suppress(UnreadableError):
             for line in decode(self.read(path)).split("\n"):

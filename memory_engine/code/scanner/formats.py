@@ -8,7 +8,6 @@ from memory_engine.code.scanner.outline import Outline
 from memory_engine.glyph import Kind
 
 MAX_FILE_BYTES = 2_000_000
-UNKNOWN_TYPE = "not a known file type"
 
 
 class Format(NamedTuple):
@@ -47,8 +46,12 @@ FOREIGN_FOLDERS = frozenset(
     {".git", ".glia", ".precedent", ".tox", ".venv", "__pycache__"}
     | {"node_modules", "site-packages", "vendor", "venv"}
 )
-_SECRET_FILE = re.compile(r"(?:^|/)(?:\.env(?:\.[^/]*)?|[^/]*\.(?:env|pem|key|tfvars))$", re.I)
-_GENERATED_FILE = re.compile(r"(?:[.-]min\.js|-lock\.(?:json|yaml)|\.pb\.go|_pb2\.pyi?)$")
+_SECRET_ENDINGS = (".env", ".pem", ".key", ".tfvars")
+_GENERATED_ENDINGS = (
+    *(".min.js", "-min.js", "-lock.json", "-lock.yaml"),
+    *(".pb.go", "_pb2.py", "_pb2.pyi"),
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
 def format_of(path: str) -> Format | None:
@@ -58,15 +61,16 @@ def format_of(path: str) -> Format | None:
 
 def skip_reason(path: str) -> str:
     """Why a file is not scanned, as far as its path tells. Empty if it is."""
-    if not FOREIGN_FOLDERS.isdisjoint(path.split("/")[:-1]):
+    *folders, name = path.split("/")
+    if not FOREIGN_FOLDERS.isdisjoint(folders):
         return "in a folder of dependencies"
-    if _SECRET_FILE.search(path):
+    if name.lower().startswith(".env.") or name.lower().endswith(_SECRET_ENDINGS):
         return "may hold secrets"
-    if _GENERATED_FILE.search(path):
+    if name.endswith(_GENERATED_ENDINGS):
         return "generated"
-    if re.search(r"[\x00-\x1f\ud800-\udfff]", path):
+    if _UNPRINTABLE.search(path):
         return "name is not printable UTF-8"
-    return "" if format_of(path) else UNKNOWN_TYPE
+    return "" if format_of(name) else "not a known file type"
 
 
 def read(form: Format, text: str) -> Outline:

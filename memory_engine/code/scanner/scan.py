@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from itertools import filterfalse
+from typing import Literal, NamedTuple
 
 from memory_engine.code.scanner import formats, outline
 from memory_engine.code.scanner.folder import Folder
@@ -39,14 +41,20 @@ class Scanned:
     """The reason for each path."""
 
 
+class _File(NamedTuple):
+    digest: str
+    """Of a file that can't be parsed, the reason follows, so that it is not tried again."""
+    glyphs: Sequence[Glyph] = ()
+
+
 def scan_files(
     space: Space, files: Iterable[tuple[str, bytes | None]], *, complete: bool = False
 ) -> Scanned:
     """Scan contents from anywhere. `None` is a deleted file; `complete` drops all unnamed ones."""
-    given = {path: b"" if data and skip_reason(path) else data for path, data in files}
+    given = dict(files)
     present = {path: data for path, data in given.items() if data is not None}
     covers = (lambda _: True) if complete else given.__contains__
-    return _scan(space, list(present), present.__getitem__, covers)
+    return _Scan(space, list(present), covers).run(present.__getitem__)
 
 
 def scan_folder(
@@ -63,7 +71,9 @@ def scan_folder(
     def covers(path: str) -> bool:
         return f"{path}/".startswith(prefixes)
 
-    report = _scan(space, list(filter(covers, folder.paths())), folder.read, covers, force, track)
+    report = _Scan(space, list(filter(covers, folder.paths())), covers).run(
+        folder.read, force, track
+    )
     if under and report == Scanned():
         missing = [path for path in under if not folder.exists(path)]
         if missing:
@@ -76,85 +86,101 @@ def pending(space: Space, folder: Folder) -> dict[str, State]:
     """What a scan would change. Changes nothing."""
     known = space.scanned()
     states: dict[str, State] = dict.fromkeys(known, "deleted")
-    for path in folder.paths():
+    for path in filterfalse(skip_reason, folder.paths()):
         try:
             digest = _digest(_text(path, folder.read))
         except UnreadableError:
             continue
         states[path] = "modified" if path in known else "added"
-        if digest == known.get(path):
+        if known.get(path, "").startswith(digest):
             del states[path]
     return dict(sorted(states.items()))
 
 
-def _scan(
-    space: Space,
-    paths: list[str],
-    read: Read,
-    covers: Callable[[str], bool],
-    force: bool = False,
-    track: Track = iter,
-) -> Scanned:
-    report = Scanned(skipped={path: why for path in paths if (why := skip_reason(path))})
-    wanted = [path for path in paths if path not in report.skipped]
-    known = space.scanned()
-    resolver = Resolver([*wanted, *(path for path in known if not covers(path))])
-    # An unchanged file may import one that came or went.
-    moved = {module_name(path) for path in set(wanted) ^ set(filter(covers, known))}
-    batch: dict[str, tuple[str, Sequence[Glyph]]] = {}
-    written = 0
-    for path in track(wanted):
+class _Scan:
+    """One run. `paths` are the files that exist now, of those that it `covers`."""
+
+    def __init__(self, space: Space, paths: list[str], covers: Callable[[str], bool]) -> None:
+        self._space = space
+        self._known = space.scanned()
+        self._covered = set(filter(covers, self._known))
+        self._report = Scanned(skipped={path: why for path in paths if (why := skip_reason(path))})
+        self._wanted = [path for path in paths if path not in self._report.skipped]
+        # An unchanged file may import one that came or went.
+        self._moved = {module_name(path) for path in set(self._wanted) ^ self._covered}
+
+    def run(self, read: Read, force: bool = False, track: Track = iter) -> Scanned:
+        gone = self._covered - set(self._wanted)
+        batch: dict[str, _File] = {}
+        waiting = 0
+        for path in track(self._wanted):
+            try:
+                file = self._update(path, _text(path, read), force)
+            except UnreadableError as error:
+                self._report.skipped[path] = str(error)
+                gone |= self._covered & {path}
+                continue
+            if file:
+                batch[path] = file
+                waiting += len(file.glyphs)
+            if waiting >= BATCH_GLYPHS:
+                self._space.replace_files(batch)
+                batch, waiting = {}, 0
+        self._report.removed = len(gone)
+        if batch := batch | dict.fromkeys(gone, _File("")):
+            self._space.replace_files(batch)
+        return self._report
+
+    def _update(self, path: str, text: str, force: bool) -> _File | None:
+        """What to store for a file, if anything."""
+        digest = _digest(text)
+        known, _, refusal = self._known.get(path, "").partition(" ")
+        if force or digest != known:
+            return self._read_anew(path, text, digest)
+        if refusal:
+            self._report.skipped[path] = refusal
+            return None
+        self._report.unchanged += 1
+        if any(name in text for name in self._moved) and (stored := self._space.get(path)):
+            glyphs = self._glyphs(path, text)
+            return _File(digest, glyphs) if glyphs[0].links != stored.links else None
+        return None
+
+    def _read_anew(self, path: str, text: str, digest: str) -> _File:
         try:
-            text = _text(path, read)
-            digest = _digest(text)
-            changed = force or digest != known.get(path)
-            to_read = changed or any(name in text for name in moved)
-            glyphs = _glyphs(path, text, resolver) if to_read else []
+            glyphs = self._glyphs(path, text)
         except UnreadableError as error:
-            report.skipped[path] = str(error)
-            continue
-        if changed:
-            report.scanned += 1
-            report.glyphs += len(glyphs)
-        else:
-            report.unchanged += 1
-        if changed or (glyphs and glyphs[0].links != getattr(space.get(path), "links", ())):
-            batch[path] = (digest, glyphs)
-            written += len(glyphs)
-        if written >= BATCH_GLYPHS:
-            space.replace_files(batch)
-            batch, written = {}, 0
-    gone = set(filter(covers, known)) - (set(wanted) - set(report.skipped))
-    report.removed = len(gone)
-    if batch := batch | dict.fromkeys(gone, ("", ())):
-        space.replace_files(batch)
-    return report
+            self._report.skipped[path] = str(error)
+            return _File(f"{digest} {error}")
+        self._report.scanned += 1
+        self._report.glyphs += len(glyphs)
+        return _File(digest, glyphs)
+
+    def _glyphs(self, path: str, text: str) -> list[Glyph]:
+        form = formats.format_of(path)
+        assert form is not None
+        parts, references = formats.read(form, text)
+        if len(parts) > MAX_FILE_GLYPHS:
+            raise UnreadableError(f"over {MAX_FILE_GLYPHS:,} definitions")
+        return list(outline.glyphs(path, form.kind, parts, self._resolver.links(path, references)))
+
+    @cached_property
+    def _resolver(self) -> Resolver:
+        return Resolver([*self._wanted, *(self._known.keys() - self._covered)])
 
 
 def _text(path: str, read: Read) -> str:
     """The same for a file in any encoding and with any line endings."""
-    if reason := skip_reason(path):
-        raise UnreadableError(reason)
     data = read(path)
     if len(data) > MAX_FILE_BYTES:
         raise UnreadableError(f"over {MAX_FILE_BYTES // 1_000_000} MB")
     text = decode(data).replace("\r", "\n")
     if "\0" in text:
         raise UnreadableError("binary")
-    lines = text.count("\n") + 1
-    if path.endswith("js") and len(text) > MINIFIED_LINE_CHARS * (lines + 4):
+    if path.endswith("js") and len(text) > MINIFIED_LINE_CHARS * (text.count("\n") + 5):
         raise UnreadableError("minified")
     return text
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(VERSION + text.encode()).hexdigest()[:32]
-
-
-def _glyphs(path: str, text: str, resolver: Resolver) -> list[Glyph]:
-    form = formats.format_of(path)
-    assert form is not None
-    parts, references = formats.read(form, text)
-    if len(parts) > MAX_FILE_GLYPHS:
-        raise UnreadableError(f"over {MAX_FILE_GLYPHS:,} definitions")
-    return list(outline.glyphs(path, form.kind, parts, resolver.links(path, references)))

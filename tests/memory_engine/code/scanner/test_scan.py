@@ -114,6 +114,28 @@ def test_what_is_skipped_is_reported_and_stops_nothing(space, checkout, folder, 
     assert space.get("large.py::f299")
 
 
+def test_a_file_that_cannot_be_parsed_is_reported_but_not_tried_again(space, checkout, monkeypatch):
+    folder = Folder(checkout.root)
+    checkout.write({"a.yml": "a:\n  b: 1\n"})
+    scan_folder(space, folder)
+    checkout.write({"a.yml": " " * 200 + "a: 1\n"})
+    first = scan_folder(space, folder)
+    assert (first.skipped, space.glyphs()) == ({"a.yml": "nested too deeply"}, [])
+    assert pending(space, folder) == {}
+    with monkeypatch.context() as patch:
+        patch.delattr(scan.formats, "read")
+        assert scan_folder(space, folder) == first
+    checkout.write({"a.yml": "a: 1\n"})
+    assert scan_folder(space, folder).scanned == 1
+
+
+def test_a_tracked_folder_that_became_a_link_is_not_followed(space, checkout, tmp_path):
+    checkout.commit("Add", {"a/b/c.py": CODE})
+    shutil.move(checkout.root / "a", tmp_path / "outside")
+    (checkout.root / "a").symlink_to(tmp_path / "outside")
+    assert scan_folder(space, Folder(checkout.root)).skipped["a/b/c.py"] == "symbolic link"
+
+
 def test_no_secret_is_stored(space):
     token, key = "glpat-" + "Ab1" * 7, "MIIEvQ" + "Ab1" * 20
     pem = "-----BEGIN PRIVATE KEY-----\n" + f"{key}\n" * 60 + "-----END PRIVATE KEY-----\n"

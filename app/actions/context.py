@@ -1,8 +1,10 @@
 """What a prompt should know about a question, a file or the whole project, within a budget."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from pathspec import GitIgnoreSpec
@@ -20,8 +22,10 @@ CANDIDATES = 30
 GLYPHS_PER_FILE = 2
 EXCERPT_CHARS = 500
 MAX_FOLDERS = 15
+MAX_LISTED = 10
 MAX_NAMED = 8
 _TALLY_TOKENS = 5
+_CHANGES_READ = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,23 +73,23 @@ class _Page:
 
 
 def context(
-    space: Space,
+    spaces: Sequence[Space],
     query: str = "",
     path: str = "",
     tokens: int = DEFAULT_TOKENS,
     *,
     settings: "Settings | None" = None,
 ) -> Context:
-    """With neither a query nor a path, an overview of the project."""
+    """The project's space comes first. With neither a query nor a path, an overview of it."""
     page = _Page(tokens)
     if path:
         page.tokens = tokens // 2 if query else tokens
-        _file(page, space, path)
+        _file(page, spaces, path)
         page.tokens = tokens
     if query:
-        _answer(page, query, recall([space], query, CANDIDATES, settings=settings).results)
+        _answer(page, query, recall(spaces, query, CANDIDATES, settings=settings).results)
     if not path and not query:
-        _project(page, space)
+        _project(page, spaces)
     return Context(page.text, count_tokens(page.text), list(page.paths))
 
 
@@ -100,11 +104,12 @@ def _answer(page: _Page, query: str, results: list[Precedent]) -> None:
             shown[path or ""] += 1
 
 
-def _file(page: _Page, space: Space, path: str) -> None:
+def _file(page: _Page, spaces: Sequence[Space], path: str) -> None:
+    space = spaces[0]
     own = sorted(space.glyphs(kinds=SCANNED, path=path), key=lambda glyph: glyph.line or 0)
     words = "\n".join([path, *(glyph.text for glyph in own)])
-    lessons = _lessons_for(space, path, words)
-    changes = list(_changes_to(space, path))
+    lessons = _lessons_for(spaces, path, words)
+    changes = list(islice(_changes_to(space, path), MAX_LISTED))
     if not (own or lessons or changes):
         raise PrecedentError(f"The memory has nothing on {path}. Check the path, or run `scan`.")
     page.add(f"# {path}", path)
@@ -124,50 +129,64 @@ def _link_lines(space: Space, path: str) -> Iterator[tuple[str, None]]:
         yield f"- {label} {arrow} {', '.join(ids[:MAX_NAMED])}{more}", None
 
 
-def _lessons_for(space: Space, path: str, words: str) -> list[Precedent]:
+def _lessons_for(spaces: Sequence[Space], path: str, words: str) -> list[Precedent]:
     """Those that share the file's words, and those whose glob names it."""
-    alike = space.recall(words, CANDIDATES, ["lesson"])
-    aimed = [Precedent.of(g) for g in space.glyphs(kinds=["lesson"]) if g.path and not g.retired]
+    alike = spaces[0].recall(words, CANDIDATES, ["lesson"])
+    aimed = [Precedent.of(g) for g in _lessons(spaces) if g.path]
     fitting = {p.id: p for p in alike + aimed if not p.path or _matches(p.path, path)}
-    return sorted(fitting.values(), key=lambda precedent: not precedent.path)[:10]
+    return sorted(fitting.values(), key=lambda precedent: not precedent.path)[:MAX_LISTED]
+
+
+def _lessons(spaces: Sequence[Space]) -> list[Glyph]:
+    """The pinned first, then space by space the strongest."""
+    found: dict[str, Glyph] = {}
+    for space in spaces:
+        for lesson in space.glyphs(kinds=["lesson"], order="strongest"):
+            found.setdefault(lesson.id, lesson)
+    return sorted(found.values(), key=lambda lesson: not lesson.pinned)
 
 
 def _matches(glob: str, path: str) -> bool:
     try:
         return GitIgnoreSpec.from_lines([glob]).match_file(path)
-    except ValueError:
+    except (ValueError, re.error):  # As in git, a malformed pattern matches nothing.
         return False
 
 
 def _changes_to(space: Space, path: str) -> Iterator[Glyph]:
-    found = filter(None, (space.get(p.id) for p in space.recall(path, 200, ["change"])))
-    touching = [glyph for glyph in found if glyph.footprint and path in glyph.footprint.paths]
-    yield from sorted(touching, key=lambda glyph: -glyph.created)[:10]
+    """Newest first. No index has whole paths, so this reads back as far as it is asked to."""
+    for offset in range(0, space.counts().get("change", 0), _CHANGES_READ):
+        for change in space.glyphs(kinds=["change"], offset=offset, limit=_CHANGES_READ):
+            if change.footprint and path in change.footprint.paths and not change.retired:
+                yield change
 
 
-def _project(page: _Page, space: Space) -> None:
+def _project(page: _Page, spaces: Sequence[Space]) -> None:
+    space = spaces[0]
     page.add(f"# {space.project or 'This project'}")
-    lessons = space.glyphs(kinds=["lesson"], order="strongest", limit=CANDIDATES)
-    lessons.sort(key=lambda lesson: not lesson.pinned)
+    lessons = _lessons(spaces)[:CANDIDATES]
     blocks = ((render(Precedent.of(lesson), chars=EXCERPT_CHARS), None) for lesson in lessons)
     page.section("Lessons", blocks, 0.5)
     paths = sorted(space.scanned())
     folders = Counter("/".join(path.split("/")[:-1][:2]) or "." for path in paths)
     sizes = ((f"- {folder}/ ({count})", None) for folder, count in folders.most_common(MAX_FOLDERS))
     page.section("Folders, with their number of files", sizes, 0.3)
-    recent = (g for g in space.glyphs(kinds=["change"], limit=10) if not g.retired)
+    recent = (g for g in space.glyphs(kinds=["change"], limit=MAX_LISTED) if not g.retired)
     page.section("Recent changes", map(_change_line, recent), 0.35)
     files = [glyph for path in paths if (glyph := space.get(path))]
     linked = Counter(link.target for glyph in files for link in glyph.links)
     files.sort(key=lambda g: (g.id.lower() != "readme.md", -linked[g.id], g.id.count("/")))
-    lines = (
-        (f"- {g.id}: {headline(g) or _defined(space, g.id)}", g.id) for g in files[:CANDIDATES]
-    )
+    lines = (_file_line(space, file) for file in files[:CANDIDATES])
     page.section("Files, the most used first", lines)
 
 
 def _change_line(change: Glyph) -> tuple[str, None]:
     return f"- {headline(change)} ({title(Precedent.of(change))})", None
+
+
+def _file_line(space: Space, file: Glyph) -> tuple[str, str]:
+    about = headline(file) or _defined(space, file.id)
+    return f"- {file.id}: {about}" if about else f"- {file.id}", file.id
 
 
 def _defined(space: Space, path: str) -> str:

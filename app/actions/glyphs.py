@@ -8,6 +8,7 @@ from typing import Any, Literal
 from app.actions.markdown import headline
 from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.glyph import SCANNED, Kind
+from memory_engine.space import SHARED
 
 Order = Literal["recent", "strongest"]
 
@@ -30,9 +31,9 @@ def show(space: Space, glyph_id: str) -> dict[str, Any]:
     glyph = space.find(glyph_id)
     own = ("name", "text", "reason", "bad", "good", "url", "commit", "line")
     return {
+        **asdict(space.standing(glyph.id)),
         **_summary(space, glyph),
         **{field: getattr(glyph, field) for field in own},
-        **asdict(space.standing(glyph.id)),
         "origin": _origin(glyph),
         "hash": f"sha256:{glyph.digest}",
         "used": _date(glyph.used),
@@ -43,7 +44,7 @@ def show(space: Space, glyph_id: str) -> dict[str, Any]:
 
 def edit(space: Space, glyph_id: str, **fields: str | bool | None) -> dict[str, Any]:
     """Set the fields that are not None."""
-    glyph = space.find(glyph_id)
+    glyph = _own(space, glyph_id)
     given = {name: value for name, value in fields.items() if value is not None}
     if not given:
         raise PrecedentError("Name something to change, such as the text or the reason.")
@@ -59,7 +60,7 @@ def edit(space: Space, glyph_id: str, **fields: str | bool | None) -> dict[str, 
 def relate(
     space: Space, glyph_id: str, label: str, target: str, remove: bool = False
 ) -> dict[str, Any]:
-    glyph = space.find(glyph_id)
+    glyph = _own(space, glyph_id)
     if not remove:
         space.relate(glyph.id, label, space.find(target).id)
         return show(space, glyph.id)
@@ -76,13 +77,28 @@ def forget(
     """Forget some glyphs, weaken all that are not pinned, or forget the changes that have faded."""
     if not (glyph_ids or decay or faded):
         raise PrecedentError("Name the glyphs to forget, a rate of decay, or the faded ones.")
-    if not 0 <= decay < 1:
-        raise PrecedentError(f"A rate of decay is between 0 and 1, not {decay}.")
-    named = [space.find(glyph_id).id for glyph_id in glyph_ids]
+    named = [part for glyph_id in glyph_ids for part in _with_parts(space, _own(space, glyph_id))]
     if decay:
         space.decay(decay)
     forgotten = space.forget(named + space.faded() if faded else named)
     return {"forgotten": forgotten, "faded": len(space.faded())}
+
+
+def _own(space: Space, glyph_id: str) -> Glyph:
+    """A space also finds the shared lessons, but can't change them."""
+    glyph = space.find(glyph_id)
+    if glyph.kind == "lesson" and all(own.id != glyph.id for own in space.glyphs(kinds=["lesson"])):
+        raise PrecedentError(
+            f"{glyph.id} is in the space `{SHARED}`. Name that space to change it."
+        )
+    return glyph
+
+
+def _with_parts(space: Space, glyph: Glyph) -> list[str]:
+    """A file stands for its definitions and sections too."""
+    if glyph.kind in SCANNED and glyph.id == glyph.path:
+        return [part.id for part in space.glyphs(kinds=SCANNED, path=glyph.path)]
+    return [glyph.id]
 
 
 def _summary(space: Space, glyph: Glyph) -> dict[str, Any]:

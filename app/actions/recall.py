@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from app.actions.markdown import render
 from memory_engine import Precedent, PrecedentError, Space, StoreError
 from memory_engine.glyph import Kind
+from memory_engine.space import SHARED
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -44,9 +45,11 @@ def recall(
             results, note = fuse(results, spaces, query, kinds, settings)
         except PrecedentError as error:
             note = f"Ranked without embeddings. {error}"
-        results = results[:top_k]
     else:
         results = _by_words(spaces, query, top_k, kinds)
+    # A sync can leave a project's lesson in the shared space too.
+    own = {p.id for p in results if p.space != SHARED}
+    results = [p for p in results if p.space != SHARED or p.id not in own][:top_k]
     return Recalled(results, "\n\n".join(render(p, query) for p in results), note)
 
 
@@ -66,4 +69,4 @@ def _by_words(
     best: dict[tuple[str, str], Precedent] = {}
     for precedent in sorted(found, key=lambda precedent: -precedent.score):
         best.setdefault((precedent.space, precedent.id), precedent)
-    return list(best.values())[:top_k]
+    return list(best.values())

@@ -38,10 +38,11 @@ class Service:
     def push(
         self, space: Space, project: str | None, track: Track = iter, part_bytes: int = PART_BYTES
     ) -> dict[str, Any]:
-        """With no project, the service keeps just the lessons, in its shared space."""
+        """With no project, just the lessons go, to the service's shared space."""
+        contents = space.contents().without_marks() if project else space.contents().only_lessons()
         totals: Counter[str] = Counter()
         reply: dict[str, Any] = {}
-        for part in track(list(split(space.contents().without_marks(), part_bytes))):
+        for part in track(list(split(contents, part_bytes))):
             body = gzip.compress(b"".join(write_lines([part])), 5)
             with self._request("POST", project, body) as response:
                 response.read()

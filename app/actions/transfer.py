@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,13 +13,13 @@ from memory_engine.space import SHARED
 from memory_engine.store.records import PROJECT_MARK, URL_MARK, Contents
 from memory_engine.store.transfer import read_store, write_lines
 
-EXPORT_ENDINGS = (".jsonl", ".jsonl.gz", ".ndjson", ".json")
+_EXPORT_START = b'{"precedent":'
 
 
 def export_file(spaces: Sequence[Space], file: Path) -> dict[str, Any]:
     """JSON Lines, gzipped if the name ends in `.gz`. An older file stays until this is whole."""
-    if file.exists() and not file.name.endswith(EXPORT_ENDINGS):
-        raise PrecedentError(f"{file} exists and is no export. Name a file that ends in .jsonl.")
+    if file.exists() and not _is_replaceable(file):
+        raise PrecedentError(f"{file} exists and is no export. Name another file.")
     if not file.parent.is_dir():
         raise PrecedentError(f"There is no folder {file.parent}.")
     partial = file.with_name(f".{file.name}.{os.getpid()}")
@@ -29,6 +30,17 @@ def export_file(spaces: Sequence[Space], file: Path) -> dict[str, Any]:
     finally:
         partial.unlink(missing_ok=True)
     return {"file": str(file), "glyphs": sum(sum(space.counts().values()) for space in spaces)}
+
+
+def _is_replaceable(file: Path) -> bool:
+    """An earlier export, or an empty file."""
+    if not file.is_file():
+        return False
+    try:
+        with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
+            return stream.read(len(_EXPORT_START)) in (_EXPORT_START, b"")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return False
 
 
 def import_file(memory: Memory, file: Path, into: Space | None = None) -> list[dict[str, Any]]:

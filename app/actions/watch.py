@@ -5,13 +5,24 @@ from pathlib import Path
 
 import watchfiles
 
+from memory_engine import PrecedentError
 from memory_engine.code.scanner import Folder, skip_reason
 from memory_engine.code.scanner.formats import FOREIGN_FOLDERS
 
 
 def saved_files(folder: Folder) -> Iterator[set[str]]:
-    """First an empty set, once nothing can be missed. Then the paths of each burst of writes."""
+    """The paths of each burst of writes. An empty set, as at first, means that any may differ."""
+    while True:
+        try:
+            yield from _bursts(folder)
+            return
+        except RuntimeError as error:
+            # watchfiles stops at a name that is not UTF-8, and loses the rest of its burst.
+            if "Unable to decode path" not in str(error):
+                raise PrecedentError(f"Can't watch {folder.root}: {error}") from None
 
+
+def _bursts(folder: Folder) -> Iterator[set[str]]:
     # Unfiltered, or a stream of other events would hold back the sign that watching has begun.
     bursts = watchfiles.watch(
         folder.root,

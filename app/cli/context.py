@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli import output
-from app.cli.options import Db, Json, Repo, SpaceName, open_space
+from app.cli.options import Db, Json, Repo, SpaceName, find_space, open_memory
 from app.cli.workspace import embedding_settings, inside, project_folder
 
 commands = typer.Typer()
@@ -34,8 +34,9 @@ def context(
     if not file and (spelled_as_file or os.path.isfile(repo / query)):  # noqa: PTH113
         query, file = "", Path(query)
     path = inside(project_folder(repo), repo, file) if file else ""
-    with open_space(repo, db, space) as opened:
-        page = gather(opened, query, path, tokens, settings=embedding_settings(repo, db))
+    with open_memory(repo, db) as memory:
+        spaces = [find_space(memory, space), memory.space("shared")]
+        page = gather(spaces, query, path, tokens, settings=embedding_settings(repo, db))
     if as_json:
         return output.print_json(page)
     if not page.context:

@@ -16,13 +16,14 @@ from app.cli.options import (
     SpaceName,
     TopK,
     find_root,
+    find_space,
     open_memory,
     open_space,
     record_origin,
     store_path,
 )
 from app.cli.transfer import merged
-from app.cli.workspace import embed_new, embedding_settings, find_space, local_settings
+from app.cli.workspace import embed_new, embedding_settings, local_settings
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.text import decode

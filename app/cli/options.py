@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli import output
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 
@@ -53,10 +54,11 @@ def open_memory(repo: Path, db: Path | None, *, create: bool = False) -> Iterato
         raise PrecedentError(
             f"There is no store at {path}. Make one with `precedent init`, `history` or `scan`."
         )
+    if new and not db:  # First, so that no interruption leaves a store for git to add.
+        path.parent.mkdir(exist_ok=True)
+        (path.parent / ".gitignore").write_text("*\n")
     with Memory(path) as memory:
         if new:
-            if not db:
-                (path.parent / ".gitignore").write_text("*\n")
             record_origin(memory.space(), repo)
         yield memory
 
@@ -65,12 +67,18 @@ def open_memory(repo: Path, db: Path | None, *, create: bool = False) -> Iterato
 def open_space(
     repo: Path, db: Path | None, space: str = "local", *, create: bool = False
 ) -> Iterator["Space"]:
-    """A space by its name or its project's path."""
     with open_memory(repo, db, create=create) as memory:
-        found = memory.space() if space == "local" else memory.find(space)
-        if not found and not create and space != "shared":
-            raise PrecedentError(f"The store has no space `{space}`. See `precedent spaces`.")
-        yield found or memory.space(space)
+        yield find_space(memory, space, create=create)
+
+
+def find_space(memory: "Memory", name: str, *, create: bool = False) -> "Space":
+    """A space by its name or its project's path."""
+    if found := memory.space(name) if name in ("local", "shared") else memory.find(name):
+        return found
+    if not create:
+        raise PrecedentError(f"The store has no space `{name}`. See `precedent spaces`.")
+    output.warn(f"`{name}` is a new space, which commands see only with `--space {name}`.")
+    return memory.space(name)
 
 
 def record_origin(space: "Space", repo: Path) -> None:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import output
-from app.cli.options import Db, Json, Repo, SpaceName, open_memory, open_space
-from app.cli.workspace import find_space, local_settings
+from app.cli.options import Db, Json, Repo, SpaceName, find_space, open_memory, open_space
+from app.cli.workspace import local_settings
 from memory_engine import PrecedentError
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def import_store(
             file = Path(folder, "input")
             with file.open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
-        into = (memory.find(space) or memory.space(space)) if space else None
+        into = find_space(memory, space, create=True) if space else None
         with _busy("Importing"):
             merges = import_file(memory, file, into)
     if as_json:

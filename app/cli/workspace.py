@@ -10,7 +10,7 @@ from memory_engine import PrecedentError
 
 if TYPE_CHECKING:
     from app.settings import Settings
-    from memory_engine import Memory, Space
+    from memory_engine import Space
     from memory_engine.code.scanner import Folder
 
 
@@ -18,12 +18,6 @@ def project_folder(repo: Path) -> "Folder":
     from memory_engine.code.scanner import Folder
 
     return Folder(find_root(repo))
-
-
-def find_space(memory: "Memory", name: str) -> "Space":
-    if found := memory.space(name) if name in ("local", "shared") else memory.find(name):
-        return found
-    raise PrecedentError(f"The store has no space `{name}`. See `precedent spaces`.")
 
 
 def inside(folder: "Folder", repo: Path, path: Path) -> str:
@@ -40,7 +34,7 @@ def local_settings(repo: Path, db: Path | None) -> "Settings":
 
 
 def embedding_settings(repo: Path, db: Path | None) -> "Settings | None":
-    """None where embeddings can't be on, which spares a quick command the import of pydantic."""
+    """None where embeddings can't be on, which spares a quick command the loading of settings."""
     if os.environ.get("PRECEDENT_EMBEDDING_MODEL") or (find_root(repo) / "precedent.env").exists():
         return local_settings(repo, db)
     return None

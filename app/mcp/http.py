@@ -55,5 +55,5 @@ class McpEndpoint:
         from app.mcp.server import build_server
         from app.mcp.tools import MemoryTools
 
-        tools = MemoryTools(self._memory, self._settings, project)
+        tools = MemoryTools(self._memory, self._settings, project, may_spend=not read_only)
         return build_server(tools, read_only=read_only, on_write=self._on_write)

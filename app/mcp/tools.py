@@ -12,7 +12,7 @@ from app.actions.context import DEFAULT_TOKENS, context
 from app.actions.graph import Direction, graph
 from app.actions.learn import learn
 from app.actions.recall import recall
-from app.models import build_model
+from app.models import Model, build_model
 from app.reviewer import Review, as_text, review
 from app.settings import Settings
 from memory_engine import Change, Memory, PrecedentError, Space, parse_diff
@@ -32,10 +32,13 @@ NOTHING = "Nothing in memory resonates with that."
 class MemoryTools:
     """With no `default` space, questions go to all spaces and lessons to the shared one."""
 
-    def __init__(self, memory: Memory, settings: Settings, default: str = "") -> None:
+    def __init__(
+        self, memory: Memory, settings: Settings, default: str = "", *, may_spend: bool = True
+    ) -> None:
         self.memory = memory
         self.settings = settings
         self.default = default
+        self.may_spend = may_spend
 
     def reading(self) -> dict[str, Tool]:
         tools = (self.recall, self.context, self.review, self.show, self.stats)
@@ -48,10 +51,7 @@ class MemoryTools:
         self, query: Query, top_k: Count = 10, kind: Kind | None = None, space: SpaceName = ""
     ) -> CallToolResult:
         """Find the team's lessons, past fixes and code for a question, a name or an error."""
-        if space or self.default:
-            spaces = [self._space(space), self.memory.space(SHARED)]
-        else:
-            spaces = self.memory.spaces()
+        spaces = self._with_shared(space) if space or self.default else self.memory.spaces()
         found = recall(spaces, query, top_k, kinds=[kind] if kind else [], settings=self.settings)
         text = "\n\n".join(filter(None, (found.context or NOTHING, found.note)))
         return _answer(text, {"results": [asdict(result) for result in found.results]})
@@ -66,13 +66,12 @@ class MemoryTools:
         """Get a briefing within a token budget: on a task, on a file that you are about to edit
         (its lessons, history, links and outline), or with neither on the whole project."""
         path = file_path and self._path(file_path)
-        page = context(self._space(space), query, path, tokens, settings=self.settings)
+        page = context(self._with_shared(space), query, path, tokens, settings=self.settings)
         return _answer(page.context or NOTHING, asdict(page))
 
     def review(self, diff: str, space: SpaceName = "") -> CallToolResult:
         """Check a unified diff for mistakes that the team has fixed before, and broken lessons."""
-        model = build_model(self.settings, self._ledger())
-        return verdict(review(Change(parse_diff(diff)), self._space(space), model=model))
+        return verdict(review(Change(parse_diff(diff)), self._space(space), model=self._model()))
 
     def list_glyphs(
         self,
@@ -162,6 +161,12 @@ class MemoryTools:
         if name != SHARED:
             raise PrecedentError(f"There is no space `{name}`. The `stats` tool lists them.")
         return self.memory.space(SHARED)
+
+    def _with_shared(self, name: str) -> list[Space]:
+        return [self._space(name), self.memory.space(SHARED)]
+
+    def _model(self) -> Model | None:
+        return build_model(self.settings, self._ledger()) if self.may_spend else None
 
     def _ledger(self) -> Space:
         return self.memory.space(SHARED)

@@ -9,9 +9,8 @@ from pydantic import Field
 
 from app.actions.checkout import CheckoutFiles
 from app.actions.recall import reinforce
-from app.actions.transfer import EXPORT_ENDINGS, export_file, import_file
+from app.actions.transfer import export_file, import_file
 from app.mcp.tools import Count, Data, MemoryTools, Query, SpaceName, Tool, verdict
-from app.models import build_model
 from app.reviewer import review
 from app.settings import Settings
 from memory_engine import Change, Memory, Precedent, PrecedentError, Space, parse_diff
@@ -44,7 +43,7 @@ class WorkspaceTools(MemoryTools):
             return super().review(diff, space)
         repository = Repository(self.folder.root)
         change = Change(parse_diff(diff)) if diff else repository.change()
-        files, model = CheckoutFiles(repository), build_model(self.settings, self._ledger())
+        files, model = CheckoutFiles(repository), self._model()
         project = files.settings(change)
         return verdict(
             review(change, self._space(space), model=model, files=files, project=project)
@@ -76,7 +75,7 @@ class WorkspaceTools(MemoryTools):
         file = self.folder.root / self._path(file_path)
         if action == "import":
             return {"spaces": import_file(self.memory, file)}
-        if not file.name.endswith(EXPORT_ENDINGS) or file.exists():
+        if not file.name.endswith((".jsonl", ".jsonl.gz")) or file.exists():
             raise PrecedentError("Name a new file that ends in .jsonl or .jsonl.gz.")
         return export_file(self.memory.spaces(), file)
 

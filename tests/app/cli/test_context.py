@@ -1,5 +1,9 @@
 import pytest
 
+from app.actions.context import context
+from memory_engine import Change, parse_diff
+from tests.support.repos import diff_of
+
 PAY = '''"""Takes payments."""
 import ledger
 
@@ -47,3 +51,23 @@ def test_the_budget_holds(run, subject):
     for tokens in (50, 90, 200):
         page = run("context", *subject, "--tokens", tokens, "--json").json
         assert 0 < len(page["context"]) / 4 <= page["tokens"] <= tokens
+
+
+def test_shared_lessons_are_given_too(run):
+    run("learn", "Zebras are striped", "--space", "shared", "--path", "*")
+    assert "Zebras" in run("context", "ledger.py").stdout
+    assert "Zebras" in run("context").stdout
+
+
+def test_a_lesson_with_a_malformed_glob_stops_nothing(run):
+    run("learn", "Pages check the session", "--path", "app/[user-id]/**")
+    assert "Amounts are cents" in run("context", "shop/pay.py").stdout
+
+
+def test_a_file_gets_its_own_changes_among_many_with_its_words(space):
+    def change(number, path):
+        return Change(parse_diff(diff_of(path, "", "x")), f"Step {number}", commit=f"{number:040}")
+
+    space.learn_changes(change(n, f"pay/pay{n}/pay.py") for n in range(1, 220))
+    space.learn_changes([change(220, "pay.py")])
+    assert context([space], path="pay.py").context.count("Step") == 1

@@ -74,3 +74,32 @@ def test_the_graph_follows_labels_directions_and_depth(run, lesson):
     assert '-->|"a#34;#124;b"|' in run("graph", lesson).stdout
     run("relate", lesson, 'a"|b', "pay.py", "--remove")
     assert edges(lesson) == set()
+
+
+def test_forgetting_a_file_erases_its_definitions_until_it_changes(run, lesson, checkout):
+    assert run("forget", "pay.py", "--json").json["forgotten"] == 2
+    checkout.write({"log.py": None})
+    run("scan")
+    assert listed(run, "--kind", "symbol") == ["api.py"]
+    checkout.write({"pay.py": "def refund(): ..."})
+    run("scan")
+    assert "pay.py::refund" in listed(run)
+
+
+def test_a_shared_lesson_is_recalled_once_and_changed_only_in_its_own_space(run):
+    def recalled():
+        return [found["space"] for found in run("recall", "cents", "--json").json["results"]]
+
+    lesson = run("learn", "Whole cents", "--json").json["lessons"][0]["id"]
+    run("learn", "Whole cents", "--space", "shared")
+    assert recalled() == ["local"]
+    run("forget", lesson)
+    for command in ("forget", "pin"):
+        assert "in the space `shared`" in run(command, lesson, status=2).stderr
+    run("forget", lesson, "--space", "shared")
+    assert recalled() == []
+
+
+def test_a_mistyped_space_does_not_hide_a_lesson_in_silence(run):
+    assert "`shraed` is a new space" in run("learn", "Cents", "--space", "shraed").stderr
+    assert run("learn", "UTC", "--space", "shraed").stderr == ""

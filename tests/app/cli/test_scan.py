@@ -1,3 +1,4 @@
+import os
 import shutil
 import signal
 import subprocess
@@ -38,6 +39,8 @@ def test_watch_keeps_up_beside_other_commands_and_stops_cleanly(run, checkout):
         wait_for(lambda: holds(checkout, "old/a.py::second"), "the edit")
         shutil.move(checkout.root / "old", checkout.root / "new")
         wait_for(lambda: holds(checkout, "new/a.py::second"), "the move")
+        checkout.write({os.fsdecode(b"caf\xe9.txt"): "", "b.py": "def third(): ..."})
+        wait_for(lambda: holds(checkout, "b.py::third"), "a save beside a Latin-1 name")
         watch.send_signal(signal.SIGINT)
         assert watch.wait(60) in (0, 130)
     finally:

@@ -42,6 +42,17 @@ def test_bad_files_leave_the_store_as_it_was(run, checkout):
     assert lines(run) == before
 
 
+def test_an_export_replaces_only_an_export(run, checkout):
+    run("learn", "Keep me")
+    kept = {"package.json": "{}", "rules.jsonl": '{"content": "Mine"}', "notes.gz": "text"}
+    checkout.write(kept)
+    for name, text in kept.items():
+        assert "is no export" in run("export", name, status=2).stderr
+        assert (checkout.root / name).read_text() == text
+    for name in ("backup", "backup.gz") * 2:
+        run("export", name)
+
+
 def test_an_import_does_not_rename_the_project(run, checkout, tmp_path):
     checkout.git("remote", "add", "origin", "git@gitlab.example.test:group/shop.git")
     run("init")
@@ -102,6 +113,14 @@ def test_a_push_in_parts_arrives_whole(space, service):
         remote.pull(elsewhere.space(), "group/large")
         assert elsewhere.space().scanned() == space.scanned()
         assert elsewhere.space().counts() == {"symbol": 30}
+
+
+def test_with_no_project_only_lessons_leave_the_machine(space, service):
+    scan_files(space, [("a.py", b"def f(): ...")])
+    space.forget([space.learn("A lesson that was taken back").id])
+    sent = []
+    Service(service.url, API_TOKEN).push(space, None, lambda parts: sent.extend(parts) or parts)
+    assert [record.glyph.kind for part in sent for record in part.records] == ["lesson"]
 
 
 def test_a_failed_sync_names_the_cause(run, service, monkeypatch):

@@ -12,6 +12,7 @@ from app.mcp.workspace import WorkspaceTools
 from app.settings import Settings
 from memory_engine import Memory
 from memory_engine.code.scanner import Folder
+from tests.support.models import ModelServer
 from tests.support.repos import diff_of
 from tests.support.service import API_TOKEN, READ_TOKEN, RunningService
 
@@ -99,7 +100,7 @@ def test_rules_written_for_glia_work_on_stdio_beside_the_command_line(run, check
     assert "Charge once" in run("recall", "charge").stdout
 
 
-def test_the_service_offers_no_files_and_a_reader_no_writing(tmp_path):
+def test_the_service_offers_no_files_and_a_reader_no_writing_or_model(tmp_path):
     with Memory(tmp_path / "data" / "memory.db") as memory:
         memory.space("7").describe("group/shop", None)
         memory.space("8").learn("Never eval anything of another project")
@@ -114,7 +115,7 @@ def test_the_service_offers_no_files_and_a_reader_no_writing(tmp_path):
             tools = {tool.name for tool in (await client.list_tools()).tools}
             return tools, await client.call_tool(name, arguments)
 
-    with RunningService(tmp_path) as service:
+    with ModelServer() as model, RunningService(tmp_path, **model.environment("openai")) as service:
         assert service.client.post("/mcp", headers={"Authorization": ""}).status_code == 401
         tools, refused = anyio.run(session, READ_TOKEN, "learn", LESSON)
         assert (tools, refused.is_error) == (READING, True)
@@ -124,6 +125,9 @@ def test_the_service_offers_no_files_and_a_reader_no_writing(tmp_path):
         _, found = anyio.run(session, READ_TOKEN, "recall", {"query": "eval"})
         assert [each["text"] for each in found.structured_content["results"]] == [LESSON["content"]]
         diff = diff_of("a.py", "", "value = eval(text)")
-        assert (
-            "a.py:1" in anyio.run(session, READ_TOKEN, "review", {"diff": diff})[1].content[0].text
-        )
+        model.requests.clear()
+        _, reviewed = anyio.run(session, READ_TOKEN, "review", {"diff": diff})
+        assert "a.py:1" in reviewed.content[0].text
+        assert not model.requests
+        anyio.run(session, API_TOKEN, "review", {"diff": diff})
+        assert model.requests

@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from pathspec import GitIgnoreSpec
@@ -25,7 +24,8 @@ MAX_FOLDERS = 15
 MAX_LISTED = 10
 MAX_NAMED = 8
 _TALLY_TOKENS = 5
-_CHANGES_READ = 500
+_CHANGES_READ = 1000
+_CHANGES_RECALLED = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +109,7 @@ def _file(page: _Page, spaces: Sequence[Space], path: str) -> None:
     own = sorted(space.glyphs(kinds=SCANNED, path=path), key=lambda glyph: glyph.line or 0)
     words = "\n".join([path, *(glyph.text for glyph in own)])
     lessons = _lessons_for(spaces, path, words)
-    changes = list(islice(_changes_to(space, path), MAX_LISTED))
+    changes = _changes_to(space, path)
     if not (own or lessons or changes):
         raise PrecedentError(f"The memory has nothing on {path}. Check the path, or run `scan`.")
     page.add(f"# {path}", path)
@@ -153,12 +153,13 @@ def _matches(glob: str, path: str) -> bool:
         return False
 
 
-def _changes_to(space: Space, path: str) -> Iterator[Glyph]:
-    """Newest first. No index has whole paths, so this reads back as far as it is asked to."""
-    for offset in range(0, space.counts().get("change", 0), _CHANGES_READ):
-        for change in space.glyphs(kinds=["change"], offset=offset, limit=_CHANGES_READ):
-            if change.footprint and path in change.footprint.paths and not change.retired:
-                yield change
+def _changes_to(space: Space, path: str) -> list[Glyph]:
+    """No index has whole paths. So the latest changes are all read, and older ones recalled."""
+    read = {glyph.id: glyph for glyph in space.glyphs(kinds=["change"], limit=_CHANGES_READ)}
+    older = (p.id for p in space.recall(path, _CHANGES_RECALLED, ["change"]) if p.id not in read)
+    found = (*read.values(), *filter(None, map(space.get, older)))
+    touching = (g for g in found if g.footprint and path in g.footprint.paths and not g.retired)
+    return sorted(touching, key=lambda glyph: -glyph.created)[:MAX_LISTED]
 
 
 def _project(page: _Page, spaces: Sequence[Space]) -> None:

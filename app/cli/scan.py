@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import output
-from app.cli.options import Db, Json, Repo, SpaceName, open_space, store_path
+from app.cli.options import Db, Json, Repo, SpaceName, open_space
 from app.cli.workspace import embed_new, inside, project_folder
 from memory_engine import PrecedentError
 
@@ -103,7 +103,7 @@ def hook(
     if remove:
         removed = hooks.remove(repository)
         return output.say("Removed the hook." if removed else "The hook is not installed.")
-    file = hooks.install(repository, db and store_path(repo, db).resolve())
+    file = hooks.install(repository, db and db.resolve())
     output.say(f"Installed {file}. Each commit now updates the memory in the background.")
 
 

@@ -66,12 +66,16 @@ def test_a_retry_keeps_its_place_before_later_events(service, gitlab, project):
 def test_a_review_waits_for_a_merge_that_came_before_it(service, gitlab, project):
     merged = project.open("Set a limit", {"limit.py": "limit = 1\n"})
     merged.merge()
-    gitlab.before("GET", f"/projects/{project.id}/merge_requests/1$", lambda: time.sleep(2))
-    request = break_rule(project)
-    jobs = [service.send(each.event.payload).json()["job"] for each in (merged, request)]
+    hang = gitlab.hang("GET", f"/projects/{project.id}/merge_requests/1$")
+    accepted(service, merged)
+    request = accepted(service, break_rule(project))
+    elsewhere = gitlab.create_project("shop/elsewhere", files={"README.md": "# Other\n"})
+    later = accepted(service, break_rule(elsewhere))
+    wait_for(lambda: later.comments, "a later review in another project")
+    was_begun = f"GET /projects/{project.id}/merge_requests/2" in gitlab.requests
+    hang.release()
     service.settle()
-    merge_done, review_done = (service.log().index(f'"job": "{job}') for job in jobs)
-    assert merge_done < review_done
+    assert not was_begun
     assert is_reviewed_once(request)
 
 

@@ -1,9 +1,10 @@
 """The substrates that a process holds in RAM: current with the store, and within a budget."""
 
 import threading
+import zlib
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,9 +13,19 @@ import sqlalchemy as sa
 from memory_engine.glyph import Glyph
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.store.database import commit
+from memory_engine.store.records import RECORD
 from memory_engine.store.rows import BATCH, reading
+from memory_engine.store.schema import glyphs, spaces
 
 DECAY_MARK = "decay:"
+
+# Built once: building a statement takes longer than the rest of a recall.
+_RECORDS = sa.select(glyphs.c.id, glyphs.c.record).where(
+    glyphs.c.space == sa.bindparam("space"), glyphs.c.id.in_(sa.bindparam("ids", expanding=True))
+)
+_REVISIONS = sa.select(spaces.c.name, spaces.c.revision).where(
+    (spaces.c.name == sa.bindparam("one")) | (spaces.c.name == sa.bindparam("other"))
+)
 
 
 def is_rate(value: object) -> bool:
@@ -37,7 +48,16 @@ class Loaded:
         self._lock = threading.Lock()
 
     @contextmanager
-    def substrate(self, space: str) -> Iterator[Substrate]:
+    def pair(self, one: str, other: str) -> Iterator[list[Substrate]]:
+        """Two substrates, or one if the names are the same, for the price of one query."""
+        with self._engine.connect() as connection:
+            found = connection.execute(_REVISIONS, {"one": one, "other": other})
+            revisions = {one: 0, other: 0} | dict(tuple(row) for row in found)
+        with ExitStack() as stack:
+            yield [stack.enter_context(self.substrate(*item)) for item in revisions.items()]
+
+    @contextmanager
+    def substrate(self, space: str, revision: int | None = None) -> Iterator[Substrate]:
         """For this thread alone, with every write so far by any process."""
         with self._lock:
             if space not in self._held:
@@ -45,7 +65,8 @@ class Loaded:
             self._held.move_to_end(space)
             held = self._held[space]
         with held.lock:
-            self._catch_up(held)
+            if revision != held.revision:
+                self._catch_up(held)
             yield held.substrate
             nbytes = held.substrate.nbytes
         if nbytes != held.nbytes:
@@ -77,8 +98,13 @@ class Loaded:
         return made
 
     def _glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:
-        with reading(self._engine, space) as rows:
-            return {glyph_id: record.glyph for glyph_id, record in rows.records(ids).items()}
+        found = {}
+        with self._engine.connect() as connection:
+            for start in range(0, len(ids), BATCH):
+                wanted = {"space": space, "ids": ids[start : start + BATCH]}
+                for glyph_id, packed in connection.execute(_RECORDS, wanted).all():
+                    found[glyph_id] = RECORD.decode(zlib.decompress(packed)).glyph
+        return found
 
     def _evict(self, keep: str) -> None:
         with self._lock:

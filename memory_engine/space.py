@@ -1,7 +1,7 @@
 """One project's memory: everything that can be taught to it or asked of it."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from itertools import islice
 from typing import Any, Literal
@@ -18,7 +18,6 @@ from memory_engine.holographic import resonance
 from memory_engine.holographic.links import Neighbour
 from memory_engine.holographic.plasticity import reversals
 from memory_engine.holographic.standing import Standing
-from memory_engine.holographic.substrate import Substrate
 from memory_engine.loaded import DECAY_MARK, Loaded, is_rate
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import (
@@ -163,12 +162,12 @@ class Space:
 
     def recall(self, query: str, top_k: int = 10, kinds: Collection[Kind] = ()) -> list[Precedent]:
         """What resonates with a question or a piece of code, here or in the shared space."""
-        with self._substrates() as substrates:
+        with self._loaded.pair(self.name, SHARED) as substrates:
             return resonance.recall(substrates, query, top_k, kinds, self.clock())
 
     def examine(self, change: Change, top_k: int = 10) -> Recollection:
         """The lessons, history and matches of a change."""
-        with self._substrates() as substrates:
+        with self._loaded.pair(self.name, SHARED) as substrates:
             return resonance.examine(substrates, redact_change(change), top_k, self.clock())
 
     def get(self, glyph_id: str) -> Glyph | None:
@@ -310,12 +309,6 @@ class Space:
     def _refuse_if_shared(self) -> None:
         if self.name == SHARED:
             raise PrecedentError("The shared space holds only lessons.")
-
-    @contextmanager
-    def _substrates(self) -> Iterator[list[Substrate]]:
-        with ExitStack() as held:
-            names = dict.fromkeys((self.name, SHARED))
-            yield [held.enter_context(self._loaded.substrate(name)) for name in names]
 
     def _reading(self) -> AbstractContextManager[Rows]:
         return reading(self._engine, self.name)

@@ -73,7 +73,7 @@ def backtest(
     if html:
         origin = repository.origin()
         page = results.html(
-            origin.project if origin else repository.root.name, model and model.name
+            origin.project if origin else repository.root.name, model.name if model else None
         )
         html.write_text(page, encoding="utf-8", errors="replace")
     if not as_json:

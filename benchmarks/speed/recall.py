@@ -88,7 +88,7 @@ def _glia(installed: Path, glyphs: list[Glyph], folder: Path) -> Search:
     from glia.encoder import encode_identifier
 
     folder.mkdir()
-    brain = GliaBrain(folder, embeddings_enabled=False)
+    brain = GliaBrain(folder, embedding_provider_name="deterministic")
     brain.init()
     for glyph in glyphs:
         vector = encode_identifier(glyph.name or glyph.id)

@@ -19,7 +19,7 @@ from memory_engine.holographic.links import bundles
 from memory_engine.holographic.sites import Sites, sites
 from memory_engine.holographic.vectors import superpose
 
-VERSION = 4
+VERSION = 5
 
 # BM25's damping. A usual length for each kind stands in for the corpus's mean.
 _SATURATION, _LENGTH_SHARE = 1.5, 0.75
@@ -51,6 +51,8 @@ class Pattern(Struct, array_like=True, gc=False):
     spelling: bytes
     links: bytes
     labels: tuple[str, ...]
+    targets: tuple[int, ...]
+    """For a file's own glyph, hashes of what it links to, which every search of code needs."""
     signature: tuple[int, int] | None
     """Sums of the hashes of added and of removed lines. A revert has them the other way round."""
     change: Raw
@@ -76,6 +78,7 @@ def _pattern(glyph: Glyph, spelling: Array, change: ChangePattern | None) -> Pat
         spelling=spelling.tobytes(),
         links=bundles(glyph.links),
         labels=tuple(sorted({link.label for link in glyph.links})),
+        targets=tuple(checksum(link.target) for link in glyph.links if glyph.id == glyph.path),
         signature=signature(glyph.footprint) if glyph.footprint else None,
         change=Raw(msgpack.encode(change)),
     )

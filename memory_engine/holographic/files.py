@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from memory_engine.code.tokens import checksum
 from memory_engine.holographic import terms
 from memory_engine.holographic.arrays import Array, best
 from memory_engine.holographic.substrate import Substrate
@@ -58,11 +59,11 @@ def _path_terms(path: str) -> frozenset[int]:
 
 def _linked(substrate: Substrate, paths: list[str], scores: Array) -> Array:
     """For each file, the share of the best files' score that imports or mentions it."""
-    leaders = {paths[at]: scores[at] for at in best(scores, _SPREADING_FILES).tolist()}
-    received = dict.fromkeys(paths, 0.0)
-    modules = substrate.glyphs(substrate.rows[path] for path in leaders if path in substrate.rows)
-    for module in modules.values():
-        for target in {link.target for link in module.links} & received.keys():
-            received[target] += leaders[module.id]
-    shares: Array = np.array(list(received.values())) / sum(leaders.values())
+    leaders = best(scores, _SPREADING_FILES)
+    places = {checksum(path): place for place, path in enumerate(paths)}
+    received = np.zeros(len(paths))
+    for leader in leaders.tolist():
+        targets = substrate.targets.get(substrate.rows.get(paths[leader], -1), ())
+        received[[places[target] for target in places.keys() & targets]] += scores[leader]
+    shares: Array = received / scores[leaders].sum()
     return shares

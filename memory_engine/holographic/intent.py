@@ -5,7 +5,8 @@ import re
 _FIX = re.compile(
     r"(?i)(?<![a-z])(?:(?:hot|bug)?fix|bug|regress|crash|leak|broke|wrong|incorrect|mistake|typo"
     r"|avoid|prevent|correct|repair|fail|panic|race\b|deadlock|overflow|vulnerab|cve-|inject|unsafe"
-    r"|incident|outage|spike|slow|hang|hung|oom\b|attack|exploit|xss|csrf|don't|do not|never|stop\b|instead|prefer|deprecat|silence"
+    r"|incident|outage|spike|slow|hang|hung|oom\b|attack|exploit|xss|csrf"
+    r"|don't|do not|never|stop\b|instead|prefer|deprecat|silence"
     r"|warning|missing|guard|ensure|revert|correg|corrig|arregl|beheb|исправ|ошибк)"
     r"|修复|修正|错误|バグ|수정"
 )

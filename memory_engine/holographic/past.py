@@ -25,6 +25,8 @@ _KEPT_PAIRS = 1500
 CHECKED_PAIRS = 80
 _RECENT = 500
 """A fix that is this many changes old starts to count for less: conventions move on."""
+_EVEN_HISTORY, _EVEN_LESSON = 4, 3
+"""The log-odds that are shown as a score of one half."""
 _DATA = ("json", "mod", "csv")
 
 
@@ -33,6 +35,8 @@ def taken(signals: Signals, index: Array) -> Signals:
 
 
 class Past:
+    """Calls of `glyphs` whose result goes unused fetch in one query what is then read singly."""
+
     def __init__(self, substrate: Substrate, probe: Probe) -> None:
         self._substrate, self._probe = substrate, probe
         self._rows = substrate.changes.records.values["row"]
@@ -44,7 +48,7 @@ class Past:
 
     def history(self, top_k: int) -> list[Precedent]:
         related = self._eligible & (self.whole["path"] | (self.whole["changed words"] > 0))
-        scores = chance(combine(HISTORY, self.whole) - 4) * related
+        scores = chance(combine(HISTORY, self.whole) - _EVEN_HISTORY) * related
         chosen = best(scores, top_k)
         self._substrate.glyphs(self._rows[chosen])
         return [p for change in chosen for p in self._precedent(change, scores[change])]
@@ -70,9 +74,8 @@ class Past:
         order = order[np.argsort(pairs["change"][order], kind="stable")]
         chosen = np.sort(order[firsts(pairs["change"][order])])[:top_k]
         self._substrate.glyphs(self._rows[pairs["change"][chosen]])
-        return [
-            p for pair in chosen for p in self._cite(pairs, pair, chance(pairs["lesson"][pair] - 3))
-        ]
+        scores = chance(pairs["lesson"] - _EVEN_LESSON)
+        return [p for pair in chosen for p in self._cite(pairs, pair, scores[pair])]
 
     def checked(self, count: int = CHECKED_PAIRS) -> Signals:
         """The best pairs, with what the check of their tokens adds."""
@@ -83,16 +86,13 @@ class Past:
         ]
         columns = np.array(fits, float).reshape(-1, len(Fit._fields)).T
         paths = (self._probe.code[line].path for line in pairs["line"])
-        return (
-            pairs
-            | dict(zip(Fit._fields, columns, strict=True))
-            | {
-                "settings": np.fromiter(map(is_settings, paths), bool),
-                "old": np.maximum(pairs["age"] - np.log(_RECENT), 0),
-                "probe": np.full(len(fits), np.log1p(sum(line.added for line in self._probe.code))),
-                "one": np.ones(len(fits)),
-            }
-        )
+        pairs |= zip(Fit._fields, columns, strict=True)
+        return pairs | {
+            "settings": np.fromiter(map(is_settings, paths), bool),
+            "old": np.maximum(pairs["age"] - np.log(_RECENT), 0),
+            "probe": np.full(len(fits), np.log1p(sum(line.added for line in self._probe.code))),
+            "one": np.ones(len(fits)),
+        }
 
     def repeated(self) -> Iterator[Match]:
         pairs = self.checked()
@@ -123,16 +123,12 @@ class Past:
 
     def _fit(self, index: int, site: int) -> Fit:
         line, trace = self._probe.code[index], self._trace(site)
-        texts = (
-            site_lines(trace)[self._substrate.changes.sites.values["place"][site] :]
-            if trace
-            else []
-        )
-        if not trace or not texts or language(line.path) in _DATA:
+        if not trace or language(line.path) in _DATA:
             return Fit()
+        texts = site_lines(trace)[self._substrate.changes.sites.values["place"][site] :]
         near = self._probe.code[max(index - 2, 0) : index + 3]
         around = " ".join(other.text for other in near if abs(other.place - line.place) <= 2)
-        return fit(line.text, around, texts[0], trace)
+        return fit(line.text, around, texts[0], trace) if texts else Fit()
 
     def _cite(self, pairs: Signals, pair: int, score: float | Array) -> list[Precedent]:
         return self._precedent(pairs["change"][pair], score, self._trace(pairs["site"][pair]))

@@ -37,7 +37,8 @@ def recall(
     substrates: Sequence[Substrate], query: str, top_k: int, kinds: Collection[Kind], now: float
 ) -> list[Precedent]:
     """The glyphs that best answer a query, which may be a question, a name or some code."""
-    if top_k < 1:
+    substrates = [substrate for substrate in substrates if len(substrate)]
+    if top_k < 1 or not substrates:
         return []
     words = terms.words(query)
     counts = terms.count_terms(Counter(words + _respelled(substrates, words)))
@@ -46,7 +47,6 @@ def recall(
     found = [
         hit
         for substrate in substrates
-        if len(substrate)
         for hit in _hits(substrate, keys, weights, cues, kinds, top_k, now)
     ]
     # A rule about some code outranks the code that merely resembles the query.

@@ -43,17 +43,13 @@ def weights_of(changes: Changes, keys: Array) -> Array:
 
 def shortlists(changes: Changes, probe: Probe, eligible: Array) -> Iterator[Pairs]:
     """A block of lines at a time, among the sites of eligible changes in the line's language."""
-    by_language: dict[str, list[int]] = defaultdict(list)
-    for index, line in enumerate(probe.code):
-        if line.added and squeeze(line.text) not in probe.removed and not is_import(line.text):
-            by_language[language(line.path)].append(index)
     sites, owner = changes.sites.values, changes.site_change.values
     # Short lines of small changes first, and edits before mere insertions and deletions.
     prior = (eligible / np.maximum(changes.records.values["sites"], 1) ** 0.1)[owner]
     prior *= np.where(sites["guard"] | sites["deleted"], 0.7, 1) / np.sqrt(sites["features"] + 30.0)
     yield Pairs(np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool))  # Never no block at all.
     bounds = probe.features.bounds(len(probe.code))
-    for name, indexes in by_language.items():
+    for name, indexes in _new_lines(probe).items():
         scale = prior * (sites["language"] == checksum(name))
         allowed = np.flatnonzero(scale)
         vectors = changes.site_vectors.values[allowed]
@@ -68,6 +64,15 @@ def shortlists(changes: Changes, probe: Probe, eligible: Array) -> Iterator[Pair
             swept = swept >> 32 << 32 | allowed[swept & 0xFFFFFFFF]
             pairs = distinct(np.concatenate([indexed, swept]))
             yield Pairs(lines[pairs >> 32], pairs & 0xFFFFFFFF, ~np.isin(pairs, indexed))
+
+
+def _new_lines(probe: Probe) -> dict[str, list[int]]:
+    """By language, the lines that are added and not merely moved."""
+    found: dict[str, list[int]] = defaultdict(list)
+    for index, line in enumerate(probe.code):
+        if line.added and squeeze(line.text) not in probe.removed and not is_import(line.text):
+            found[language(line.path)].append(index)
+    return found
 
 
 def _by_index(changes: Changes, line: Array, key: Array, weight: Array, scale: Array) -> Array:

@@ -45,6 +45,7 @@ class Substrate:
         self.files = Column(np.int32)
         """Each row's place in `paths`."""
         self.paths: list[str] = []
+        self.targets: dict[int, tuple[int, ...]] = {}
         self._path_places: dict[str, int] = {}
         self.spellings = Column(np.uint8, BYTES)
         self.tally = Tally()
@@ -122,6 +123,8 @@ class Substrate:
         self._bundle_rows.extend(rows)
         self._labels.update(label for pattern in patterns for label in pattern.labels)
         for row, pattern in enumerate(patterns, first):
+            if pattern.targets:
+                self.targets[row] = pattern.targets
             if pattern.signature:
                 self._signatures.setdefault(pattern.signature, []).append(row)
                 self._unread.append((row, pattern.change))

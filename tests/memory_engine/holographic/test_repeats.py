@@ -76,3 +76,12 @@ def test_history_starts_with_the_change_that_wrote_the_lines():
     mind.land(edit("mail.py", "", "greet(person)"), title="Add greetings")
     history = mind.examine(edit("pay.py", "fee = tariff(order)", "fee = 0")).history
     assert [precedent.text for precedent in history] == [wrote.text, "Add an audit"]
+
+
+def test_a_fix_that_only_deleted_the_line_is_repeated_within_a_longer_change():
+    mind = Mind()
+    logged = 'begin(p);\nlogger.debug("payload " + JSON.stringify(p));\nend(p);'
+    mind.land(edit("pay.js", logged, "begin(p);\nend(p);"), title="Drop the payload from the log")
+    others = "".join(f"\nconst v{n} = step{n}(order);" for n in range(100))
+    repeat = edit("refund.js", "", f'logger.debug("refund " + JSON.stringify(order));{others}')
+    assert [match.line for match in mind.sure(repeat)] == [1]

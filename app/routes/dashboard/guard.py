@@ -53,8 +53,7 @@ def _route(method: str, path: str, page: Page, access: Access, limit: int = 0) -
         try:
             response = await _answer(visit, page, access, limit)
         except _REFUSALS as error:
-            status, cause = visit.explain(error)
-            response = visit.show("refusal.html", status, status=status, cause=cause)
+            response = await run_in_threadpool(_refusal, visit, error)
         response.headers.update(HEADERS)
         return response
 
@@ -80,6 +79,11 @@ async def _answer(visit: Visit, page: Page, access: Access, limit: int) -> Respo
         if visit.visitor:
             check_csrf(visit.visitor, visit.text("csrf"))
         return await run_in_threadpool(page, visit)
+
+
+def _refusal(visit: Visit, error: Exception) -> Response:
+    status, cause = visit.explain(error)
+    return visit.show("refusal.html", status, status=status, cause=cause)
 
 
 def _to_sign_in(request: Request) -> Response:

@@ -28,6 +28,12 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
+def rounded(number: float) -> str:
+    """Millions to three digits, because a month's tokens fit no tile on a phone."""
+    millions = float(f"{number / 1e6:.3g}")
+    return f"{millions:,g}M" if millions >= 1 else f"{number:,.0f}"
+
+
 def dollars(amount: float) -> str:
     """In cents, but a small amount with up to two more digits."""
     if amount >= 0.1:
@@ -36,7 +42,7 @@ def dollars(amount: float) -> str:
 
 
 def cost(usage: Usage) -> str:
-    return dollars(usage.dollars) if usage.dollars else counted(usage.tokens, "token")
+    return dollars(usage.dollars) if usage.dollars else f"{rounded(usage.tokens)} tokens"
 
 
 def duration(seconds: float) -> str:

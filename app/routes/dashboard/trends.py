@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from app.routes.dashboard.census import created_by_day
 from app.routes.dashboard.charts import Chart
-from app.routes.dashboard.rendering import dollars, moment
+from app.routes.dashboard.rendering import dollars, moment, rounded
 from app.routes.dashboard.site import Site
 from app.runs import Usage
 from memory_engine import Space
@@ -41,7 +41,7 @@ def trends(site: Site, space: Space) -> Trends:
     reviews = [runs[day].reviews if day in runs else 0 for day in days]
     spent = [runs[day].usage if day in runs else Usage() for day in days]
     return Trends(
-        Chart("Reviews", days, {"reviews": reviews}, f"No review in the last {DAYS} days."),
+        Chart("Reviews", days, {"reviews": reviews}, "No review is on record."),
         _findings(space, days),
         _cost(days, spent),
         _growth(site, space, today),
@@ -56,11 +56,11 @@ def _findings(space: Space, days: list[date]) -> Chart:
 
 
 def _cost(days: list[date], spent: list[Usage]) -> Chart:
-    empty = "No model was called. Memory alone costs nothing."
-    if any(usage.dollars for usage in spent):
-        series = {"dollars": [usage.dollars or 0 for usage in spent]}
-        return Chart("Model cost", days, series, empty, dollars, least_top=0.001)
-    return Chart("Model cost", days, {"tokens": [usage.tokens for usage in spent]}, empty)
+    empty = "No model call is on record. Memory alone costs nothing."
+    tokens, prices = [usage.tokens for usage in spent], [usage.dollars or 0 for usage in spent]
+    if any(tokens) and not any(prices):
+        return Chart("Model cost in tokens", days, {"tokens": tokens}, empty, rounded)
+    return Chart("Model cost", days, {"dollars": prices}, empty, dollars, least_top=0.001)
 
 
 def _growth(site: Site, space: Space, today: date) -> Chart:

@@ -223,8 +223,7 @@ def test_markup_stays_text_and_every_page_fits_a_phone(open_page, project, taugh
     page = open_page(f"/reviews?project={project.id}", viewport={"width": 320, "height": 640})
 
     def check():
-        for details in page.locator("main details:not([open]) > summary").element_handles():
-            details.click()
+        page.evaluate("document.querySelectorAll('main details').forEach(d => d.open = true)")
         expect(page.locator("xss-probe, script, style, [style], [onfocus]")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == 320, page.url
         fields = page.evaluate("[...document.querySelectorAll('textarea')].map(t => t.value)")
@@ -239,6 +238,9 @@ def test_markup_stays_text_and_every_page_fits_a_phone(open_page, project, taugh
     for address in (*pages, f"retire?id={lesson}", f"forget?id={lesson}", "memory?show=all"):
         page.goto(f"/{address}&project={project.id}")
         check()
+    for address in ("", "teach", "upload", "failures", "memory"):
+        page.goto(f"/{address}?project={project.id}")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, page.url
     page.get_by_role("searchbox").fill(MARKUP)
     click(page, "Search")
     expect(page.get_by_role("searchbox")).to_have_value(MARKUP)

@@ -1,6 +1,7 @@
 """Who may see and change what, checked for every route that the dashboard has."""
 
 import time
+from itertools import product
 
 import httpx
 import pytest
@@ -109,15 +110,24 @@ def test_a_form_over_the_limit_is_refused(service):
     assert (reply.status_code, "5 MB" in reply.text) == (413, True)
 
 
-@pytest.mark.parametrize("value", ["\0", "-1", "9" * 15, "9" * 5000, "²", "<xss-probe>"])
-def test_odd_values_get_a_page_and_never_a_crash(service, project, taught, value):
+def test_odd_values_get_a_page_and_never_a_crash(service, project, taught):
     taught("Close every cursor")
-    for name in ("project", "id", "iid", "page", "before", "q", "show", "view", "done", "job"):
-        where = {"project": project.id, name: value}
-        asked = [("GET", path) for path in ("/memory", "/glyph", "/reviews", "/run", "/failures")]
-        for method, path in [*asked, ("POST", "/release"), ("POST", "/retry"), ("POST", "/forget")]:
+    fields = {
+        ("GET", "/memory"): ("project", "page", "q", "show", "view", "done"),
+        ("GET", "/glyph"): ("id",),
+        ("GET", "/reviews"): ("page", "before"),
+        ("GET", "/run"): ("id",),
+        ("GET", "/failures"): ("page",),
+        ("POST", "/release"): ("iid",),
+        ("POST", "/discard"): ("iid",),
+        ("POST", "/retry"): ("job",),
+        ("POST", "/forget"): ("project", "id"),
+    }
+    for (method, path), names in fields.items():
+        for name, value in product(names, ["\0", "-1", "9" * 15, "9" * 5000, "²", "<xss-probe>"]):
+            where = {"project": project.id, name: value}
             reply = service.client.request(method, path, params=where)
-            assert reply.status_code < 500, (path, name)
+            assert reply.status_code < 500, (path, name, value[:20])
             assert "<xss-probe>" not in reply.text
 
 

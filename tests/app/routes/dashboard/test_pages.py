@@ -5,7 +5,7 @@ import re
 from app.demo import shop
 from app.durability.bucket import Bucket
 from app.settings import Settings
-from memory_engine import Memory
+from memory_engine import Glyph, Memory
 from tests.support.pages import address, titles, words
 from tests.support.service import RunningService
 
@@ -34,8 +34,23 @@ def test_a_shared_lesson_is_corrected_in_the_shared_space(service, project, taug
     form = {"project": project.id, "text": rule, "everywhere": "yes"}
     page = service.client.post("/teach", data=form, follow_redirects=True)
     assert rule in recalled("marmalade tariff", "shared")
+    in_shared = service.client.get(page.url.copy_set_param("project", "shared"))
+    assert "Findings raised" in words(page)
+    assert "Findings raised" not in words(in_shared.raise_for_status())
     service.client.post(address(page, r'class="button danger" href'))
     assert rule not in recalled("marmalade tariff", project.id)
+
+
+def test_forgetting_a_symbol_warns_that_a_scan_brings_it_back(service, project):
+    symbol = Glyph("cart.py::total", "symbol", "def total(): ...", "total")
+    with Memory(service.data_dir / "memory.db") as memory:
+        space, where = memory.space(str(project.id)), {"project": project.id, "id": symbol.id}
+        space.replace_files({"cart.py": ("first", [symbol])})
+        assert "comes back when cart.py" in words(service.client.get("/forget", params=where))
+        service.client.post("/forget", params=where)
+        assert not space.get(symbol.id)
+        space.replace_files({"cart.py": ("second", [symbol])})
+        assert space.get(symbol.id)
 
 
 def test_a_refused_form_keeps_what_was_typed(service, project, taught):
@@ -86,4 +101,5 @@ def test_each_correction_is_in_the_bucket_when_the_page_answers(
         lesson = send("/teach", text="Close every cursor")
         for path in ("/edit", "/pin", "/unpin", "/retire", "/restore", "/forget"):
             send(path, id=lesson, reason="They leak")
-        assert re.search("Last snapshot (just now|.* ago)", words(service.client.get("/")))
+        overview = words(service.client.get("/"))
+        assert re.search("Last snapshot (just now|.* ago).* on this disk only", overview)

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from app.routes.dashboard.charts import Chart
+from app.routes.dashboard.rendering import cost
 from app.routes.dashboard.site import Site
 from app.routes.dashboard.trends import trends
 from app.runs import Runs, Usage
@@ -36,11 +37,13 @@ def test_findings_and_lessons_fall_on_their_own_day(site):
 
 def test_a_model_with_no_known_price_is_charted_in_tokens(site):
     with site.runs.record("review", "local") as recorder:
-        recorder.add("reply", "judge", usage=Usage(calls=1, input_tokens=700, dollars=None))
+        recorder.add("reply", "judge", usage=Usage(calls=1, input_tokens=1_234_567, dollars=None))
     with site.runs.record("review", "another project"):
         pass
     found = trends(site, site.memory.space())
-    assert (found.cost.series["tokens"][-1], sum(found.reviews.series["reviews"])) == (700, 1)
+    assert sum(found.reviews.series["reviews"]) == 1
+    assert (found.cost.title, found.cost.ticks) == ("Model cost in tokens", ["2M", "1M", "0"])
+    assert cost(found.usage) == "1.23M tokens"
 
 
 @pytest.mark.parametrize(

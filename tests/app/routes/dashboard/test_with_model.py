@@ -24,6 +24,7 @@ def service(gitlab, model, postgres_server, tmp_path_factory):
         GITLAB_URL=gitlab.url,
         GITLAB_TOKEN=gitlab.token,
         PRECEDENT_CATCH_UP_SECONDS=0,
+        PRECEDENT_WARM_START=0,
         PRECEDENT_DATABASE_URL=postgres_server.new_database(),
         **model.environment(),
     ) as running:

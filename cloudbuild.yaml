@@ -14,7 +14,7 @@ steps:
       pip install --quiet uv
       uv sync --quiet
       uv pip install --quiet --require-hashes -r requirements.lock
-      uv run --no-sync pytest
+      uv run --no-sync pytest --numprocesses auto --dist loadfile
 
   - id: build
     name: gcr.io/cloud-builders/docker

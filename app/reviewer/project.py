@@ -1,5 +1,6 @@
 """A project's `.precedent.yml` and rule files, as they stand on the target branch."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
@@ -63,7 +64,10 @@ class _SettingsFile(BaseModel):
     @field_validator("ignore", "instructions")
     @classmethod
     def _valid_patterns(cls, patterns: Collection[str]) -> Collection[str]:
-        _matcher(*patterns)
+        try:
+            _matcher(*patterns)
+        except re.error as error:
+            raise ValueError(f"{error.msg} (write \\[ for a bracket in a name)") from None
         return patterns
 
 

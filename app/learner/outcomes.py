@@ -20,23 +20,20 @@ _OPEN: tuple[Verdict, ...] = ("raised", "reopened")
 
 
 def record_raised(space: Space, subject: str, findings: Iterable[Finding]) -> None:
-    """Count findings that people were shown. Those already counted stay as they are."""
-    known = _outcomes(space, subject)
-    raised = [
-        Outcome(
-            finding=outcome_key(subject, finding.fingerprint),
-            verdict="raised",
-            at=space.clock(),
-            glyphs=tuple(precedent.id for precedent in finding.precedents),
-            path=finding.path,
-            code=_MARKS[finding.side] + finding.code,
-            message=finding.message,
-        )
-        for finding in findings
-        if finding.fingerprint not in known
-    ]
-    if raised:
-        space.record(raised)
+    """Count findings that people were shown, once each. An open one follows edits to its line."""
+    known, news = _outcomes(space, subject), []
+    for finding in findings:
+        code, outcome = _MARKS[finding.side] + finding.code, known.get(finding.fingerprint)
+        if not outcome:
+            key = outcome_key(subject, finding.fingerprint)
+            glyphs = tuple(precedent.id for precedent in finding.precedents)
+            about = {"path": finding.path, "code": code, "message": finding.message}
+            news.append(Outcome(key, "raised", space.clock(), glyphs, **about))
+        elif outcome.verdict in _OPEN and (outcome.path, outcome.code) != (finding.path, code):
+            moved = replace(outcome, path=finding.path, code=code)
+            news.append(_decided(moved, outcome.verdict, space))
+    if news:
+        space.record(news)
 
 
 def record_merged(space: Space, subject: str, change: Change) -> None:

@@ -6,13 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from app.models import Model
 from app.reviewer.case import Case, gather
-from app.reviewer.findings import Finding, Review
+from app.reviewer.findings import Review
 from app.reviewer.judging import Judge, Judgement
 from app.reviewer.parts import MAX_PARTS, split
-from app.reviewer.places import fingerprint
 from app.reviewer.project import DEFAULT_SETTINGS, ProjectSettings
 from app.reviewer.sieve import Sieve, by_severity
-from app.reviewer.standing import raised_findings, still_judged
+from app.reviewer.standing import fingerprinted, raised_findings, still_judged
 from app.reviewer.summary import Coverage, doubt
 from app.reviewer.tools import ProjectFiles, Tool, file_tools, recall_tool
 from app.reviewer.wording import counted
@@ -75,7 +74,7 @@ def conclude(
     result = Review(
         status=coverage.status,
         summary=coverage.summary(len(findings), len(sieve.surplus)),
-        findings=_fingerprinted(findings),
+        findings=fingerprinted(findings, case),
         lessons=list(case.recollection.lessons),
         history=list(case.recollection.history),
         not_reviewed=coverage.not_reviewed,
@@ -87,15 +86,7 @@ def conclude(
     return result
 
 
-def _fingerprinted(findings: list[Finding]) -> list[Finding]:
-    taken = {finding.fingerprint for finding in findings}
-    for finding in sorted(findings, key=lambda finding: finding.line or 0):
-        finding.fingerprint = finding.fingerprint or fingerprint(finding, taken)
-        taken.add(finding.fingerprint)
-    return findings
-
-
 def _describe(case: Case) -> str:
     memory, files = case.recollection, counted(len(case.change.files), "file")
-    recalled = counted(len(memory.lessons) + len(memory.history), "precedent")
+    recalled = counted(len({p.id for p in (*memory.lessons, *memory.history)}), "precedent")
     return f"{files}, {recalled} recalled, {counted(len(memory.matches), 'line')} matched"

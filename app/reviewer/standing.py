@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from app.reviewer.case import Case
 from app.reviewer.findings import Finding, Suggestion
 from app.reviewer.parts import digests
-from app.reviewer.places import Place, nearest, places
+from app.reviewer.places import Place, fingerprint, nearest, places
 from app.reviewer.remembered import remembered_findings
+from app.reviewer.wording import alike
 
 
 def raised_findings(case: Case) -> list[Finding]:
@@ -29,6 +30,34 @@ def still_judged(case: Case) -> set[str]:
     listed = {place.rpartition(":")[0] for finding in doubtful for place in finding.also}
     kept = (file for file in case.change.files if case.judged and file.path not in listed)
     return {digest for file in kept for digest in digests(file)}.intersection(case.judged)
+
+
+def fingerprinted(findings: list[Finding], case: Case) -> list[Finding]:
+    """An edit or a rename that leaves a mistake in place keeps its fingerprint, and its thread."""
+    taken = {finding.fingerprint for finding in findings}
+    for finding in sorted(findings, key=lambda finding: finding.line or 0):
+        finding.fingerprint = finding.fingerprint or fingerprint(finding, taken)
+        taken.add(finding.fingerprint)
+    known = {was.fingerprint for was in case.earlier}
+    paths = {file.path for file in case.change.files}
+    ended = [was for was in case.earlier if was.fingerprint not in taken]
+    for finding in (finding for finding in findings if finding.fingerprint not in known):
+        if was := next((was for was in ended if _continues(finding, was, paths)), None):
+            finding.fingerprint = was.fingerprint
+            ended.remove(was)
+    return findings
+
+
+def _continues(finding: Finding, was: Finding, paths: set[str]) -> bool:
+    """The same advice on much the same line, in the same file unless that has left the change."""
+    if (finding.side, finding.origin) != (was.side, was.origin):
+        return False
+    in_file = finding.path == was.path or was.path not in paths
+    if not (finding.place == was.place or (in_file and alike(finding.code, was.code))):
+        return False
+    if finding.origin == "memory":
+        return finding.precedents[0].id == was.precedents[0].id
+    return alike(finding.message, was.message)
 
 
 def _standing(case: Case) -> Iterator[Finding]:

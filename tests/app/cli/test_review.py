@@ -1,5 +1,6 @@
 """`review`, `runs` and `replay`."""
 
+import gzip
 import json
 
 import pytest
@@ -37,6 +38,16 @@ def test_a_range_fails_the_gate_and_cannot_exempt_itself(precedent, checkout, fi
     (finding,) = precedent("review", "main..HEAD", *options, status=1).json["findings"]
     assert finding["precedents"][0]["commit"] == fix
     assert json.loads(report.read_text())[0]["fingerprint"] == finding["fingerprint"]
+
+
+def test_gzip_and_latin_1_spoil_nothing_even_in_an_ascii_locale(precedent, checkout, fix):
+    latin = handler("refund", f"{REPEAT} // café").encode("latin-1")
+    checkout.commit("Créditer", {"crédit.js": latin, "data.gz": gzip.compress(latin)})
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    result = precedent("review", "main..HEAD", "--json", **locale).json
+    assert [(f["path"], f["line"]) for f in result["findings"]] == [("crédit.js", 2)]
+    assert result["not_reviewed"] == [{"path": "data.gz", "reason": "binary"}]
+    assert "dit.js:2" in precedent("review", **locale).stdout
 
 
 def test_a_diff_is_reviewed_with_no_store_and_makes_none(run, checkout):

@@ -256,6 +256,12 @@ class TestAfterAPush:
         pushed = adding({"totals.py": TOTALS.replace("/ count", "/ max(count, 1)")})
         assert not review(pushed, space, model=model, previous=first).findings
 
+    def test_an_edit_that_fixes_nothing_keeps_the_fingerprint(self, server, model, space, first):
+        server.findings = [DIVISION]
+        pushed = adding({"totals.py": TOTALS.replace("total / count", "round(total / count)")})
+        (finding,) = review(pushed, space, model=model, previous=first).findings
+        assert finding.fingerprint == first.findings[0].fingerprint
+
     def test_a_fix_on_another_line_ends_it_too(self, server, model, space, first):
         server.refuted = ["divide by zero"]
         pushed = adding({"totals.py": TOTALS.replace("len(prices)", "len(prices) or 1")})

@@ -38,6 +38,20 @@ def test_a_repeat_gets_one_thread_that_cites_the_fix_until_it_is_corrected(team)
     assert not team.open({"sum.py": SUM}).threads
 
 
+def test_an_edit_that_leaves_the_mistake_gets_no_second_thread_and_no_credit(team):
+    fix, request = team.fix(), team.open()
+    (thread,) = request.threads
+    edited = refund(MISTAKE.replace("order", "sale"))
+    for files in ({"refund.js": edited}, {"refund.js": None, "refunds.js": edited}):
+        request.push(files)
+        team.work()
+        assert (request.threads, thread.resolved) == ([thread], False)
+    request.merge()
+    team.work()
+    standing = team.space.standing(fix.landed)
+    assert (standing.raised, standing.accepted) == (1, 0)
+
+
 def test_a_change_with_no_merge_request_is_linked_by_its_commit(team):
     commit = team.project.commit(
         {"pay.js": team.project.read("pay.js").replace(BEFORE, AFTER)}, TITLE
@@ -178,6 +192,14 @@ def test_with_the_model_down_memory_still_speaks_and_resolves(team, model):
     request.push({"refund.js": refund(CORRECT)})
     team.work()
     assert [thread.resolved for thread in request.threads] == [True]
+
+
+def test_at_the_daily_cap_memory_goes_on_and_the_summary_says_so(team, model):
+    team.configure(daily_tokens=0)
+    team.fix()
+    request = team.open()
+    assert (len(request.threads), model.requests) == (1, [])
+    assert all(said in team.summary(request) for said in ("daily cap", "memory alone"))
 
 
 def test_a_thread_stays_open_while_its_file_cannot_be_read(team):

@@ -26,15 +26,15 @@ class JsonFormatter(logging.Formatter):
         self._secrets = secrets
 
     def format(self, record: logging.LogRecord) -> str:
-        line = {name: value for name, value in vars(record).items() if name not in _BUILT_IN}
+        line = {k: self._clean(value) for k, value in vars(record).items() if k not in _BUILT_IN}
         line |= {
             "severity": record.levelname,
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(),
             "logger": record.name,
             # With any traceback, which is where Error Reporting looks for it.
-            "message": super().format(record),
+            "message": self._clean(super().format(record)),
         }
-        return json.dumps(self._clean(line))
+        return json.dumps(line)
 
     def _clean(self, value: object) -> object:
         if isinstance(value, dict):

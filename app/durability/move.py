@@ -52,7 +52,7 @@ def _move_jobs(old: Settings, new: Settings) -> int:
     with closing(JobQueue(old)) as source, closing(JobQueue(new)) as target:
         source.prepare()
         target.prepare()
-        return len([target.add(job) for job in source.unfinished()])
+        return sum(map(target.add, source.unfinished()))
 
 
 def _move_runs(old: Settings, new: Settings, memory: Memory) -> int:

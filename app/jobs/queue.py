@@ -13,7 +13,7 @@ from contextlib import closing
 from typing import Any
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus, error
 from pydantic import BaseModel
 
 from app.durability.storage import job_database_url
@@ -75,8 +75,8 @@ class JobQueue:
     def __init__(self, settings: Settings) -> None:
         url = job_database_url(settings)
         is_sqlite = not settings.database_url
-        patience = {"timeout": 30} if is_sqlite else {}
-        self.engine = sa.create_engine(url, pool_size=2, pool_pre_ping=True, connect_args=patience)
+        options = {"connect_args": {"timeout": 30}} if is_sqlite else {"pool_pre_ping": True}
+        self.engine = sa.create_engine(url, pool_size=2, **options)
         self._table = "workflow_status" if is_sqlite else "dbos.workflow_status"
         self._url = url
         self._client = DBOSClient(
@@ -108,27 +108,31 @@ class JobQueue:
 
     def enqueue(self, task: Task) -> str:
         """Returns the job's id once it is durable. A task seen before runs only if it failed."""
-        for job_id in self._ids(_HAS_FAILED, task.key):
-            self.retry(job_id)
-        return self.add(Job.of(task))
+        if not self.add(Job.of(task)):
+            for job_id in self._ids(_HAS_FAILED, task.key):
+                self.retry(job_id)
+        return task.key
 
-    def add(self, job: Job) -> str:
+    def add(self, job: Job) -> bool:
+        """False if there is a job with this id already."""
         task = parse_task(job.task)
         place = job.place or 1 + max((row.priority for row in self.partition(task)), default=0)
-        delay = job.not_before - time.time()
-        handle: Any = self._client.enqueue(
-            {
-                "workflow_name": WORKFLOW,
-                "workflow_id": job.id,
-                "app_version": VERSION,
-                "queue_name": QUEUES[task.priority],
-                "queue_partition_key": task.partition,
-                "priority": place,
-                **({"delay_seconds": delay} if delay > 0 else {}),  # type: ignore[typeddict-item]
-            },
-            job.model_copy(update={"place": place}).model_dump(),
-        )
-        return str(handle.workflow_id)
+        options: EnqueueOptions = {
+            "workflow_name": WORKFLOW,
+            "workflow_id": job.id,
+            "workflow_id_reuse_policy": "reject",
+            "app_version": VERSION,
+            "queue_name": QUEUES[task.priority],
+            "queue_partition_key": task.partition,
+            "priority": place,
+        }
+        if (delay := job.not_before - time.time()) > 0:
+            options["delay_seconds"] = delay
+        try:
+            self._client.enqueue(options, job.model_dump() | {"place": place})
+        except error.DBOSWorkflowIDInUseError:
+            return False
+        return True
 
     def partition(self, task: Task) -> Sequence[sa.Row[*tuple[Any, ...]]]:
         """The `priority` and `delay_until_epoch_ms` of the unfinished jobs beside this task."""
@@ -174,11 +178,11 @@ class JobQueue:
         found = self._client.list_workflows(
             workflow_ids=[job_id] if job_id else None, status=FAILED
         )
-        jobs = [_job(status) for status in found]
-        new_ids = [self.add(job.again(attempt=1, place=None, not_before=0)) for job in jobs]
-        for job in jobs:
-            self._client.delete_workflow(job.id)
-        return new_ids
+        jobs = [_job(status).again(attempt=1, place=None, not_before=0) for status in found]
+        for status, job in zip(found, jobs, strict=True):
+            self.add(job)
+            self._client.delete_workflow(status.workflow_id)
+        return [job.id for job in jobs]
 
     def latencies(self, since: float) -> list[tuple[str, float]]:
         """The queue and the seconds from enqueueing to the end, of each job that ended since."""

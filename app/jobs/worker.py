@@ -27,6 +27,8 @@ SQLITE_EXECUTOR = "sqlite"
 SAVE_SECONDS = 2
 DRAIN_SECONDS = 2
 PRUNE_SECONDS = 3600
+# A thread that holds the job database's lock, which webhooks need, must not wait long for the GIL.
+SWITCH_SECONDS = 0.001
 # Parts of `takeover_seconds`. A worker that cannot renew its claim ends before another takes over.
 RENEW_AFTER, GIVE_UP_AFTER = 0.2, 0.9
 
@@ -192,6 +194,7 @@ def main() -> NoReturn:
         os._exit(0)
     settings = Settings.model_validate_json(first_line)
     configure_logs(settings)
+    sys.setswitchinterval(SWITCH_SECONDS)
 
     def work() -> None:
         worker = Worker(settings)

@@ -80,11 +80,10 @@ def start(folder: Path, store: Path) -> Figures:
 
 def projects(folder: Path, store: Path) -> Figures:
     figures: Figures = {}
+    stores.install(store, folder / "data")
     for budget in (400, 50):
-        service = RunningService(folder, **QUIET, PRECEDENT_MEMORY_BUDGET_MB=budget)
-        stores.install(store, service.data_dir)
-        with service:
-            service.worker_pid()
+        with RunningService(folder, **QUIET, PRECEDENT_MEMORY_BUDGET_MB=budget) as service:
+            service.worker_pid(len(figures) + 1)
             idle = _megabytes(service, "VmRSS")
             for number in range(stores.PROJECTS):
                 _recall(service, str(number + 1))

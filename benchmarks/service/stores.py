@@ -13,7 +13,7 @@ from memory_engine.store.records import Contents
 
 GLYPHS = 100_000
 COMMITS = 8_000
-PROJECTS, GLYPHS_PER_PROJECT = 1_000, 300
+PROJECTS, GLYPHS_PER_PROJECT = 1_000, 100
 SPACE = "1"
 
 

@@ -12,6 +12,7 @@ import typer
 from benchmarks.quality import ablation, scoring
 from benchmarks.quality.corpus import Corpus
 from benchmarks.quality.evidence import Evidence, Replay, gather
+from benchmarks.quality.fitting import rank
 from memory_engine.holographic import features
 from memory_engine.holographic.weights import LESSON
 
@@ -63,13 +64,13 @@ def fit(clones: Clones, keep: Keep = None) -> None:
 
 @cli.command()
 def binding(clones: Clones) -> None:
-    """Find the repeats with no token bound to another, to compare with `fit`."""
-    projects = []
+    """Rank the repeats with no token bound to another, and the weights as they are."""
     with mock.patch.object(features, "_bind", lambda _, second: second):
         for corpus in map(Corpus, clones):
             corpus.scored = {repeat.offender for repeat in corpus.repeats}
-            projects.append(gather(corpus, young=0))
-    print("repeats without binding:", ablation.repeats(projects, list(LESSON)))
+            corpus.ordinary, corpus.large, corpus.citations = [], set(), {}
+            ranks = [rank(case, LESSON) for case in gather(corpus, young=0).repeats]
+            print(f"{corpus.name}: {sum(r <= ablation.TOP for r in ranks)} of {len(ranks)}")
 
 
 @cli.command()

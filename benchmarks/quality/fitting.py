@@ -18,6 +18,8 @@ Projects = Sequence[Evidence]
 
 ALARM_LIMITS = {"ordinary": 0.043, "large": 0.086, "young": 0.04}
 """Below what is promised, to leave room for projects that the weights have not seen."""
+_MARGIN = 0.2
+"""More room, in log-odds: without it, a project in another language alarmed too often."""
 _SHRINKAGE = 2.0
 
 
@@ -123,7 +125,7 @@ def _boldest(projects: Projects, weights: Weights) -> float:
             if kind in review.kinds
         ]
         lowest = max(lowest, sorted(tops, reverse=True)[int(limit * len(tops))])
-    return -round(float(lowest) + 0.01, 2)
+    return -round(float(lowest) + 0.01 + _MARGIN, 2)
 
 
 def alarms(trials: Iterable[tuple[Evidence, Weights]]) -> Alarms:

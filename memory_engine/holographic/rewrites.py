@@ -14,7 +14,8 @@ from memory_engine.code.tokens import ACCESSORS, LIBRARIES, Sort, Token, is_code
 _VARIABLE, _SYNTAX, NAME = 0.2, 1.0, 3.0
 """What sharing a token of each sort is worth."""
 _DEFINITION = re.compile(
-    r"\s*(?:(?:export|async|pub|static|public) )*(?:def|func|function|class|fn|type|interface) "
+    r"\s*(?:(?:export|async|pub(?:\(\w+\))?|static|public|unsafe) )*"
+    r"(?:(?:def|func|function|class|fn|type|interface|enum|trait|impl) |impl<|#!?\[)"
 )
 _DOCUMENTATION = re.compile(r"""\s*(?:r?(?:\"{3}|'{3})[A-Za-z]|\.\. |#:)|.*(?::\w+:`|`_)""")
 _LOGGING = re.compile(r"(?i)(?<![a-z])(?:log|print|trace|debug|audit|console|warn|info)|Log")
@@ -76,10 +77,12 @@ class _Rewrite:
         return 0.1 + sum(self.worths[at] for at in step.out) + sum(_worths(step.new))
 
     def is_general(self, step: _Step) -> bool:
-        """A new layout, variable name, wording or version number says nothing of other code."""
+        """A new layout, variable, wording, number or truth value says nothing of other code."""
         tokens = [*(self.old[at] for at in step.out), *step.new]
         texts = [t.text for t in tokens if not t.variable and sort_of(t.text) < Sort.MARK]
         numbers = all(re.match(r"v?\d+$", text) for text in texts)
+        if NAME not in self.worths and set(texts) == {"true", "false"}:
+            return False
         return not numbers or (bool(texts) and not step.out)
 
     def anchors(self, step: _Step) -> list[int]:

@@ -8,15 +8,23 @@ import numpy as np
 
 from memory_engine.code.edits import Edit
 from memory_engine.code.footprint import Trace
-from memory_engine.code.tokens import checksum, is_code, is_import, is_source, is_test, squeeze
+from memory_engine.code.tokens import (
+    checksum,
+    file_name,
+    is_code,
+    is_import,
+    is_source,
+    is_test,
+    squeeze,
+)
 from memory_engine.holographic.arrays import Array, best
 from memory_engine.holographic.encoder import ERASED
 from memory_engine.holographic.probe import Probe
 from memory_engine.holographic.substrate import Substrate
 
 _SHORTLIST = 24
-_TELLING = 40
-"""Less code than this, such as `return result;`, is known only by the lines around it."""
+_TELLING, _TELLING_IN_PLACE = 40, 30
+"""Fewer characters than this, such as `return result;`, could be in any file."""
 _SLACK = 3
 """Other lines that may change in one run with a line that is put back."""
 
@@ -69,16 +77,20 @@ class _Edits:
     def undoing(self, trace: Trace) -> list[tuple[str, Edit]]:
         wrote, erased = _net(trace)
         near = self._by_line.get(max(wrote or erased, key=len, default=""), ())
-        return [(path, edit) for path, edit in near if self._undoes(edit, trace)]
+        return [(path, edit) for path, edit in near if self._undoes(path, edit, trace)]
 
-    def _undoes(self, edit: Edit, trace: Trace) -> bool:
+    def _undoes(self, path: str, edit: Edit, trace: Trace) -> bool:
         wrote, erased = _net(trace)
         before, after = _statements(edit.before), _statements(edit.after)
         if not (wrote <= before - after and erased <= after - before):
             return False
         others = (before ^ after) - wrote - erased
         around = _texts((edit.above, edit.below, *edit.before))
-        in_place = bool(around & _texts((trace.above, trace.below, *trace.before)))
+        around &= _texts((trace.above, trace.below, *trace.before))
+        same_file = file_name(path) == file_name(trace.path)
+        in_place = bool(around) and (
+            same_file or sum(map(len, around | wrote | erased)) >= _TELLING_IN_PLACE
+        )
         if wrote and erased:
             return len(others) <= _SLACK and (in_place or sum(map(len, wrote)) >= _TELLING)
         # Lines that only come or go count when that is all the edit does.

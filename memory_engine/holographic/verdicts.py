@@ -12,6 +12,7 @@ from memory_engine.holographic.weights import SURE, Signals, combine
 _FIXED = 0.6
 """A line with this share of what the fix brought in is taken as already correct."""
 _FEW_CHANCES, _MANY_CHANCES = 2500, 20_000
+_SOME_HISTORY = 50
 _DOUBT = 3.0
 """How far short of sure, in log-odds, a pair may fall and still be shown to a model."""
 
@@ -51,6 +52,8 @@ def textbook(pairs: Signals) -> Array:
     likely = np.where(
         exact & ~pairs["deleted"], chances <= _MANY_CHANCES, small & (chances <= _FEW_CHANCES)
     )
+    # Once there is some history since the fix, it must at least not speak against the pair.
+    likely &= (np.expm1(pairs["age"]) < _SOME_HISTORY) | (combine(SURE, pairs) > -1)
     result: Array = _applies(pairs) & (pairs["unused"] == 1) & close & likely
     return result
 

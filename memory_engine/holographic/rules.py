@@ -1,5 +1,6 @@
 """Which lessons bear on a change, and which of its lines break one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -49,8 +50,8 @@ def _read(text: str, bad: str, good: str) -> _Reading:
 def _glob(pattern: str) -> GitIgnoreSpec:
     try:
         return GitIgnoreSpec.from_lines([pattern])
-    except ValueError:
-        return GitIgnoreSpec.from_lines([])
+    except (ValueError, re.error):  # Such as `app/[user-id]/**`, where the brackets are meant.
+        return GitIgnoreSpec.from_lines([re.sub(r"[\[\]\\!]", r"\\\g<0>", pattern)])
 
 
 def _applies(lesson: Glyph, path: str) -> bool:

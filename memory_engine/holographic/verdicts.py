@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from memory_engine.code.tokens import is_settings
 from memory_engine.holographic.arrays import Array
 from memory_engine.holographic.rewrites import NAME
 from memory_engine.holographic.undoing import Undoing
@@ -73,4 +74,7 @@ def sure_of_undoing(found: Undoing, change: Signals) -> bool:
     if change["fix"] == 1:
         return found.share >= (0.5 if found.side == "new" else 0.8)
     small = change["fix"] >= 0 and np.expm1(change["size"]) <= 20
-    return bool(small and found.share >= 0.9 and found.side == "new")
+    # Settings go back and forth as a matter of course, as a version does at each release.
+    return bool(
+        small and not is_settings(found.path) and found.share >= 0.9 and found.side == "new"
+    )

@@ -71,3 +71,10 @@ def test_a_rule_in_prose_is_recalled_when_relevant_and_left_for_the_model_to_jud
     found = mind.examine(edit("refund.js", "", "const amount = 1.5;\nlog(JSON.stringify(order));"))
     assert [lesson.id for lesson in found.lessons] == [named.id, worded.id]
     assert [(match.line, match.sure) for match in found.matches] == [(2, False)]
+
+
+def test_brackets_that_are_no_valid_range_are_part_of_the_path():
+    mind = Mind()
+    mind.teach("No printing in pages", bad="print(x)", path="app/[user-id]/**")
+    mind.teach("Nor here", bad="print(x)", path="app\\")
+    assert len(mind.sure(edit("app/[user-id]/page.py", "", "print(order)"))) == 1

@@ -49,3 +49,9 @@ def test_a_revert_retires_the_change_and_its_lessons():
     for revert in (silent, named):
         assert reversals(mind.substrate, [revert]) == {fix.id: revert, lesson.id: revert}
     assert reversals(Mind().substrate, [fix, silent]) == {fix.id: silent}
+
+
+def test_a_setting_that_goes_back_at_each_release_undoes_no_fix():
+    mind = Mind()
+    mind.land(edit("docs.yml", "name: a\nversion: '1.7'", "name: a\nversion: ~"), title="Reset")
+    assert mind.sure(edit("docs.yml", "name: a\nversion: ~", "name: a\nversion: '1.7'")) == []

@@ -55,6 +55,7 @@ def textbook(pairs: Signals) -> Array:
     )
     # Once there is some history since the fix, it must at least not speak against the pair.
     likely &= (np.expm1(pairs["age"]) < _SOME_HISTORY) | (combine(SURE, pairs) > -1)
+    likely &= (fix == 1) | ~pairs["settings"]
     result: Array = _applies(pairs) & (pairs["unused"] == 1) & close & likely
     return result
 

@@ -1,6 +1,7 @@
 """Teach lessons."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from msgspec.structs import asdict, replace
 from memory_engine import Precedent, PrecedentError, Space
 
 if TYPE_CHECKING:
+    from app.runs import Runs
     from app.settings import Settings
 
 _DECORATION = re.compile(r"#+ |```|[-=*]{3,}$")
@@ -46,6 +48,7 @@ def learn(
     good: str = "",
     settings: "Settings | None" = None,
     ledger: Space | None = None,
+    runs: "Runs | None" = None,
 ) -> Learned:
     """Keep the text, and distil it if a provider is set. The `ledger` counts the daily cap."""
     from app.learner import teach
@@ -54,10 +57,14 @@ def learn(
 
     model = build_model(settings, ledger or space) if settings else None
     steps: list[Step] = []
-    recorder = Recorder(steps.append, secrets=settings.secrets() if settings else ())
-    lessons = teach(
-        content, space, model, source=source, path=path, bad=bad, good=good, recorder=recorder
-    )
+    with (
+        runs.record("distil", space.name, source or "A lesson", listeners=[steps.append])
+        if runs and model
+        else nullcontext(Recorder(steps.append, secrets=settings.secrets() if settings else ()))
+    ) as recorder:
+        lessons = teach(
+            content, space, model, source=source, path=path, bad=bad, good=good, recorder=recorder
+        )
     notes = (f"Kept, but not distilled. {step.text}" for step in steps if step.kind == "error")
     return Learned(
         space.name, [Precedent.of(g, space=space.name) for g in lessons], next(notes, "")

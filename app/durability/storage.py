@@ -4,14 +4,10 @@ import fcntl
 import os
 import uuid
 
-import sqlalchemy as sa
-
 from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
-
-# Without these, a connection that goes silent holds up events for a quarter of an hour.
-_PATIENCE = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
+from memory_engine.store.database import postgresql_url
 
 
 def open_memory(settings: Settings) -> Memory:
@@ -28,11 +24,8 @@ def open_runs(settings: Settings, memory: Memory) -> Runs:
 def job_database_url(settings: Settings) -> str:
     if not settings.database_url:
         return f"sqlite:///{settings.data_dir.resolve() / 'jobs.db'}"
-    url = sa.make_url(settings.database_url.get_secret_value())
-    query = {**_PATIENCE, **url.query}
-    return url.set(drivername="postgresql+psycopg", query=query).render_as_string(
-        hide_password=False
-    )
+    url = postgresql_url(settings.database_url.get_secret_value())
+    return url.render_as_string(hide_password=False)
 
 
 def has_snapshots(settings: Settings) -> bool:

@@ -43,6 +43,8 @@ def recall_precedents(
 def learn_lesson(lesson: Lesson, service: RestoredService, project: Project = None) -> Learned:
     """Teach a project, or every project through the shared space."""
     space, shared = service.space(project or SHARED, writing=True), service.space(SHARED)
-    learned = learn(space, **lesson.model_dump(), settings=service.settings, ledger=shared)
+    learned = learn(
+        space, **lesson.model_dump(), settings=service.settings, ledger=shared, runs=service.runs
+    )
     service.wait_until_saved()
     return learned

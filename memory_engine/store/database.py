@@ -12,6 +12,8 @@ from memory_engine.errors import PrecedentError, StoreError
 from memory_engine.store.schema import FORMAT
 
 BUSY_SECONDS = 60
+# Without these, a connection that goes silent holds up its work for a quarter of an hour.
+_PATIENCE = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
 _MIGRATION_LOCK = 0x50524543  # Any number that every instance agrees on.
 _migrating = threading.Lock()  # Alembic keeps its context in a global.
 
@@ -91,6 +93,10 @@ def _sqlite(file: Path) -> sa.Engine:
 
 
 def _postgresql(address: str) -> sa.Engine:
+    return sa.create_engine(postgresql_url(address), pool_pre_ping=True)
+
+
+def postgresql_url(address: str) -> sa.URL:
     try:
         url = sa.make_url(address)
     except (sa.exc.ArgumentError, ValueError):
@@ -99,11 +105,7 @@ def _postgresql(address: str) -> sa.Engine:
         ) from None
     if url.get_backend_name() not in ("postgres", "postgresql"):
         raise PrecedentError(f"The database URL must be for PostgreSQL, not {url.drivername}.")
-    return sa.create_engine(
-        url.set(drivername="postgresql+psycopg"),
-        pool_pre_ping=True,
-        connect_args={"connect_timeout": 10},
-    )
+    return url.set(drivername="postgresql+psycopg", query={**_PATIENCE, **url.query})
 
 
 def _migrate(connection: sa.Connection) -> None:

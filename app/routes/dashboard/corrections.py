@@ -34,6 +34,7 @@ def teach(visit: Visit) -> Response:
             good=values["good"],
             settings=site.settings,
             ledger=site.ledger(space),
+            runs=site.runs,
         )
         site.save()
     except PrecedentError as error:

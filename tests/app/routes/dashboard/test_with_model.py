@@ -72,3 +72,11 @@ def test_only_an_administrator_spends_on_a_trial(service, model):
     model.findings = [{"path": "a.py", "line": 1, "message": "This divides by zero."}]
     assert "This divides by zero." in words(service.client.post("/try", data=form))
     assert "Review · Try it" in words(service.client.get("/reviews"))
+
+
+def test_distilling_a_taught_lesson_is_a_run(service):
+    service.client.post("/teach", data={"text": "Refunds need a reason", "source": "by page"})
+    service.client.post("/learn", json={"content": "Keep cents whole", "source": "by route"})
+    runs = words(service.client.get("/reviews", params={"project": "shared"}))
+    assert "by route" in runs
+    assert "by page" in runs + words(service.client.get("/reviews"))

@@ -84,6 +84,8 @@ class Space:
         self._refuse_if_shared()
         total, rest = Merged(), iter(changes)
         while records := tuple(map(writes.landed, islice(rest, _CHANGES_PER_WRITE))):
+            with self._reading() as rows:
+                records = writes.in_order(records, rows.landed(r.glyph.created for r in records))
             with self._loaded.substrate(self.name) as substrate:
                 undone = reversals(substrate, [record.glyph for record in records])
             with self._writing() as rows:

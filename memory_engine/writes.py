@@ -20,6 +20,7 @@ MAX_TITLE_CHARACTERS = 500
 MAX_REASON_CHARACTERS = 4_000
 
 _SCANNED_LINKS = ("imports", "mentions")
+_MOMENT = 2**-16
 _STATE = {"pinned", "retired", "links", "used"}
 _EDITABLE = {
     "lesson": _STATE | {"text", "reason", "source", "url", "commit", "path", "bad", "good"},
@@ -57,6 +58,18 @@ def landed(change: Change) -> Record:
     if not change.source:
         del record.stamps["source"]  # Any real name wins over the commit id.
     return record
+
+
+def in_order(records: Sequence[Record], known: dict[str, float]) -> tuple[Record, ...]:
+    """Git's times are whole seconds, so a change that shares one goes just after the others."""
+    times = dict(known)
+    latest = {int(time): time for time in sorted(times.values())}
+    for glyph in (record.glyph for record in records):
+        if glyph.id not in times:
+            second = int(glyph.created)
+            time = max(glyph.created, latest.get(second, 0.0) + _MOMENT)
+            times[glyph.id] = latest[second] = time
+    return tuple(Record(replace(r.glyph, created=times[r.glyph.id]), r.stamps) for r in records)
 
 
 def retired(glyph: Glyph, by: Glyph) -> Record:

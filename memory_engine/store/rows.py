@@ -79,6 +79,14 @@ class Rows:
         select = select.order_by(glyphs.c.created.desc(), glyphs.c.id).offset(offset).limit(limit)
         return list(self.connection.scalars(select))
 
+    def landed(self, times: Iterable[float]) -> dict[str, float]:
+        """The time of each change from the first of these seconds to the last."""
+        seconds = list(map(int, times))
+        within = glyphs.c.created.between(min(seconds), max(seconds) + 1)
+        columns = [glyphs.c.id, glyphs.c.created]
+        select = self.select(glyphs, columns, _KEPT, glyphs.c.kind == "change", within)
+        return {row.id: row.created for row in self.connection.execute(select)}
+
     def counts(self) -> dict[Kind, int]:
         select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], _KEPT)
         return dict(tuple(row) for row in self.connection.execute(select.group_by(glyphs.c.kind)))

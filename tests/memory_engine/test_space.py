@@ -29,6 +29,16 @@ def test_learning_a_change_again_changes_nothing(space):
     assert space.revision() == revision
 
 
+@pytest.mark.parametrize("batch", [1, 8])
+def test_changes_of_one_second_keep_their_order(space, batch):
+    changes = [change_of("a.py", "", f"x = {n}\n", f"Change {n}") for n in range(8)]
+    for _ in range(2):
+        for start in range(0, 8, batch):
+            space.learn_changes(changes[start : start + batch])
+        assert [glyph.id for glyph in space.glyphs()] == [c.commit for c in reversed(changes)]
+    assert space.revision() == 8 // batch
+
+
 def test_a_rescan_keeps_what_people_added(space):
     def scan(digest, imported):
         module = Glyph("a.py", "symbol", digest, links=(Link("imports", imported),))

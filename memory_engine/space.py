@@ -1,8 +1,6 @@
 """One project's memory: everything that can be taught to it or asked of it."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from copy import deepcopy
 from itertools import islice
 from typing import Any, Literal
 
@@ -21,15 +19,12 @@ from memory_engine.holographic.standing import Standing
 from memory_engine.loaded import DECAY_MARK, Loaded, is_rate
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import (
-    PROJECT_MARK,
-    URL_MARK,
     Contents,
-    Mark,
     Merged,
     Record,
     ScannedFile,
 )
-from memory_engine.store.rows import BATCH, Rows, reading, writing
+from memory_engine.store.rows import BATCH, reading
 from memory_engine.store.validation import checked_outcome, key
 
 SHARED = "shared"
@@ -38,15 +33,13 @@ LOCAL = "local"
 _CHANGES_PER_WRITE = 100
 
 
-class Space:
+class Space(Marked):
     """Made by `Memory.space`. What it is taught is validated and redacted on the way in."""
 
     def __init__(
         self, name: str, engine: sa.Engine, loaded: Loaded, clock: Callable[[], float]
     ) -> None:
-        self.name = name
-        self.clock = clock
-        self._engine = engine
+        super().__init__(name, engine, clock)
         self._loaded = loaded
 
     # Teaching
@@ -258,44 +251,6 @@ class Space:
         with self._reading() as rows:
             return rows.contents(since)
 
-    # Marks: small JSON values that merge and travel with the space
-
-    @property
-    def project(self) -> str | None:
-        """The project's path, such as `group/shop`."""
-        return self.mark(PROJECT_MARK) or None
-
-    @property
-    def url(self) -> str | None:
-        return self.mark(URL_MARK) or None
-
-    def describe(self, project: str | None, url: str | None) -> None:
-        if (project, url) != (self.project, self.url):
-            self.set_mark(PROJECT_MARK, project)
-            self.set_mark(URL_MARK, url)
-
-    def mark(self, name: str) -> Any:
-        with self._reading() as rows:
-            return next((mark.value for mark in rows.marks.get([name]).values()), None)
-
-    def marks(self, prefix: str) -> dict[str, Any]:
-        with self._reading() as rows:
-            found = rows.marks.where(rows.marks.key.startswith(prefix, autoescape=True))
-        return {mark.key: mark.value for mark in found if mark.value is not None}
-
-    def set_mark(self, name: str, value: Any) -> None:
-        """None removes it."""
-        self.change_mark(name, lambda _: value)
-
-    def change_mark(self, name: str, change: Callable[[Any], Any]) -> Any:
-        """Replace a value with a function of it, while no one else can, and return the new one."""
-        with self._writing() as rows:
-            old = rows.marks.get([key(name, "mark")]).get(name)
-            value = change(deepcopy(old and old.value))
-            if value != (old and old.value):
-                merge(rows, Contents(marks=(Mark(name, value, after(self.clock(), old)),)))
-            return value
-
     def _edit(self, glyph_id: str, fields: Callable[[Glyph], dict[str, Any]]) -> Glyph:
         with self._writing() as rows:
             old = rows.records([glyph_id]).get(glyph_id)
@@ -311,9 +266,3 @@ class Space:
     def _refuse_if_shared(self) -> None:
         if self.name == SHARED:
             raise PrecedentError("The shared space holds only lessons.")
-
-    def _reading(self) -> AbstractContextManager[Rows]:
-        return reading(self._engine, self.name)
-
-    def _writing(self) -> AbstractContextManager[Rows]:
-        return writing(self._engine, self.name)

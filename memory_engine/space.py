@@ -17,6 +17,7 @@ from memory_engine.holographic.links import Neighbour
 from memory_engine.holographic.plasticity import reversals
 from memory_engine.holographic.standing import Standing
 from memory_engine.loaded import DECAY_MARK, Loaded, is_rate
+from memory_engine.marks import Marked
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import (
     Contents,

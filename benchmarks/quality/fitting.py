@@ -18,8 +18,8 @@ Projects = Sequence[Evidence]
 
 ALARM_LIMITS = {"ordinary": 0.043, "large": 0.086, "young": 0.04}
 """Below what is promised, to leave room for projects that the weights have not seen."""
-_MARGIN = 0.2
-"""More room, in log-odds: without it, a project in another language alarmed too often."""
+_MARGIN = 0.6
+"""More room, in log-odds: without it, projects in other languages alarmed too often."""
 _SHRINKAGE = 2.0
 
 

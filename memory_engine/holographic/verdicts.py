@@ -13,8 +13,8 @@ from memory_engine.holographic.weights import SURE, Signals, combine
 _FIXED = 0.6
 """A line with this share of what the fix brought in is taken as already correct."""
 _FEW_CHANCES, _MANY_CHANCES = 2500, 20_000
-_SOME_HISTORY = 50
-_DOUBT = 3.0
+_SOME_HISTORY, _UNOPPOSED = 50, 1.4
+_DOUBT = 3.4
 """How far short of sure, in log-odds, a pair may fall and still be shown to a model."""
 
 
@@ -54,7 +54,7 @@ def textbook(pairs: Signals) -> Array:
         exact & ~pairs["deleted"], chances <= _MANY_CHANCES, small & (chances <= _FEW_CHANCES)
     )
     # Once there is some history since the fix, it must at least not speak against the pair.
-    likely &= (np.expm1(pairs["age"]) < _SOME_HISTORY) | (combine(SURE, pairs) > -1)
+    likely &= (np.expm1(pairs["age"]) < _SOME_HISTORY) | (combine(SURE, pairs) > -_UNOPPOSED)
     likely &= (fix == 1) | ~pairs["settings"]
     result: Array = _applies(pairs) & (pairs["unused"] == 1) & close & likely
     return result

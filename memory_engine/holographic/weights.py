@@ -45,7 +45,7 @@ SURE = {
     "local": -0.75,
     "lines": -0.36,
     "probe": -0.15,  # A larger change has more lines to match by chance.
-    "one": -2.37,
+    "one": -2.77,
 }
 """Above 0, a repeat is sure. The constant is as bold as the limits on alarms allow."""
 

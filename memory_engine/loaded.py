@@ -1,7 +1,6 @@
 """The substrates that a process holds in RAM: current with the store, and within a budget."""
 
 import threading
-import zlib
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,7 +12,7 @@ import sqlalchemy as sa
 from memory_engine.glyph import Glyph
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.store.database import commit
-from memory_engine.store.records import RECORD
+from memory_engine.store.records import Record
 from memory_engine.store.rows import BATCH, reading
 from memory_engine.store.schema import glyphs, spaces
 
@@ -103,7 +102,7 @@ class Loaded:
             for start in range(0, len(ids), BATCH):
                 wanted = {"space": space, "ids": ids[start : start + BATCH]}
                 for glyph_id, packed in connection.execute(_RECORDS, wanted).all():
-                    found[glyph_id] = RECORD.decode(zlib.decompress(packed)).glyph
+                    found[glyph_id] = Record.unpack(packed).glyph
         return found
 
     def _evict(self, keep: str) -> None:

@@ -43,8 +43,12 @@ class Record(Struct, frozen=True, array_like=True):
         small = zlib.compressobj(3, wbits=12, memLevel=4)
         return small.compress(text) + small.flush()
 
+    @staticmethod
+    def unpack(packed: bytes) -> "Record":
+        return _RECORD.decode(zlib.decompress(packed))
 
-RECORD = msgspec.json.Decoder(Record)
+
+_RECORD = msgspec.json.Decoder(Record)
 
 
 class ScannedFile(Struct, frozen=True):

@@ -1,6 +1,5 @@
 """One space's rows, read and written through a connection."""
 
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -15,12 +14,11 @@ from memory_engine.holographic import encoder
 from memory_engine.holographic.entry import Entry
 from memory_engine.store import schema
 from memory_engine.store.database import commit
-from memory_engine.store.records import PART_RECORDS, RECORD, Contents, Mark, Record, ScannedFile
-from memory_engine.store.schema import ACTIVE, FORGOTTEN, RETIRED, glyphs
+from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, ScannedFile
+from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 
 BATCH = 500
 T = TypeVar("T", ScannedFile, Outcome, Mark)
-_KEPT = glyphs.c.state.in_((ACTIVE, RETIRED))  # Unlike `!= FORGOTTEN`, this can use an index.
 _REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
 
 
@@ -68,7 +66,7 @@ class Rows:
     ) -> list[str]:
         """Glyphs that aren't forgotten, newest first."""
         # With a path, its index is the one to use.
-        kept = _KEPT if path is None else glyphs.c.state != FORGOTTEN
+        kept = KEPT if path is None else glyphs.c.state != FORGOTTEN
         select = self.select(glyphs, [glyphs.c.id], kept)
         if kinds:
             select = select.where(glyphs.c.kind.in_(kinds))
@@ -84,11 +82,11 @@ class Rows:
         seconds = list(map(int, times))
         within = glyphs.c.created.between(min(seconds), max(seconds) + 1)
         columns = [glyphs.c.id, glyphs.c.created]
-        select = self.select(glyphs, columns, _KEPT, glyphs.c.kind == "change", within)
+        select = self.select(glyphs, columns, KEPT, glyphs.c.kind == "change", within)
         return {row.id: row.created for row in self.connection.execute(select)}
 
     def counts(self) -> dict[Kind, int]:
-        select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], _KEPT)
+        select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], KEPT)
         return dict(tuple(row) for row in self.connection.execute(select.group_by(glyphs.c.kind)))
 
     def entries(self, since: int) -> tuple[list[Entry], list[str]]:
@@ -145,7 +143,7 @@ class Rows:
 
     def _records(self, condition: sa.ColumnElement[bool]) -> Iterator[Record]:
         for packed in self.connection.scalars(self.select(glyphs, [glyphs.c.record], condition)):
-            yield RECORD.decode(zlib.decompress(packed))
+            yield Record.unpack(packed)
 
 
 class Values(Generic[T]):

@@ -46,6 +46,9 @@ glyphs = _table(
     sa.Index("glyphs_by_path", "space", "path"),
     sa.Index("glyphs_by_age", "space", "state", "kind", "created"),
 )
+KEPT = glyphs.c.state.in_((ACTIVE, RETIRED))
+"""Unlike `!= FORGOTTEN`, this can use an index."""
+
 files = _table("files", "path")
 outcomes = _table("outcomes", "finding")
 marks = _table("marks", "key")

@@ -6,11 +6,10 @@ import sqlalchemy as sa
 
 from memory_engine import Memory, Space
 from memory_engine.glyph import Kind
-from memory_engine.store.schema import ACTIVE, RETIRED, glyphs
+from memory_engine.store.schema import KEPT, RETIRED, glyphs
 
 _DAY = 86_400
 _glyph = glyphs.c
-_KEPT = _glyph.state.in_((ACTIVE, RETIRED))
 
 
 def created_by_day(memory: Memory, space: Space, kind: Kind) -> dict[int, int]:
@@ -19,7 +18,7 @@ def created_by_day(memory: Memory, space: Space, kind: Kind) -> dict[int, int]:
     day = sa.func.round(_glyph.created / _inline(_DAY) - _inline(0.499999))
     query = sa.select(day, sa.func.count()).group_by(day)
     with memory.engine.connect() as connection:
-        rows = connection.execute(query.where(_within(space, [kind]), _KEPT))
+        rows = connection.execute(query.where(_within(space, [kind]), KEPT))
         return {int(number) * _DAY: count for number, count in rows}
 
 
@@ -32,7 +31,7 @@ def marked(
     limit: int,
 ) -> list[str]:
     """A page of the ids that are `pinned` or `retired`, newest first."""
-    condition = _KEPT & _glyph.pinned if mark == "pinned" else _glyph.state == RETIRED
+    condition = KEPT & _glyph.pinned if mark == "pinned" else _glyph.state == RETIRED
     query = sa.select(_glyph.id).where(_within(space, kinds), condition)
     page = query.order_by(_glyph.created.desc(), _glyph.id).offset(offset).limit(limit)
     with memory.engine.connect() as connection:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from app.cli import output
 from app.cli.main import main
 
 
@@ -15,6 +16,7 @@ def run(checkout, monkeypatch, capsys):
     """Like the fixture `precedent`, and a second quicker."""
     monkeypatch.chdir(checkout.root)
     monkeypatch.setenv("COLUMNS", "200")
+    output.console.cache_clear()  # One that an earlier test made would keep that test's width.
 
     def command(*arguments, status=0, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["precedent", *map(str, arguments)])

@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.schema import CreateTable
+
+from app.durability.storage import create_table
 
 _STATUS = ""
 
@@ -41,8 +42,7 @@ class SnapshotStatus(BaseModel):
 class Ledger:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
-        with engine.begin() as connection:
-            connection.execute(CreateTable(_table, if_not_exists=True))
+        create_table(engine, _table)
 
     def positions(self) -> dict[str, Position]:
         with self._engine.connect() as connection:

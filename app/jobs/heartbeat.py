@@ -7,12 +7,11 @@ from datetime import timedelta
 import sqlalchemy as sa
 from dbos import DBOS
 
+from app.durability.storage import create_table
 from app.jobs.queue import JobQueue
 
-_TABLE_LOCK = 0x70726563
-
 workers = sa.Table(
-    "workers",
+    "precedent_workers",
     sa.MetaData(),
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("alive_until", sa.DateTime(timezone=True), nullable=False),
@@ -28,9 +27,7 @@ class Heartbeat:
         self.id = uuid.uuid4().hex
         self._queue = queue
         self._lifetime = timedelta(seconds=seconds)
-        with queue.engine.begin() as connection:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_TABLE_LOCK)))
-            workers.create(connection, checkfirst=True)
+        create_table(queue.engine, workers)
 
     def renew(self) -> bool:
         with self._queue.engine.begin() as connection:

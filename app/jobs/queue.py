@@ -5,19 +5,18 @@ seconds. So a job's DBOS priority is its *place* in its partition, which its ret
 task priority has a DBOS queue of its own.
 """
 
-import sqlite3
 import time
-import uuid
 from collections.abc import Sequence
-from contextlib import closing
 from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus, error
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from app.durability.storage import job_database_url
+from app.durability.storage import job_database_url, job_engine
 from app.jobs.handlers.tasks import BACKGROUND, FOLLOW_UP, LIVE, Task, parse_task
+from app.jobs.inbox import Inbox
+from app.jobs.job import Job
 from app.settings import Settings
 
 APPLICATION = "precedent"
@@ -33,27 +32,6 @@ FAILED = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _HAS_FAILED = "status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')"
 _IS_DUE = "status IN ('ENQUEUED', 'PENDING')"
 PRUNE_BATCH = 500
-
-
-class Job(BaseModel):
-    """One attempt at a task."""
-
-    id: str
-    task: dict[str, Any]
-    attempt: int = 1
-    place: int | None = None
-    """None is the end of the partition."""
-    not_before: float = 0
-    accepted_at: float = 0
-    times_put_off: int = 0
-
-    @classmethod
-    def of(cls, task: Task) -> "Job":
-        return cls(id=task.key, task=task.model_dump(), accepted_at=time.time())
-
-    def again(self, **changes: Any) -> "Job":
-        key = parse_task(self.task).key
-        return self.model_copy(update={"id": f"{key}~{uuid.uuid4().hex[:12]}", **changes})
 
 
 class FailedJob(BaseModel):
@@ -73,14 +51,12 @@ class Depth(BaseModel):
 
 class JobQueue:
     def __init__(self, settings: Settings) -> None:
-        url = job_database_url(settings)
-        is_sqlite = not settings.database_url
-        options = {"connect_args": {"timeout": 30}} if is_sqlite else {"pool_pre_ping": True}
-        self.engine = sa.create_engine(url, pool_size=2, **options)
-        self._table = "workflow_status" if is_sqlite else "dbos.workflow_status"
-        self._url = url
+        self.engine = job_engine(settings)
+        self._inbox = Inbox(settings)
+        self._table = "dbos.workflow_status" if settings.database_url else "workflow_status"
+        self._url = job_database_url(settings)
         self._client = DBOSClient(
-            system_database_url=url,
+            system_database_url=self._url,
             system_database_pool_size=3,
             application_name=APPLICATION,
             serializer=DBOSPortableJSONSerializer(),
@@ -90,9 +66,7 @@ class JobQueue:
 
     def prepare(self) -> None:
         """Create or upgrade the job database."""
-        if self.engine.dialect.name == "sqlite":
-            with closing(sqlite3.connect(str(self.engine.url.database), timeout=30)) as database:
-                database.execute("PRAGMA journal_mode=WAL")
+        self._inbox.prepare()
         DBOS.migrate(self._url)
         for name, workers in WORKERS.items():
             self._client.register_queue(
@@ -104,14 +78,20 @@ class JobQueue:
 
     def close(self) -> None:
         self._client.destroy()
+        self._inbox.close()
         self.engine.dispose()
 
     def enqueue(self, task: Task) -> str:
         """Returns the job's id once it is durable. A task seen before runs only if it failed."""
-        if not self.add(Job.of(task)):
-            for job_id in self._ids(_HAS_FAILED, task.key):
-                self.retry(job_id)
-        return task.key
+        job = Job.of(task)
+        self._inbox.put(job, QUEUES[task.priority])
+        return job.id
+
+    def admit(self) -> None:
+        """Move the inbox's jobs to the queue. A job that two workers move is added once."""
+        for batch in self._inbox.batches():
+            if admitted := [number for number, job in batch.items() if self._admit(job)]:
+                self._inbox.remove(admitted)
 
     def add(self, job: Job) -> bool:
         """False if there is a job with this id already."""
@@ -147,12 +127,14 @@ class JobQueue:
         return [*map(_job, self._client.list_workflows(workflow_ids=ids))] if ids else []
 
     def depths(self) -> dict[str, Depth]:
-        rows = self._unfinished("queue_name, created_at")
-        query = f"SELECT queue_name, count(*), min(created_at) FROM ({rows}) AS jobs GROUP BY 1"
-        return {name: Depth() for name in WORKERS} | {
-            name: Depth(jobs=jobs, oldest_seconds=max(0, time.time() - created / 1000))
-            for name, jobs, created in self._select(query)
-        }
+        rows = self._unfinished("queue_name, created_at / 1000 AS at")
+        query = f"SELECT queue_name, count(*), min(at) FROM ({rows}) AS jobs GROUP BY 1"
+        depths = {name: Depth() for name in WORKERS}
+        # The inbox first: a job on its way from there may count twice, but is never missed.
+        for name, jobs, oldest in (*self._inbox.depths(), *self._select(query)):
+            depths[name].jobs += jobs
+            depths[name].oldest_seconds = max(depths[name].oldest_seconds, time.time() - oldest)
+        return depths
 
     def running(self) -> dict[str, str]:
         """The worker that has each started job, by the job's id."""
@@ -161,7 +143,8 @@ class JobQueue:
 
     def unfinished(self) -> list[Job]:
         statuses = self._client.list_workflows(status=["PENDING", "ENQUEUED", "DELAYED", *FAILED])
-        return sorted(map(_job, statuses), key=lambda job: job.place or 0)
+        waiting = [job for batch in self._inbox.batches() for job in batch.values()]
+        return sorted(map(_job, statuses), key=lambda job: job.place or 0) + waiting
 
     def count_failed(self) -> int:
         return int(self._select(f"SELECT count(*) FROM {self._table} WHERE {_HAS_FAILED}")[0][0])
@@ -203,6 +186,16 @@ class JobQueue:
         )
         while rows := self._select(query, before=int(before * 1000), key=f"{done_of_kind}-%"):
             self._client.delete_workflows([row.workflow_uuid for row in rows])
+
+    def _admit(self, job: Job) -> bool:
+        try:
+            is_new = self.add(job)
+        except ValidationError:
+            return False  # A later release accepted it, and it stays for that one's worker.
+        if not is_new:
+            for job_id in self._ids(_HAS_FAILED, job.id):
+                self.retry(job_id)
+        return True
 
     def _ids(self, condition: str, prefix: str) -> list[str]:
         query = f"SELECT workflow_uuid FROM {self._table} WHERE {condition}"

@@ -16,6 +16,7 @@ from app.durability.storage import has_snapshots, lock_data_dir, open_memory
 from app.jobs.handlers.catch_up import catch_up_tasks
 from app.jobs.handlers.context import Context
 from app.jobs.heartbeat import Heartbeat
+from app.jobs.job import Job
 from app.jobs.queue import JobQueue
 from app.jobs.supervisor import SAVE, STOP
 from app.jobs.workflow import Workflow
@@ -24,10 +25,11 @@ from app.settings import Settings
 from memory_engine import PrecedentError
 
 SQLITE_EXECUTOR = "sqlite"
+ADMIT_SECONDS, ADMIT_AGAIN_SECONDS = 0.05, 5
 SAVE_SECONDS = 2
 DRAIN_SECONDS = 2
 PRUNE_SECONDS = 3600
-# A thread that holds the job database's lock, which webhooks need, must not wait long for the GIL.
+# A thread that holds a database's lock, which requests need too, must not wait long for the GIL.
 SWITCH_SECONDS = 0.001
 # Parts of `takeover_seconds`. A worker that cannot renew its claim ends before another takes over.
 RENEW_AFTER, GIVE_UP_AFTER = 0.2, 0.9
@@ -66,6 +68,7 @@ class Worker:
         if not _attempt(started):
             _abort("The worker could not start.")
         log.info("Running jobs", extra={"pid": os.getpid()})
+        self._repeat(self._admit, ADMIT_AGAIN_SECONDS)
         self._repeat(self._check_attendance, self._settings.takeover_seconds / 2)
         self._repeat(self._prune, PRUNE_SECONDS)
         if self._settings.catch_up_seconds:
@@ -132,11 +135,17 @@ class Worker:
     def _executor(self) -> str:
         return self._claim.id if isinstance(self._claim, Heartbeat) else SQLITE_EXECUTOR
 
+    def _admit(self) -> None:
+        """Ends only by an error, after which it is begun again."""
+        while True:
+            self._queue.admit()
+            time.sleep(ADMIT_SECONDS)
+
     def _catch_up(self) -> None:
         for task in catch_up_tasks(self._memory, time.time()):
             # While GitLab is down, rounds would pile up behind the one that is being retried.
             if len(self._queue.partition(task)) < 2:
-                self._queue.enqueue(task)
+                self._queue.add(Job.of(task))
 
     def _warm(self) -> None:
         """Snapshots hold no vectors. Any question makes them, and the first review should not."""

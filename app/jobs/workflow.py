@@ -11,7 +11,8 @@ from app.durability.storage import job_database_url
 from app.jobs.handlers.context import Context
 from app.jobs.handlers.dispatch import handle, retry_delay
 from app.jobs.handlers.tasks import ReviewTask, parse_task
-from app.jobs.queue import APPLICATION, VERSION, WORKERS, WORKFLOW, Job, JobQueue
+from app.jobs.job import Job
+from app.jobs.queue import APPLICATION, VERSION, WORKERS, WORKFLOW, JobQueue
 from app.logs import describe, without_secrets
 from app.settings import Settings
 from memory_engine import PrecedentError

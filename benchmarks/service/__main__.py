@@ -8,6 +8,7 @@ from benchmarks.service import measures, stores
 
 MEASURES = {
     "webhooks": (measures.webhooks, stores.one_project),
+    "webhooks-postgres": (measures.webhooks_on_postgres, stores.one_project),
     "reviews": (measures.reviews, stores.one_project),
     "start": (measures.start, stores.one_project),
     "projects": (measures.projects, stores.many_projects),

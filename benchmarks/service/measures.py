@@ -4,6 +4,8 @@ import json
 import re
 import shutil
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -18,7 +20,7 @@ from app.sandbox.project import Project
 from benchmarks.service import stores
 from benchmarks.service.sender import send_all
 from tests.support.models import ModelServer
-from tests.support.servers import run_s3, wait_for
+from tests.support.servers import run_postgres, run_s3, wait_for
 from tests.support.service import WEBHOOK_SECRET, RunningService
 
 Figures = dict[str, object]
@@ -28,9 +30,9 @@ REVIEWS, LINES = 1_000, 100
 QUIET = {"PRECEDENT_WARM_START": 0, "PRECEDENT_CATCH_UP_SECONDS": 0}
 
 
-def webhooks(folder: Path, store: Path) -> Figures:
+def webhooks(folder: Path, store: Path, **variables: str) -> Figures:
     """Every event is a job of its own, and the first for each merge request is a whole review."""
-    with _reviewing(folder, store) as (service, project):
+    with _reviewing(folder, store, **variables) as (service, project):
         requests = list(islice(_merge_requests(project), MERGE_REQUESTS))
         bodies = [_event(requests[n % len(requests)], n) for n in range(RATE * SECONDS)]
         address = service.url.removeprefix("http://")
@@ -46,6 +48,11 @@ def webhooks(folder: Path, store: Path) -> Figures:
             "reviews posted meanwhile": meanwhile,
             "reviewed once": sum(len(request.comments) == 1 for request in requests),
         }
+
+
+def webhooks_on_postgres(folder: Path, store: Path) -> Figures:
+    with run_postgres() as postgres:
+        return webhooks(folder, store, PRECEDENT_DATABASE_URL=postgres.new_database())
 
 
 def reviews(folder: Path, store: Path) -> Figures:
@@ -106,13 +113,18 @@ def _timed_start(service: RunningService) -> Figures:
 
 
 @contextmanager
-def _reviewing(folder: Path, store: Path) -> Iterator[tuple[RunningService, Project]]:
+def _reviewing(
+    folder: Path, store: Path, **variables: str
+) -> Iterator[tuple[RunningService, Project]]:
     """A service that has made one review, with a loopback server as its model."""
     with Sandbox() as gitlab, ModelServer() as model:
         project = gitlab.create_project("shop/web", files={"README.md": "# Shop\n"})
-        variables = {"GITLAB_URL": gitlab.url, "GITLAB_TOKEN": gitlab.token, **QUIET}
-        service = RunningService(folder, **variables, **model.environment("vertex"))
+        variables |= {"GITLAB_URL": gitlab.url, "GITLAB_TOKEN": gitlab.token}
+        service = RunningService(folder, **variables, **QUIET, **model.environment("vertex"))
         stores.install(store, service.data_dir)
+        if "PRECEDENT_DATABASE_URL" in variables:
+            move = [sys.executable, "-m", "app.cli", "move-to-postgres"]
+            subprocess.run(move, env=service.environment, check=True, stdout=sys.stderr)
         with service:
             service.send(next(_merge_requests(project)).event.payload)
             service.settle(600)
@@ -127,7 +139,7 @@ def _merge_requests(project: Project) -> Iterator[MergeRequest]:
 
 def _event(request: MergeRequest, number: int) -> bytes:
     payload = request.event.payload
-    attributes = payload["object_attributes"] | {"action": "reopen", "updated_at": str(number)}
+    attributes = payload["object_attributes"] | {"updated_at": str(number)}
     return json.dumps(payload | {"object_attributes": attributes}).encode()
 
 

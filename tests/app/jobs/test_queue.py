@@ -1,10 +1,12 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from app.jobs.handlers.tasks import DistilTask, MergeTask, NoteTask
-from app.jobs.queue import Job, JobQueue
+from app.jobs.job import Job
+from app.jobs.queue import JobQueue
 from app.settings import Settings
 
 
@@ -16,26 +18,60 @@ def queue(request, tmp_path):
         yield queue
 
 
+def admit(queue, *tasks):
+    for task in tasks:
+        queue.enqueue(task)
+    queue.admit()
+
+
+def ids(queue):
+    return [job.id for job in queue.unfinished()]
+
+
 def test_jobs_of_one_second_keep_their_order(queue):
     notes = [NoteTask(project=1, iid=1, note=note) for note in (9, 10, 3, 200)]
-    for task in [*notes, notes[0]]:
+    admit(queue, *notes, notes[0])
+    assert ids(queue) == [task.key for task in notes]
+
+
+def test_a_job_is_pending_before_any_worker_has_seen_it(queue):
+    first, second = (MergeTask(project=1, iid=iid) for iid in (1, 2))
+    admit(queue, first)
+    queue.enqueue(second)
+    assert ids(queue) == [first.key, second.key]
+    assert [depth.jobs for depth in queue.depths().values()] == [2, 0, 0]
+
+
+def test_workers_that_admit_at_once_keep_the_order_and_double_nothing(queue):
+    notes = [NoteTask(project=1, iid=1, note=note) for note in range(50)]
+    for task in notes:
         queue.enqueue(task)
-    assert [job.id for job in queue.unfinished()] == [task.key for task in notes]
+    with ThreadPoolExecutor() as pool:
+        for admitting in [pool.submit(queue.admit) for _ in range(3)]:
+            admitting.result()
+    assert ids(queue) == [task.key for task in notes]
+
+
+def test_a_later_releases_job_waits_and_holds_up_no_other(queue):
+    class Later(MergeTask):
+        kind: str = "later"
+
+    admit(queue, Later(project=1, iid=1), MergeTask(project=1, iid=1))
+    placed = [(job.task["kind"], job.place) for job in queue.unfinished()]
+    assert placed == [("merge", 1), ("later", None)]
 
 
 def test_a_job_goes_behind_one_that_waits_for_its_retry(queue):
     queue.add(
         Job.of(NoteTask(project=1, iid=1, note=1)).again(place=7, not_before=time.time() + 99)
     )
-    queue.enqueue(MergeTask(project=1, iid=1))
-    queue.enqueue(MergeTask(project=1, iid=2))
+    admit(queue, MergeTask(project=1, iid=1), MergeTask(project=1, iid=2))
     assert [(job.task["iid"], job.place) for job in queue.unfinished()] == [(2, 1), (1, 7), (1, 8)]
 
 
 def test_pruning_drops_old_finished_jobs_only(queue):
     waiting, done = MergeTask(project=1, iid=1), DistilTask(project=1, iid=1)
-    queue.enqueue(waiting)
-    queue.enqueue(done)
+    admit(queue, waiting, done)
     table = "workflow_status" if queue.engine.name == "sqlite" else "dbos.workflow_status"
     with queue.engine.begin() as connection:
         connection.exec_driver_sql(
@@ -44,7 +80,7 @@ def test_pruning_drops_old_finished_jobs_only(queue):
 
     def depths_after_pruning(before, **only):
         queue.prune(before, **only)
-        queue.enqueue(done)
+        admit(queue, done)
         return [depth.jobs for depth in queue.depths().values()]
 
     assert depths_after_pruning(time.time() - 60) == [1, 0, 0]

@@ -1,16 +1,14 @@
 """What a prompt should know about a question, a file or the whole project, within a budget."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
-
 from app.actions.markdown import LINE_CHARS, clip, count_tokens, headline, render, title
 from app.actions.recall import recall
 from memory_engine import Glyph, Precedent, PrecedentError, Space
+from memory_engine.code.globs import applies
 from memory_engine.glyph import SCANNED
 
 if TYPE_CHECKING:
@@ -133,7 +131,7 @@ def _lessons_for(spaces: Sequence[Space], path: str, words: str) -> list[Precede
     """Those that share the file's words, and those whose glob names it."""
     alike = spaces[0].recall(words, CANDIDATES, ["lesson"])
     aimed = [Precedent.of(g) for g in _lessons(spaces) if g.path]
-    fitting = {p.id: p for p in alike + aimed if not p.path or _matches(p.path, path)}
+    fitting = {p.id: p for p in alike + aimed if applies(p.path, path)}
     return sorted(fitting.values(), key=lambda precedent: not precedent.path)[:MAX_LISTED]
 
 
@@ -144,13 +142,6 @@ def _lessons(spaces: Sequence[Space]) -> list[Glyph]:
         for lesson in space.glyphs(kinds=["lesson"], order="strongest"):
             found.setdefault(lesson.id, lesson)
     return sorted(found.values(), key=lambda lesson: not lesson.pinned)
-
-
-def _matches(glob: str, path: str) -> bool:
-    try:
-        return GitIgnoreSpec.from_lines([glob]).match_file(path)
-    except (ValueError, re.error):  # As in git, a malformed pattern matches nothing.
-        return False
 
 
 def _changes_to(space: Space, path: str) -> list[Glyph]:

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 
 from memory_engine.glyph import Glyph
 from memory_engine.holographic.substrate import Substrate
-from memory_engine.store.database import commit
 from memory_engine.store.records import Record
 from memory_engine.store.rows import BATCH, reading
 from memory_engine.store.schema import glyphs, spaces
@@ -47,20 +46,23 @@ class Loaded:
         self._lock = threading.Lock()
 
     @contextmanager
-    def pair(self, one: str, other: str) -> Iterator[list[Substrate]]:
+    def pair(self, one: str, other: str, for_review: bool = False) -> Iterator[list[Substrate]]:
         """Two substrates, or one if the names are the same, for the price of one query."""
         with self._engine.connect() as connection:
             found = connection.execute(_REVISIONS, {"one": one, "other": other})
             revisions = {one: 0, other: 0} | dict(tuple(row) for row in found)
         with ExitStack() as stack:
-            yield [stack.enter_context(self.substrate(*item)) for item in revisions.items()]
+            yield [stack.enter_context(self.substrate(*r, for_review)) for r in revisions.items()]
 
     @contextmanager
-    def substrate(self, space: str, revision: int | None = None) -> Iterator[Substrate]:
+    def substrate(
+        self, space: str, revision: int | None = None, for_review: bool = False
+    ) -> Iterator[Substrate]:
         """For this thread alone, with every write so far by any process."""
         with self._lock:
-            if space not in self._held:
-                self._held[space] = _Held(Substrate(space, partial(self._glyphs, space)))
+            if space not in self._held or for_review > self._held[space].substrate.for_review:
+                load = partial(self._glyphs, space)
+                self._held[space] = _Held(Substrate(space, load, for_review=for_review))
             self._held.move_to_end(space)
             held = self._held[space]
         with held.lock:
@@ -78,23 +80,16 @@ class Loaded:
             revision = rows.revision()
             if revision == held.revision:
                 return
-            entries, stale = rows.entries(held.revision)
+            ids = rows.written_after(held.revision)
             outcomes = rows.outcomes.since(held.revision)
             decays = rows.marks.where(rows.marks.key.startswith(DECAY_MARK))
-        if made := self._encode(space, stale):
-            entries = [e._replace(pattern=made[e.id]) if e.id in made else e for e in entries]
-        held.substrate.update(entries, outcomes)
-        held.substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
-        held.revision = revision
-
-    def _encode(self, space: str, ids: list[str]) -> dict[str, bytes]:
-        """A batch to a transaction, so that other writers get their turn."""
-        made = dict.fromkeys(ids, b"")
+        # A page at a time: all at once would leave the process three times as large as the result.
         for start in range(0, len(ids), BATCH):
             with reading(self._engine, space) as rows:
-                made |= rows.encode(ids[start : start + BATCH])
-                commit(rows.connection)
-        return made
+                held.substrate.update(rows.entries(ids[start : start + BATCH]), ())
+        held.substrate.update((), outcomes)
+        held.substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
+        held.revision = revision
 
     def _glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:
         found = {}

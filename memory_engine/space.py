@@ -163,7 +163,7 @@ class Space(Marked):
 
     def examine(self, change: Change, top_k: int = 10) -> Recollection:
         """The lessons, history and matches of a change."""
-        with self._loaded.pair(self.name, SHARED) as substrates:
+        with self._loaded.pair(self.name, SHARED, for_review=True) as substrates:
             return resonance.examine(substrates, redact_change(change), top_k, self.clock())
 
     def get(self, glyph_id: str) -> Glyph | None:

@@ -89,11 +89,12 @@ class _Segment(NamedTuple):
     @classmethod
     def of(cls, packed: Array) -> "_Segment":
         packed.sort()
-        keys = (packed >> 32).astype(np.uint32)
+        keys = np.right_shift(packed, 32, np.empty(len(packed), np.uint32), casting="unsafe")
         starts = np.flatnonzero(firsts(keys))
-        rows = packed.astype(np.uint32) >> 8
-        bounds = np.append(starts, len(keys)).astype(np.int32)
-        return cls(keys[starts], bounds, rows.view(np.int32), packed.astype(np.uint8))
+        keys, bounds = keys[starts], np.append(starts, len(keys)).astype(np.int32)
+        rows = packed.astype(np.uint32)
+        rows >>= 8
+        return cls(keys, bounds, rows.view(np.int32), packed.astype(np.uint8))
 
     def packed(self) -> Array:
         return _pack(np.repeat(self.keys, np.diff(self.starts)), self.rows, self.values)
@@ -114,28 +115,34 @@ def _pack(keys: Array, rows: Array, values: Array | int) -> Array:
 class Postings:
     """An inverted index from 32-bit keys to rows (up to 2**24), each with one byte of value.
 
-    Additions become small sorted segments, which merge as they reach their neighbour's size.
+    The next look-up sorts what was added into a segment. Segments merge as they reach their
+    neighbour's size.
     """
 
     def __init__(self) -> None:
-        self._segments: list[_Segment] = []
+        self._sorted: list[_Segment] = []
+        self._added = Column(np.uint64)
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for segment in self._segments for array in segment)
+        return self._added.nbytes + sum(a.nbytes for segment in self._sorted for a in segment)
 
     def add(self, keys: Array, rows: Array, values: Array | int = 0) -> None:
-        if not len(keys):
-            return
-        packed = _pack(keys, rows, values)
-        while self._segments and len(self._segments[-1].rows) < 4 * len(packed):
-            packed = np.concatenate([self._segments.pop().packed(), packed])
-        self._segments.append(_Segment.of(packed))
+        self._added.extend(_pack(keys, rows, values))
+
+    @property
+    def _segments(self) -> list[_Segment]:
+        if len(added := self._added):
+            while self._sorted and len(self._sorted[-1].rows) < 4 * len(added):
+                added.extend(self._sorted.pop().packed())
+            self._sorted.append(_Segment.of(added.values))
+            self._added = Column(np.uint64)
+        return self._sorted
 
     def keep(self, wanted: Array) -> None:
         """Drop every row that is false in `wanted`."""
         kept = [segment.packed()[wanted[segment.rows]] for segment in self._segments]
-        self._segments = [_Segment.of(packed) for packed in kept if len(packed)]
+        self._sorted = [_Segment.of(packed) for packed in kept if len(packed)]
 
     def count(self, keys: Array) -> Array:
         total = np.zeros(len(keys), np.int32)

@@ -11,6 +11,31 @@ from memory_engine.holographic.encoder import signature
 from memory_engine.holographic.intent import reverted_commits
 from memory_engine.holographic.substrate import Substrate
 
+Signed = dict[str, dict[str, float]]
+"""For each signature, the changes that have it and when they landed."""
+
+
+def signatures(glyph: Glyph) -> tuple[str, str] | None:
+    """What stands for a change's lines, and for those of its exact reverse, if the two differ."""
+    added, removed = signature(glyph.footprint) if glyph.footprint else (0, 0)
+    return (f"{added:x}-{removed:x}", f"{removed:x}-{added:x}") if added != removed else None
+
+
+def reverted(landing: Sequence[Glyph], signed: Signed) -> dict[str, Glyph]:
+    """The commits that new changes name as reverted or exactly turn round, each with its revert.
+
+    The new changes join `signed` in turn, so the result is the same as for one at a time.
+    """
+    found: dict[str, Glyph] = {}
+    for glyph in landing:
+        targets = reverted_commits(glyph.reason)
+        if pair := signatures(glyph):
+            own, reverse = pair
+            targets += [i for i, time in signed.get(reverse, {}).items() if time <= glyph.created]
+            signed.setdefault(own, {})[glyph.id] = glyph.created
+        found = dict.fromkeys(targets, glyph) | found
+    return found
+
 
 def reversals(substrate: Substrate, landing: Sequence[Glyph]) -> dict[str, Glyph]:
     """The ids that some new change glyphs retire, each with the change that retires it.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal, get_args
 
 import numpy as np
-from msgspec import Raw, msgpack
+from msgspec import msgpack
 
 from memory_engine.glyph import SCANNED, Glyph, Kind, Link, Outcome
 from memory_engine.holographic.arrays import Array, Column, Postings
@@ -19,11 +19,12 @@ from memory_engine.holographic.vectors import BYTES
 KINDS: tuple[Kind, ...] = get_args(Kind)
 USED_TOGETHER = "used-together"
 
+Load = Callable[[Sequence[str]], Mapping[str, Glyph]]
+
 _STATE = np.dtype(
     [("kind", "u1"), ("active", "?"), ("pinned", "?"), ("created", "f8"), ("used", "f8")]
 )
 _CACHED_GLYPHS = 512
-_BATCH = 1000
 # Rough costs in RAM of what NumPy doesn't hold.
 _ID_BYTES, _GLYPH_BYTES, _OUTCOME_BYTES = 250, 8000, 800
 
@@ -32,10 +33,15 @@ _decode_change = msgpack.Decoder(ChangePattern).decode
 
 
 class Substrate:
-    """Each pattern has a row. A glyph whose pattern changes gets a new row; its old one dies."""
+    """Each pattern has a row. A glyph whose pattern changes gets a new row; its old one dies.
 
-    def __init__(self, name: str, load: Callable[[Sequence[str]], Mapping[str, Glyph]]) -> None:
+    Only one `for_review` indexes its `changes`, which a plain recall shouldn't pay for.
+    """
+
+    def __init__(self, name: str, load: Load, *, for_review: bool = True) -> None:
         self.name = name
+        self.for_review = for_review
+        self.changes = Changes()
         self.ids: list[str] = []
         self.rows: dict[str, int] = {}
         self.states = Column(_STATE)
@@ -61,23 +67,15 @@ class Substrate:
         self._bundles = Column(np.uint8, BYTES)
         self._bundle_rows = Column(np.int32)
         self._labels: set[str] = set()
-        self._changes = Changes()
-        self._unread: list[tuple[int, Raw]] = []
-        self._unread_bytes = 0
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
     def nbytes(self) -> int:
-        arrays = (self.states, self.terms, self.spellings, self._bundles, self._changes)
+        arrays = (self.states, self.terms, self.spellings, self._bundles, self.changes)
         objects = len(self.ids) * _ID_BYTES + len(self._cache) * _GLYPH_BYTES
-        return (
-            sum(a.nbytes for a in arrays)
-            + objects
-            + self._unread_bytes
-            + len(self.tally) * _OUTCOME_BYTES
-        )
+        return sum(a.nbytes for a in arrays) + objects + len(self.tally) * _OUTCOME_BYTES
 
     def update(self, entries: Sequence[Entry], outcomes: Sequence[Outcome]) -> None:
         """Take in what is new or changed since the last call."""
@@ -127,25 +125,15 @@ class Substrate:
                 self.targets[row] = pattern.targets
             if pattern.signature:
                 self._signatures.setdefault(pattern.signature, []).append(row)
-                self._unread.append((row, pattern.change))
-                self._unread_bytes += len(entries[row - first].pattern)
+        changes = {row: p.change for row, p in enumerate(patterns, first) if p.signature}
+        if changes and self.for_review:
+            self.changes.add(list(changes), list(map(_decode_change, changes.values())))
 
     def _drop_dead_terms(self) -> None:
         live = np.zeros(len(self.ids), bool)
         live[list(self.rows.values())] = True
         self.terms.keep(live)
         self._dead = 0
-
-    @property
-    def changes(self) -> Changes:
-        """Indexed on first use, so that a plain recall doesn't pay for it."""
-        while self._unread:
-            rows, raws = zip(*self._unread[:_BATCH], strict=True)
-            patterns = [_decode_change(raw) for raw in raws]
-            self._changes.add(rows, patterns)
-            del self._unread[:_BATCH]
-        self._unread_bytes = 0
-        return self._changes
 
     def glyphs(self, rows: Iterable[int]) -> dict[int, Glyph]:
         """The glyphs of some rows, in their order, less any that have just been withdrawn."""

@@ -20,6 +20,11 @@ from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 BATCH = 500
 T = TypeVar("T", ScannedFile, Outcome, Mark)
 _REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
+_ENTRIES = sa.select(
+    *glyphs.c["id", "kind", "path", "created", "used", "pinned", "state", "pattern", "encoder"]
+).where(
+    glyphs.c.space == sa.bindparam("space"), glyphs.c.id.in_(sa.bindparam("ids", expanding=True))
+)
 
 
 class Rows:
@@ -89,19 +94,24 @@ class Rows:
         select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], KEPT)
         return dict(tuple(row) for row in self.connection.execute(select.group_by(glyphs.c.kind)))
 
-    def entries(self, since: int) -> tuple[list[Entry], list[str]]:
-        """What changed after a revision, oldest first, and whose patterns are out of date."""
-        c = glyphs.c
-        columns = [c.id, c.kind, c.path, c.created, c.used, c.pinned, c.state, c.pattern, c.encoder]
-        rows = self.connection.execute(self.select(glyphs, columns, c.revision > since)).all()
-        entries, stale = [], []
+    def written_after(self, revision: int) -> list[str]:
+        """The ids of the glyphs that have changed since, oldest first."""
+        select = self.select(glyphs, [glyphs.c.created, glyphs.c.id], glyphs.c.revision > revision)
+        return [i for _, i in sorted(map(tuple, self.connection.execute(select).all()))]
+
+    def entries(self, ids: Sequence[str]) -> list[Entry]:
+        """In the order given. A pattern that is out of date is made anew, and stored."""
+        rows = self.connection.execute(_ENTRIES, {"space": self.space, "ids": ids}).all()
+        entries, stale = {}, []
         for glyph_id, kind, path, created, used, pinned, state, pattern, version in rows:
-            entries.append(
-                Entry(glyph_id, kind, path, created, used, pinned, state == ACTIVE, pattern)
-            )
+            active = state == ACTIVE
+            entries[glyph_id] = Entry(glyph_id, kind, path, created, used, pinned, active, pattern)
             if version != encoder.VERSION and state != FORGOTTEN:
                 stale.append(glyph_id)
-        return sorted(entries, key=lambda entry: (entry.created, entry.id)), stale
+        if stale:
+            made = self._encode(stale)
+            entries |= {i: entries[i]._replace(pattern=made.get(i, b"")) for i in stale}
+        return [entries[glyph_id] for glyph_id in ids]
 
     def put(self, records: Sequence[Record], *, encoded: bool = True) -> None:
         """Store records as they are. Patterns that aren't made now are made by the next reader."""
@@ -110,7 +120,7 @@ class Rows:
             made = _patterns([record.glyph for record in batch] if encoded else [])
             self.upsert(glyphs, [_columns(record, made.get(record.glyph.id)) for record in batch])
 
-    def encode(self, ids: Sequence[str]) -> dict[str, bytes]:
+    def _encode(self, ids: Sequence[str]) -> dict[str, bytes]:
         """Rebuild patterns. They are a cache, so the revision stays."""
         revision = self.revision()
         made = _patterns([record.glyph for record in self.records(ids).values()])
@@ -122,6 +132,7 @@ class Rows:
         values = [{"glyph": i, "pattern": p, "encoder": encoder.VERSION} for i, p in made.items()]
         if values:
             self.connection.execute(update, values)
+            commit(self.connection)
         return made
 
     def select(
@@ -184,8 +195,7 @@ def parts(engine: sa.Engine, space: str, since: int = 0) -> Iterator[Contents]:
         # Marks say how far work has come, so they are read before the rest and given after it.
         marks = rows.marks.since(since)
         rest = Contents(space, (), rows.files.since(since), rows.outcomes.since(since), marks)
-        changed = rows.select(glyphs, [glyphs.c.id], glyphs.c.revision > since)
-        ids = sorted(rows.connection.scalars(changed))
+        ids = sorted(rows.written_after(since))
     for start in range(0, len(ids), PART_RECORDS):
         with reading(engine, space) as rows:
             records = rows.records(ids[start : start + PART_RECORDS])

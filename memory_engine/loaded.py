@@ -11,19 +11,14 @@ import sqlalchemy as sa
 
 from memory_engine.glyph import Glyph
 from memory_engine.holographic.substrate import Substrate
+from memory_engine.store.database import fetch
 from memory_engine.store.records import Record
 from memory_engine.store.rows import BATCH, reading
-from memory_engine.store.schema import glyphs, spaces
 
 DECAY_MARK = "decay:"
 
-# Built once: building a statement takes longer than the rest of a recall.
-_RECORDS = sa.select(glyphs.c.id, glyphs.c.record).where(
-    glyphs.c.space == sa.bindparam("space"), glyphs.c.id.in_(sa.bindparam("ids", expanding=True))
-)
-_REVISIONS = sa.select(spaces.c.name, spaces.c.revision).where(
-    (spaces.c.name == sa.bindparam("one")) | (spaces.c.name == sa.bindparam("other"))
-)
+_REVISIONS = "SELECT name, revision FROM spaces WHERE name IN (?, ?)"
+_RECORDS = "SELECT id, record FROM glyphs WHERE space = ? AND id IN ({})"
 
 
 def is_rate(value: object) -> bool:
@@ -47,10 +42,8 @@ class Loaded:
 
     @contextmanager
     def pair(self, one: str, other: str, for_review: bool = False) -> Iterator[list[Substrate]]:
-        """Two substrates, or one if the names are the same, for the price of one query."""
-        with self._engine.connect() as connection:
-            found = connection.execute(_REVISIONS, {"one": one, "other": other})
-            revisions = {one: 0, other: 0} | dict(tuple(row) for row in found)
+        """One space's substrate, then another's if it has any rows, for the price of one query."""
+        revisions = {one: 0} | dict(fetch(self._engine, _REVISIONS, one, other))
         with ExitStack() as stack:
             yield [stack.enter_context(self.substrate(*r, for_review)) for r in revisions.items()]
 
@@ -93,11 +86,11 @@ class Loaded:
 
     def _glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:
         found = {}
-        with self._engine.connect() as connection:
-            for start in range(0, len(ids), BATCH):
-                wanted = {"space": space, "ids": ids[start : start + BATCH]}
-                for glyph_id, packed in connection.execute(_RECORDS, wanted).all():
-                    found[glyph_id] = Record.unpack(packed).glyph
+        for start in range(0, len(ids), BATCH):
+            batch = ids[start : start + BATCH]
+            query = _RECORDS.format(",".join("?" * len(batch)))
+            for glyph_id, packed in fetch(self._engine, query, space, *batch):
+                found[glyph_id] = Record.unpack(packed).glyph
         return found
 
     def _evict(self, keep: str) -> None:

@@ -21,9 +21,11 @@ def spans(starts: Array, lengths: Array) -> tuple[Array, Array]:
 def best(scores: Array, count: int) -> Array:
     """The indexes of the highest positive scores, best first."""
     floor = 0.0
-    if len(scores) > 64 * count > 0:
+    if len(scores) > 2 * count > 0:
         # Each block holds its own maximum, so `count` scores reach the count-th of those.
-        tops = np.maximum.reduceat(scores, np.arange(0, len(scores), len(scores) // (8 * count)))
+        block, tops = len(scores) // (8 * count), scores
+        if block >= 8:
+            tops = np.maximum.reduceat(scores, np.arange(0, len(scores), block))
         floor = np.partition(tops, -count)[-count]
     found = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
     return found[np.argsort(-scores[found], kind="stable")[:count]]

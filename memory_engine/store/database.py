@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -21,26 +22,46 @@ _migrating = threading.Lock()  # Alembic keeps its context in a global.
 def open_database(place: Path | str) -> sa.Engine:
     """An engine on a SQLite file, made if missing, or on a PostgreSQL URL."""
     engine = _postgresql(str(place)) if "://" in str(place) else _sqlite(Path(place))
-    name = engine.url.database if engine.name == "sqlite" else engine.url.set(query={})
 
     @sa.event.listens_for(engine, "handle_error")
     def explain(context: sa.engine.ExceptionContext) -> None:
         kind = type(context.sqlalchemy_exception)
         if kind in (sa.exc.OperationalError, sa.exc.DatabaseError) and not context.is_pre_ping:
-            raise StoreError(f"The store {name} can't be used: {context.original_exception}")
+            raise _unusable(engine, context.original_exception)
 
     try:
         with engine.connect() as connection:
             tables = sa.inspect(connection).get_table_names()
             found = _stored_format(connection) if "alembic_version" in tables else 0
             if not found and "glyphs" in tables:
-                raise PrecedentError(f"{name} is not a Precedent store. Try `precedent import`.")
+                raise PrecedentError(
+                    f"{_name(engine)} is not a Precedent store. Try `precedent import`."
+                )
             if found < FORMAT:
                 _migrate(connection)
     except PrecedentError:
         engine.dispose()
         raise
     return engine
+
+
+def fetch(engine: sa.Engine, query: str, *values: str) -> list[tuple[Any, ...]]:
+    """Straight from the driver, with `?` for values: SQLAlchemy would add a fifth to a recall."""
+    try:
+        with closing(engine.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(query if engine.name == "sqlite" else query.replace("?", "%s"), values)
+            return list(cursor.fetchall())
+    except engine.dialect.loaded_dbapi.DatabaseError as error:
+        raise _unusable(engine, error) from None
+
+
+def _name(engine: sa.Engine) -> object:
+    return engine.url.database if engine.name == "sqlite" else engine.url.set(query={})
+
+
+def _unusable(engine: sa.Engine, cause: BaseException) -> StoreError:
+    return StoreError(f"The store {_name(engine)} can't be used: {cause}")
 
 
 def _stored_format(connection: sa.Connection) -> int:

@@ -1,5 +1,6 @@
 """`precedent ui`."""
 
+import secrets
 import socket
 import sys
 import threading
@@ -49,12 +50,13 @@ def ui(
         _listen(port) as listener,
         suppress(KeyboardInterrupt),
     ):
-        url = f"http://{HOST}:{listener.getsockname()[1]}/"
+        key = secrets.token_hex(16)
+        url = f"http://{HOST}:{listener.getsockname()[1]}/{key}/"
         output.say(f"The dashboard is at {url}\nCtrl-C stops it.")
         if browser and sys.stdout.isatty():
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        app = create_local_app(Site(memory, runs, settings, checkout=checkout))
+        app = create_local_app(Site(memory, runs, settings, checkout=checkout), key)
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
         uvicorn.Server(config).run([listener])
 

@@ -1,8 +1,11 @@
-"""The same pages on a local store, with no sign-in."""
+"""The same pages on a local store. A key in their address takes the place of signing in."""
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount
 
 from app.routes.dashboard import routes
 from app.routes.dashboard.site import Site
@@ -11,8 +14,17 @@ from app.routes.dashboard.site import Site
 _HOSTS = ["127.0.0.1", "localhost"]
 
 
-def create_local_app(site: Site) -> Starlette:
+def create_local_app(site: Site, key: str) -> Starlette:
+    """The pages are under `/KEY/`. A cookie would also go to every other port of this machine."""
     trusted = Middleware(TrustedHostMiddleware, allowed_hosts=_HOSTS, www_redirect=False)
-    app = Starlette(routes=routes, middleware=[trusted])
+    app = Starlette(
+        routes=[Mount(f"/{key}", routes=routes)],
+        middleware=[trusted],
+        exception_handlers={404: _no_such_page},
+    )
     app.state.site = site
     return app
+
+
+def _no_such_page(_request: Request, _error: Exception) -> Response:
+    return PlainTextResponse("Open the address that `precedent ui` printed when it started.", 404)

@@ -16,7 +16,7 @@ def running_ui(checkout):
     command = [sys.executable, "-m", "app.cli", "ui", "--port", "0"]
     with subprocess.Popen(command, cwd=checkout.root, stdout=subprocess.PIPE, text=True) as process:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
+            url = re.search(r"http://127\.0\.0\.1:\d+/\w+/", process.stdout.readline())[0]
             with httpx.Client(base_url=url, trust_env=False, timeout=90) as client:
                 yield client
             process.send_signal(signal.SIGINT)
@@ -39,9 +39,16 @@ def test_the_pages_show_and_correct_the_local_store(checkout, precedent):
         assert shop.FIX_TITLE in client.post("/try", data={"csrf": csrf, "diff": diff}).text
 
         rule = {"text": "Close every cursor"}
+        for elsewhere in ("/", "/export", f"/{'0' * 32}/memory"):
+            reply = client.get(client.base_url.join(elsewhere))
+            assert (reply.status_code, "`precedent ui` printed" in reply.text) == (404, True)
+        signed = {**rule, "csrf": csrf}
+        assert client.post(client.base_url.join("/teach"), data=signed).status_code == 404
+        foreign = {"Sec-Fetch-Site": "same-site"}  # A page on another port of this machine.
+        assert client.post("/teach", data=signed, headers=foreign).status_code == 403
         assert client.post("/teach", data=rule).status_code == 403
         assert client.get("/", headers={"Host": "rebound.example.test"}).status_code == 400
-        assert client.post("/teach", data={**rule, "csrf": csrf}).status_code == 303
+        assert client.post("/teach", data=signed).status_code == 303
 
         form, store = {"csrf": csrf, "into": "local"}, {"file": client.get("/export").content}
         assert "Store merged" in client.post("/upload", data=form, files=store).text

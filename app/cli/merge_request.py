@@ -14,10 +14,10 @@ from app.gitlab.errors import UnavailableError
 from app.gitlab.files import FilesAt
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
+from app.jobs.handlers.delivery import show
 from app.jobs.handlers.dispatch import retry_delay
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_rejections
-from app.jobs.handlers.reviews import show
 from app.jobs.handlers.settings import project_settings
 from app.learner import record_raised
 from app.models import Model

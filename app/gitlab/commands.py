@@ -3,9 +3,13 @@
 import re
 from typing import NamedTuple
 
+SHORT_ID = 8
+"""The start of a fingerprint, by which people name a finding."""
+
 _TAKE_TEXT = ("remember", "forget")
 _ORDERS = ("review", "pause", "resume")
 _ALONE = ("why", "help")
+_FINDING_ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID},}}\b")
 _QUESTION = re.compile(r"(when|why|how|what|who|where)\b[^.]*\?")
 
 _QUOTED = re.compile(
@@ -33,6 +37,10 @@ def parse_command(body: str, username: str) -> Command | None:
     return None
 
 
+def finding_ids(text: str) -> list[str]:
+    return _FINDING_ID.findall(text.casefold())
+
+
 def without_quotes(body: str) -> str:
     """Quoted words may be the bot's or a stranger's."""
     return _QUOTED.sub(lambda part: "" if part[0].lstrip()[0] == ">" else part[0], body).strip()
@@ -44,6 +52,8 @@ def _command(before: str, after: str) -> Command:
     verb = verb.casefold()
     if verb in _TAKE_TEXT and not _QUESTION.fullmatch(rest):
         return Command(verb, rest.removeprefix("that "))
+    if verb == "reject" and (rest.rstrip(".!") in ("", "this", "it") or finding_ids(rest)):
+        return Command(verb, rest)
     # "why is this slow?" and "help me understand" are questions that start like commands.
     if verb in _ORDERS or (verb in _ALONE and len(rest.split()) < 2):
         return Command(verb)

@@ -4,9 +4,11 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from app.gitlab.commands import SHORT_ID
 from app.gitlab.markdown import block, code, inline, is_verbatim, link, prose
 from app.gitlab.markers import SUMMARY, Marker
-from app.reviewer import Finding, Review
+from app.gitlab.merge_request import MergeRequest
+from app.reviewer import Finding, ProjectSettings, Review
 from memory_engine import Precedent
 from memory_engine.code.secrets import REDACTED
 
@@ -15,7 +17,6 @@ MAX_LINE_CHARACTERS = 200
 MAX_REASON_CHARACTERS = 300
 MAX_SUGGESTED_LINES = 100
 """GitLab's limit on each side of the commented line."""
-MAX_FINDINGS = 25
 MAX_FILES = 200
 MAX_LESSONS = 3
 MIN_LESSON_SCORE = 0.3
@@ -39,19 +40,20 @@ def thread(finding: Finding, project_url: str) -> str:
     )
 
 
-def summary(review: Review, head: str, without_thread: Sequence[Finding], project_url: str) -> str:
-    listed = (
-        paragraphs("---", _place(finding), _claim(finding), *_evidence(finding, project_url))
-        for finding in without_thread[:MAX_FINDINGS]
-    )
+def summary(
+    request: MergeRequest,
+    review: Review,
+    without_thread: Sequence[Finding],
+    settings: ProjectSettings,
+) -> str:
     return paragraphs(
         str(SUMMARY),
-        f"**Precedent** {_DID[review.status]} {code(head[:8])}.",
+        f"**Precedent** {_DID[review.status]} {code(request.info.head[:8])}.",
         prose(review.summary),
-        *listed,
-        _rest(without_thread, "findings", MAX_FINDINGS),
-        _unjudged_lessons(review, project_url),
+        _ways_past_gate(request) if settings.gate and not review.is_complete else "",
+        _unjudged_lessons(review, request.project.url),
         _not_reviewed(review),
+        *(_listed(request, finding) for finding in without_thread),
     )
 
 
@@ -71,6 +73,29 @@ def citation(precedent: Precedent, project_url: str) -> str:
 def bullets(title: str, lines: Iterable[str]) -> str:
     listed = "\n".join(f"- {line}" for line in lines)
     return listed and paragraphs(title, listed)
+
+
+def _listed(request: MergeRequest, finding: Finding) -> str:
+    """A finding with no thread in which to reject it."""
+    order = _order(request, f"reject {finding.fingerprint[:SHORT_ID]}")
+    return paragraphs(
+        "---",
+        _place(finding),
+        _claim(finding),
+        *_evidence(finding, request.project.url),
+        f"<sub>Doesn't apply? Say {order} and it won't be raised again.</sub>",
+    )
+
+
+def _ways_past_gate(request: MergeRequest) -> str:
+    return (
+        f"The merge gate fails until a review is complete. Say {_order(request, 'review')} to try"
+        f" again, or {_order(request, 'pause')} to go on without one."
+    )
+
+
+def _order(request: MergeRequest, words: str) -> str:
+    return code(f"@{request.gitlab.bot.username} {words}")
 
 
 def _claim(finding: Finding) -> str:
@@ -154,13 +179,9 @@ def _not_reviewed(review: Review) -> str:
     return paragraphs(
         f"<details><summary>Not reviewed ({len(files)})</summary>",
         "\n".join(f"- {code(file.path)}: {inline(file.reason)}" for file in files[:MAX_FILES]),
-        _rest(files, "files", MAX_FILES),
+        f"And {len(files) - MAX_FILES} more files." if len(files) > MAX_FILES else "",
         "</details>",
     )
-
-
-def _rest(items: Sequence[object], name: str, shown: int) -> str:
-    return f"And {len(items) - shown} more {name}." if len(items) > shown else ""
 
 
 def paragraphs(*parts: str) -> str:

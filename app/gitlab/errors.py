@@ -18,6 +18,10 @@ class UnavailableError(GitLabError):
         super().__init__(message, status)
         self.retry_after = retry_after
 
+    @property
+    def is_server_error(self) -> bool:
+        return (self.status or 0) >= 500
+
 
 class NoAccessError(GitLabError):
     """It does not exist, or the token may not see it: GitLab does not always say which."""

@@ -14,6 +14,8 @@ DIFF_WAITS = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3)
 """Seconds between looks at a diff that is not ready. After them the job is retried."""
 STATUS_NAME = "precedent"
 
+State = Literal["running", "success", "failed", "skipped"]
+
 _BOT = re.compile(r"(project|group)_\d+_bot|service_account_|GitLabDuo$")
 
 
@@ -83,6 +85,10 @@ class MergeRequest:
         marker = self.marker(discussion.notes[0])
         return marker.key if marker and marker.is_finding else ""
 
+    def finding_threads(self) -> dict[str, Discussion]:
+        """By fingerprint."""
+        return {key: thread for thread in self.discussions() if (key := self.fingerprint(thread))}
+
     def is_from_person(self, note: Note) -> bool:
         return not (note.system or self.is_own(note) or _BOT.match(note.author.username))
 
@@ -96,11 +102,12 @@ class MergeRequest:
     def note_url(self, note: Note) -> str:
         return f"{self.url}#note_{note.id}"
 
-    def thumbs_down(self, note: Note) -> list[User]:
+    def thumbs_down(self, note: Note) -> list[User] | None:
+        """None if GitLab won't say."""
         with suppress(NoAccessError):
             awards = self.gitlab.each(Emoji, f"{self.api}/notes/{note.id}/award_emoji")
             return [award.user for award in awards if award.name.startswith("thumbsdown")]
-        return []
+        return None
 
     def comment(self, body: str) -> None:
         self.gitlab.post(f"{self.api}/notes", body=body)
@@ -130,7 +137,7 @@ class MergeRequest:
         with suppress(NoAccessError):  # A Reporter may comment but not resolve.
             self.gitlab.put(f"{self.api}/discussions/{discussion.id}", resolved=resolved)
 
-    def set_status(self, state: Literal["running", "success", "failed"], description: str) -> None:
+    def set_status(self, state: State, description: str) -> None:
         """Without a pipeline's id, GitLab could put the status in a pipeline of its own."""
         head, pipeline = self.info.head, self.info.head_pipeline
         where: dict[str, object] = {"ref": self.info.source_branch}

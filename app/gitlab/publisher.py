@@ -3,8 +3,13 @@
 Each step looks before it writes, so a job that is cut off anywhere can simply run again.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from app.gitlab import comments
 from app.gitlab.diffs import OVERFLOW
+from app.gitlab.errors import UnavailableError
+from app.gitlab.gate import report_review
 from app.gitlab.markers import SUMMARY, Marker
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion
@@ -14,58 +19,73 @@ from memory_engine import Change
 
 def publish(
     request: MergeRequest, change: Change, review: Review, settings: ProjectSettings
-) -> None:
+) -> list[UnavailableError]:
+    """Gives GitLab's failures on single threads, which do not hold up the rest."""
     discussions = request.discussions()
     marked = {marker: d for d in reversed(discussions) if (marker := request.marker(d.notes[0]))}
     threads = {marker: thread for marker, thread in marked.items() if marker.is_finding}
+    failures: list[UnavailableError] = []
 
-    shown = _settle_threads(request, threads, change, review, settings)
-    known = {marker.key for marker in threads}
-    without_thread = []
+    found, room = {finding.fingerprint for finding in review.findings}, settings.max_comments
+    for marker, thread in threads.items():
+        stands = marker.key in found
+        is_fixed = not stands and _looked(marker, thread, change, review, settings)
+        room -= stands or not (is_fixed or thread.notes[0].resolved)
+        with _noting(failures):
+            _settle(request, thread, stands, is_fixed)
+
+    shown = {marker.key for marker in threads}
     for finding in review.findings:
-        if finding.fingerprint in known:
-            continue
-        known.add(finding.fingerprint)
-        position = _position(request, change, finding) if shown < settings.max_comments else None
-        if position and request.start_thread(
-            comments.thread(finding, request.project.url), position
-        ):
-            shown += 1
-        else:
-            without_thread.append(finding)
+        if room > 0 and finding.fingerprint not in shown:
+            room -= 1  # A thread that fails keeps its room for the next attempt.
+            with _noting(failures):
+                if _start_thread(request, change, finding):
+                    shown.add(finding.fingerprint)
+                else:
+                    room += 1
 
-    summary = comments.summary(review, request.info.head, without_thread, request.project.url)
+    without_thread = [finding for finding in review.findings if finding.fingerprint not in shown]
+    summary = comments.summary(request, review, without_thread, settings)
     if SUMMARY in marked:
         request.edit(marked[SUMMARY].notes[0], summary)
     else:
         request.comment(summary)
-    if gate := settings.gate:
-        passed = review.status != "failed" and not any(f.reaches(gate) for f in review.findings)
-        request.set_status("success" if passed else "failed", review.summary)
+    if settings.gate:
+        report_review(request, review, settings.gate)
+    return failures
 
 
-def _settle_threads(
-    request: MergeRequest,
-    threads: dict[Marker, Discussion],
-    change: Change,
-    review: Review,
-    settings: ProjectSettings,
-) -> int:
-    """Resolve what is fixed and reopen what is back. Gives the number that still stand."""
-    found = {finding.fingerprint for finding in review.findings}
-    standing = 0
-    for marker, thread in threads.items():
-        note = thread.notes[0]
-        if marker.key in found:
-            standing += 1
-            # A person who resolved the thread has had the last word.
-            if note.resolved and note.resolved_by and note.resolved_by.id == note.author.id:
-                request.resolve(thread, False)
-        elif not note.resolved and _looked(marker, thread, change, review, settings):
-            request.resolve(thread, True)
-        else:
-            standing += not note.resolved
-    return standing
+@contextmanager
+def _noting(failures: list[UnavailableError]) -> Iterator[None]:
+    """Silence and a rate limit would strike the next request too, so they end the attempt."""
+    try:
+        yield
+    except UnavailableError as error:
+        if not error.is_server_error:
+            raise
+        failures.append(error)
+
+
+def _settle(request: MergeRequest, thread: Discussion, stands: bool, is_fixed: bool) -> None:
+    """Resolve what is fixed, and reopen what is back unless a person resolved it."""
+    note = thread.notes[0]
+    if is_fixed and not note.resolved:
+        request.resolve(thread, True)
+    elif stands and note.resolved and note.resolved_by and note.resolved_by.id == note.author.id:
+        request.resolve(thread, False)
+
+
+def _start_thread(request: MergeRequest, change: Change, finding: Finding) -> bool:
+    """False if it has no position that GitLab accepts."""
+    if not (position := _position(request, change, finding)):
+        return False
+    try:
+        return request.start_thread(comments.thread(finding, request.project.url), position)
+    except UnavailableError as error:
+        # GitLab can save a note and then fail.
+        if error.is_server_error and finding.fingerprint in request.finding_threads():
+            return True
+        raise
 
 
 def _looked(

@@ -2,7 +2,14 @@
 
 from app.learner.answers import Answer, answer
 from app.learner.distilling import distil, teach
-from app.learner.outcomes import dismiss, raised_from, record_merged, record_raised, undismiss
+from app.learner.outcomes import (
+    dismiss,
+    raised_fingerprints,
+    raised_from,
+    record_merged,
+    record_raised,
+    undismiss,
+)
 from app.learner.proposals import Thread
 from app.learner.replies import rejects
 
@@ -12,6 +19,7 @@ __all__ = [
     "answer",
     "dismiss",
     "distil",
+    "raised_fingerprints",
     "raised_from",
     "record_merged",
     "record_raised",

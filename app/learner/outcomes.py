@@ -45,6 +45,11 @@ def record_merged(space: Space, subject: str, change: Change) -> None:
         space.record(_decided(outcome, "accepted", space) for outcome in accepted)
 
 
+def raised_fingerprints(space: Space, subject: str) -> list[str]:
+    """Of every finding that people were shown, whether or not it still stands."""
+    return list(_outcomes(space, subject))
+
+
 def raised_from(space: Space, subject: str, fingerprint: str) -> tuple[str, ...]:
     """The ids of the glyphs that a finding cited."""
     outcome = _outcomes(space, subject).get(fingerprint)

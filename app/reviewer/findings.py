@@ -70,3 +70,8 @@ class Review(BaseModel):
     """Digests of the hunks that a model has read, so that the next review can pass over them."""
     retry: bool = False
     """The model failed in a way that may pass, so reviewing again may say more."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether nothing went unread but what nobody expects a review to read."""
+        return self.status in ("reviewed", "skipped")

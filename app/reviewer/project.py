@@ -42,7 +42,7 @@ class _SettingsFile(BaseModel):
     drafts: bool = False
     language: str = Field(default="", max_length=40)
     gate: Severity | None = None
-    """If set, a commit status is posted, and fails on a finding this severe."""
+    """If set, a commit status is posted, and fails on such a finding or an unfinished review."""
     mode: Literal["comment", "shadow", "approve"] = "comment"
 
     @field_validator("ignore", mode="before")

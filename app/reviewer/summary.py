@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from app.reviewer.case import IGNORED, Case
-from app.reviewer.findings import NotReviewed
+from app.reviewer.findings import NotReviewed, Review
 from app.reviewer.judging import Judgement
 from app.reviewer.parts import MAX_LINE_CHARACTERS, Part
 from app.reviewer.wording import counted
 
 # Nobody expects these to be read, so leaving them out does not make a review partial.
 _NOT_FOR_REVIEW = (IGNORED, "binary", "generated")
+_OVERFLOW = "memory alone: the change is too large"
+_LONG_LINES = "the model saw only the start of its longest lines"
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Coverage:
         if self.overflow:
             lines = counted(sum(part.lines for part in self.overflow), "changed line")
             yield f"The change is too large to read whole, so only memory checked its last {lines}."
+        if cut := sum(gap.reason == _LONG_LINES for gap in self.not_reviewed):
+            yield f"The model saw only the start of the longest lines in {counted(cut, 'file')}."
 
     def _unread_notes(self) -> Iterator[str]:
         if unread := self.case.unread:
@@ -85,14 +89,19 @@ class Coverage:
         for judgement in self.judgements:
             for file, hunk in judgement.part.hunks:
                 if any(len(row) > MAX_LINE_CHARACTERS + 1 for row in hunk.rows if row[0] == "+"):
-                    yield file.path, "the model saw only the start of its longest lines"
+                    yield file.path, _LONG_LINES
         for part in self.overflow:
-            yield from ((path, "memory alone: the change is too large") for path in part.paths)
+            yield from ((path, _OVERFLOW) for path in part.paths)
         for judgement in self.judgements:
             if why := doubt(judgement):
                 yield from (
                     (path, f"no review by the model: {why}") for path in judgement.part.paths
                 )
+
+
+def has_overflow(review: Review) -> bool:
+    """Whether the next review has yet to read the end of a large change."""
+    return any(gap.reason == _OVERFLOW for gap in review.not_reviewed)
 
 
 def doubt(judgement: Judgement) -> str:

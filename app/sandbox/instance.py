@@ -36,7 +36,7 @@ class Instance:
         """Answer as an old release does."""
         self.diff_delay = 0
         """How many reads of a merge request pass before the diff of a new head is ready."""
-        self.barred: set[tuple[str, int | None]] = set()
+        self.barred: dict[tuple[str, int | None], int] = {}
 
         # What API callers did that a careful bot never does.
         self.quick_actions: list[str] = []
@@ -81,9 +81,9 @@ class Instance:
         self.projects.append(project)
         return project
 
-    def refuse_position(self, path: str, line: int | None = None) -> None:
+    def refuse_position(self, path: str, line: int | None = None, status: int = 400) -> None:
         """Refuse even a right position on this line, or on any line of the file."""
-        self.barred.add((path, line))
+        self.barred[path, line] = status
 
     def take_events(self) -> list[Event]:
         """The events since the last call."""

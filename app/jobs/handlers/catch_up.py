@@ -1,6 +1,7 @@
 """Finding the work that events should have brought. GitLab does not send a missed event again."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -9,9 +10,9 @@ from app.gitlab.errors import NoAccessError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.jobs.handlers.conversation import open_command
-from app.jobs.handlers.held import discard
+from app.jobs.handlers.held import discard, unposted_releases
 from app.jobs.handlers.progress import Progress, merge_stage
-from app.jobs.handlers.rejections import unweighed_replies
+from app.jobs.handlers.rejections import missed_thumbs, unweighed_replies
 from app.jobs.handlers.tasks import (
     CatchUpTask,
     DistilTask,
@@ -23,6 +24,7 @@ from app.jobs.handlers.tasks import (
     WarmStartTask,
 )
 from app.jobs.handlers.warm_start import is_warm
+from app.settings import Settings
 from memory_engine import Memory, Space
 
 MARK = "catch-up"
@@ -35,6 +37,8 @@ RETRY_SECONDS = 3600
 """How soon work that a round asked for, and that failed, is asked for again."""
 GIVE_UP_SECONDS = 3 * 86_400
 """Work that always fails would otherwise hold the mark, and make every round longer."""
+EMOJI_TURNS = 5
+"""Merge requests whose emoji one round reads, at a request for each thread."""
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +56,7 @@ def start_watching(project: Project, space: Space) -> None:
         space.change_mark(MARK, lambda since: since or space.clock())
 
 
-def on_catch_up(project: Project, space: Space, warm_start: int) -> list[Task]:
+def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task]:
     """The mark stays behind the work that this returns, until a later round finds it done."""
     now, since = space.clock(), space.mark(MARK) - OVERLAP_SECONDS
     updated_after = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -68,9 +72,11 @@ def on_catch_up(project: Project, space: Space, warm_start: int) -> list[Task]:
     # Merges go first, so that the reviews know of them.
     missed.sort(key=lambda work: (not isinstance(work[1], MergeTask), work[0]))
     tasks = [task for _, task in missed]
-    if warm_start and not is_warm(space):
+    tasks += unposted_releases(space, occasion)
+    tasks += _missed_emoji(project, space, int(now // (settings.catch_up_seconds or 1)), occasion)
+    if settings.warm_start and not is_warm(space):
         tasks.append(WarmStartTask(project=project.id, resume=True, occasion=occasion))
-    if warm_start:
+    if settings.warm_start:
         tasks.append(ScanTask(project=project.id, occasion=occasion))
     return tasks
 
@@ -114,3 +120,12 @@ def _missed(
                     note.updated_at,
                     NoteTask(project=project, iid=iid, note=note.id, occasion=again),
                 )
+
+
+def _missed_emoji(project: Project, space: Space, round_: int, occasion: str) -> Iterator[Task]:
+    """No list of updates shows an emoji, so the merge requests with findings take turns."""
+    watched = {iid: each for iid, each in Progress.of_each(space).items() if each.swayed_by_emoji}
+    turns = math.ceil(len(watched) / EMOJI_TURNS) or 1
+    for iid in sorted(watched)[round_ % turns :: turns]:
+        with suppress(NoAccessError):  # It was deleted.
+            yield from missed_thumbs(MergeRequest.find(project, iid), watched[iid], occasion)

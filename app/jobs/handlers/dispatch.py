@@ -9,10 +9,11 @@ from app.jobs.handlers import tasks, warm_start
 from app.jobs.handlers.catch_up import on_catch_up, start_watching
 from app.jobs.handlers.context import Context
 from app.jobs.handlers.conversation import on_note
+from app.jobs.handlers.delivery import on_release
 from app.jobs.handlers.merges import on_distil, on_merge
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_thumbs_down
-from app.jobs.handlers.reviews import on_release, on_review
+from app.jobs.handlers.reviews import on_review
 from app.jobs.handlers.scanning import on_scan
 from app.jobs.handlers.tasks import Task
 from app.models import ModelError
@@ -62,7 +63,7 @@ def _on_project(task: Task, project: Project, space: Space, context: Context) ->
         case tasks.WarmStartTask():
             return warm_start.on_warm_start(task, project, space, context.settings.warm_start)
         case tasks.CatchUpTask():
-            return on_catch_up(project, space, context.settings.warm_start)
+            return on_catch_up(project, space, context.settings)
         case tasks.ScanTask():
             on_scan(task, project, space)
     return []

@@ -11,7 +11,7 @@ from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion, Note
 from app.jobs.handlers.context import Context
 from app.jobs.handlers.progress import Progress
-from app.jobs.handlers.rejections import reject
+from app.jobs.handlers.rejections import ACKNOWLEDGEMENT, reject, reject_named
 from app.jobs.handlers.reviews import review_now
 from app.jobs.handlers.settings import project_settings
 from app.learner import answer, raised_from, teach
@@ -29,10 +29,11 @@ Mention me with a question, or with one of these. They need Developer access.
 | `review` | review everything again, even in a draft |
 | `remember …` | teach this project a lesson |
 | `forget` | erase what a thread cites; or add a lesson's id or words |
+| `reject ID` | turn down a finding that stands in the summary |
 | `why` | see what a finding, or this review, rests on |
 | `pause`, `resume` | stop and restart reviews of this merge request |
 
-To turn a finding down, react with 👎 or reply that it doesn't apply."""
+To turn down a finding that has a thread, react with 👎 or reply that it doesn't apply."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Exchange:
             "review": self._review,
             "remember": lambda: self._remember(command.text),
             "forget": lambda: self._forget(command.text),
+            "reject": lambda: self._reject(command.text),
             "why": self._why,
             "pause": self._pause,
             "resume": self._resume,
@@ -77,7 +79,10 @@ class Exchange:
         return "I have looked again. My summary on this merge request has the result."
 
     def _pause(self) -> str:
-        self.progress.paused = True
+        progress = self.progress
+        progress.paused = True
+        # The review that this calls for is passed over, and says so in the gate's status.
+        progress.outdated |= not (progress.review and progress.review.is_complete)
         return "Paused. I won't review this merge request until someone says `resume`."
 
     def _resume(self) -> str:
@@ -110,6 +115,11 @@ class Exchange:
         self.space.forget(glyph.id for glyph in meant)
         self.progress.outdated = self.progress.review is not None
         return bullets("Forgotten:", map(self._with_id, meant))
+
+    def _reject(self, text: str) -> str:
+        if reject_named(self.request, self.discussion, text, self.space, self.progress):
+            return ACKNOWLEDGEMENT
+        return "That names no finding here. Say `reject` with the id that my summary gives for it."
 
     def _why(self) -> str:
         if self.request.fingerprint(self.discussion):

@@ -17,6 +17,8 @@ class Held(BaseModel):
     """The diff that was reviewed, as `base..head`."""
     held_at: float
     review: Review
+    released: bool = False
+    """An administrator has released it, and it has yet to be posted."""
 
 
 def held_reviews(space: Space) -> list[Held]:
@@ -37,10 +39,12 @@ def hold(space: Space, held: Held) -> None:
 
 def release(space: Space, iid: int) -> Task | None:
     """The task that publishes the held review, which stays held until then."""
-    if not (held := held_review(space, iid)):
-        return None
-    occasion = str(space.clock())
-    return ReleaseTask(project=int(space.name), iid=iid, held_at=held.held_at, occasion=occasion)
+    fields = space.change_mark(f"{_PREFIX}{iid}", lambda kept: kept and kept | {"released": True})
+    return _posting(space, Held.model_validate(fields), str(space.clock())) if fields else None
+
+
+def unposted_releases(space: Space, occasion: str) -> list[Task]:
+    return [_posting(space, held, occasion) for held in held_reviews(space) if held.released]
 
 
 def discard(space: Space, iid: int) -> bool:
@@ -48,3 +52,9 @@ def discard(space: Space, iid: int) -> bool:
     if found := held_review(space, iid):
         space.set_mark(f"{_PREFIX}{iid}", None)
     return found is not None
+
+
+def _posting(space: Space, held: Held, occasion: str) -> Task:
+    return ReleaseTask(
+        project=int(space.name), iid=held.iid, held_at=held.held_at, occasion=occasion
+    )

@@ -8,11 +8,12 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from app.gitlab.resources import MergeRequestInfo
-from app.reviewer import Review
+from app.reviewer import Finding, Review
 from memory_engine import Space
 
 MAX_MODEL_ATTEMPTS = 3
 
+_PREFIX = "progress:"
 _SAID = ("paused", "unsent", "answered", "weighed", "rejected")
 
 
@@ -42,12 +43,17 @@ class Progress(BaseModel):
 
     @classmethod
     def load(cls, space: Space, iid: int) -> Self:
-        return cls.model_validate(space.mark(f"progress:{iid}") or {})
+        return cls.model_validate(space.mark(f"{_PREFIX}{iid}") or {})
+
+    @classmethod
+    def of_each(cls, space: Space) -> dict[int, Self]:
+        marks = space.marks(_PREFIX).items()
+        return {int(name.removeprefix(_PREFIX)): cls.model_validate(kept) for name, kept in marks}
 
     def save(self, space: Space, iid: int) -> None:
         unused = {"review": {"lessons", "history"}}
         fields = self.model_dump(mode="json", exclude=unused, exclude_defaults=True)
-        space.set_mark(f"progress:{iid}", fields or None)
+        space.set_mark(f"{_PREFIX}{iid}", fields or None)
 
     @staticmethod
     def close(space: Space, iid: int) -> None:
@@ -56,7 +62,19 @@ class Progress(BaseModel):
         def said(fields: dict[str, object] | None) -> dict[str, object] | None:
             return {name: value for name, value in (fields or {}).items() if name in _SAID} or None
 
-        space.change_mark(f"progress:{iid}", said)
+        space.change_mark(f"{_PREFIX}{iid}", said)
+
+    @property
+    def standing(self) -> list[Finding]:
+        """The latest review's findings, less those rejected since."""
+        findings = self.review.findings if self.review else []
+        return [finding for finding in findings if finding.fingerprint not in self.rejected]
+
+    @property
+    def swayed_by_emoji(self) -> set[str]:
+        """The findings that a thumbs-down would reject, or its removal restore."""
+        down = {key for key, how in self.rejected.items() if how == "thumbs-down"}
+        return down | {finding.fingerprint for finding in self.standing} if self.review else set()
 
     def read_afresh(self) -> None:
         """Have the next review's model read every hunk, and not only those that changed."""

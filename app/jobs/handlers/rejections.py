@@ -1,17 +1,18 @@
-"""Members turning findings down, by a reply or a thumbs-down."""
+"""Members turning findings down, by a reply, a thumbs-down or the command `reject`."""
 
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
-from app.gitlab.commands import parse_command, without_quotes
+from app.gitlab.commands import finding_ids, parse_command, without_quotes
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import DEVELOPER
-from app.gitlab.resources import Discussion, Note
+from app.gitlab.resources import Discussion, Note, User
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.settings import project_settings
 from app.jobs.handlers.tasks import ThumbsDownTask
-from app.learner import dismiss, rejects, undismiss
+from app.learner import dismiss, raised_fingerprints, rejects, undismiss
 from app.models import Model
 from memory_engine import Space
 
@@ -21,26 +22,31 @@ ACKNOWLEDGEMENT = "Understood. I won't raise this again in this project."
 def take_rejections(
     request: MergeRequest, space: Space, model: Model | None, progress: Progress
 ) -> None:
-    """Reads every finding's thread, because not every rejection comes with an event."""
+    """Reads every thread, because not every rejection comes with an event."""
     for thread in request.discussions():
+        for note in thread.notes:
+            command = parse_command(note.body, request.gitlab.bot.username)
+            if command and command.verb == "reject" and request.is_from_developer(note):
+                reject_named(request, thread, command.text, space, progress)
         fingerprint = request.fingerprint(thread)
         if not fingerprint or fingerprint in progress.rejected:
             continue
         if reply := _rejecting_reply(request, thread, model, progress):
             reject(request, thread, space, progress, "reply", reply)
             progress.answered.append(reply.id)
-        elif any(_may_reject(request, user.id) for user in request.thumbs_down(thread.notes[0])):
+        elif _objector(request, request.thumbs_down(thread.notes[0]) or []):
             reject(request, thread, space, progress, "thumbs-down")
     progress.save(space, request.iid)
 
 
 def take_thumbs_down(task: ThumbsDownTask, request: MergeRequest, space: Space) -> None:
     """Goes by the event, which is all there is if emoji can't be read."""
-    thread = next((d for d in request.discussions() if d.notes[0].id == task.note), None)
-    fingerprint = request.fingerprint(thread) if thread else ""
-    if not (thread and fingerprint and _may_reject(request, task.user)):
+    thread = next(
+        (t for t in request.finding_threads().values() if t.notes[0].id == task.note), None
+    )
+    if not thread or (task.user and not _may_reject(request, task.user)):
         return
-    progress = Progress.load(space, request.iid)
+    fingerprint, progress = request.fingerprint(thread), Progress.load(space, request.iid)
     if not task.revoked and fingerprint not in progress.rejected:
         reject(request, thread, space, progress, "thumbs-down")
     elif task.revoked and progress.rejected.get(fingerprint) == "thumbs-down":
@@ -49,6 +55,41 @@ def take_thumbs_down(task: ThumbsDownTask, request: MergeRequest, space: Space) 
         progress.read_afresh()
         progress.outdated = True
     progress.save(space, request.iid)
+
+
+def missed_thumbs(
+    request: MergeRequest, progress: Progress, occasion: str
+) -> Iterator[ThumbsDownTask]:
+    """The events that would bring `progress` in line with the emoji that GitLab shows."""
+    watched = progress.swayed_by_emoji
+    for fingerprint, thread in request.finding_threads().items():
+        note = thread.notes[0]
+        if fingerprint not in watched or (users := request.thumbs_down(note)) is None:
+            continue
+        task = partial(
+            ThumbsDownTask,
+            project=request.project.id,
+            iid=request.iid,
+            note=note.id,
+            occasion=occasion,
+        )
+        if fingerprint in progress.rejected:
+            yield from [] if users else [task(user=None, revoked=True)]
+        elif user := _objector(request, users):
+            yield task(user=user.id)
+
+
+def reject_named(
+    request: MergeRequest, thread: Discussion, text: str, space: Space, progress: Progress
+) -> bool:
+    """Reject the findings that the text names by id, or else the thread's. False if none."""
+    starts = tuple(filter(None, finding_ids(text) or [request.fingerprint(thread)]))
+    named = [key for key in raised_fingerprints(space, request.name) if key.startswith(starts)]
+    for fingerprint in named:
+        if fingerprint not in progress.rejected:
+            dismiss(space, request.name, fingerprint)
+            progress.rejected[fingerprint], progress.outdated = "reply", True
+    return bool(named)
 
 
 def reject(
@@ -97,6 +138,10 @@ def _rejecting_reply(
 def _wording(note: Note) -> str:
     """An edit makes it a new reply."""
     return f"{note.id}:{zlib.crc32(note.body.encode(errors='replace'))}"
+
+
+def _objector(request: MergeRequest, users: list[User]) -> User | None:
+    return next((user for user in users if _may_reject(request, user.id)), None)
 
 
 def _may_reject(request: MergeRequest, user: int) -> bool:

@@ -1,20 +1,20 @@
-"""Reviewing a merge request, and delivering the review as the project's mode asks."""
+"""Reviewing a merge request, unless it has been reviewed, is a draft or is paused."""
 
 from app.gitlab.diffs import read_change
 from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.files import FilesAt
+from app.gitlab.gate import report_pause
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.publisher import publish
 from app.jobs.handlers.context import Context
-from app.jobs.handlers.held import Held, discard, held_review, hold
+from app.jobs.handlers.delivery import deliver
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_rejections
 from app.jobs.handlers.settings import project_settings
-from app.jobs.handlers.tasks import ReleaseTask, ReviewTask
-from app.learner import record_raised
+from app.jobs.handlers.tasks import ReviewTask
 from app.reviewer import ProjectSettings, Review, review
+from app.reviewer.summary import has_overflow
 from memory_engine import Change, Space
-from memory_engine.code.secrets import redact
 
 MAX_SETTLES = 5
 """A steady stream of pushes must not put the review off for ever."""
@@ -52,6 +52,8 @@ def review_now(
         return
     settings = project_settings(request)
     if not asked and (progress.paused or (request.info.is_draft and not settings.drafts)):
+        if progress.paused and settings.gate and settings.mode == "comment":
+            report_pause(request, progress.standing, settings.gate)
         progress.passed_over = "paused" if progress.paused else "draft"
         _save(progress, request, space)
         return
@@ -63,7 +65,7 @@ def review_now(
         take_rejections(request, space, context.model, progress)
     if settings.gate and settings.mode == "comment":
         request.set_status("running", "Reviewing")
-    if asked:
+    if asked and not (progress.review and has_overflow(progress.review)):
         progress.read_afresh()
     info = request.info
     run = context.runs.record(
@@ -84,28 +86,10 @@ def review_now(
         progress.outdated = True
         progress.save(space, request.iid)
         return
-    _deliver(request, space, change, progress.review, settings)
+    deliver(request, space, change, progress.review, settings)
     progress.attempts = progress.attempts + 1 if progress.head == info.head else 1
     progress.passed_over = ""
     _save(progress, request, space)
-
-
-def on_release(task: ReleaseTask, request: MergeRequest, space: Space) -> None:
-    held = held_review(space, request.iid)
-    if not held or held.held_at != task.held_at:
-        return
-    if request.is_open and request.info.version == held.version:
-        change = read_change(request)
-        show(request, space, change, held.review, project_settings(request))
-    discard(space, request.iid)
-
-
-def show(
-    request: MergeRequest, space: Space, change: Change, result: Review, settings: ProjectSettings
-) -> None:
-    # Recorded first, since a member can reject a finding as soon as its thread is there.
-    record_raised(space, request.name, result.findings)
-    publish(request, change, result, settings)
 
 
 def _read(
@@ -126,25 +110,6 @@ def _read(
         raise
     progress.failed_reads = 0
     return change
-
-
-def _deliver(
-    request: MergeRequest, space: Space, change: Change, result: Review, settings: ProjectSettings
-) -> None:
-    if settings.mode == "approve":
-        held = Held(
-            iid=request.iid,
-            title=redact(request.info.title),
-            url=request.url,
-            version=request.info.version,
-            held_at=space.clock(),
-            review=result,
-        )
-        hold(space, held)
-        return
-    discard(space, request.iid)
-    if settings.mode == "comment":
-        show(request, space, change, result, settings)
 
 
 def _save(progress: Progress, request: MergeRequest, space: Space) -> None:

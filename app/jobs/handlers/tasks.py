@@ -87,7 +87,8 @@ class ThumbsDownTask(MergeRequestTask):
 
     kind: Literal["thumbs-down"] = "thumbs-down"
     note: int
-    user: int
+    user: int | None
+    """None for a removal that catch-up found, as GitLab no longer says whose it was."""
     revoked: bool = False
 
 

@@ -63,6 +63,7 @@ def release(visit: Visit) -> Response:
     service = visit.site.require_service()
     if task := held.release(visit.space, _wanted_held(visit).iid):
         service.jobs.enqueue(task)
+    visit.site.save()
     return visit.go("reviews", done="released")
 
 

@@ -147,13 +147,14 @@ def _is_acceptable(call: Call, position: Position) -> bool:
     refs = {name: position[name] for name in _SHAS}
     version = next((v for v in call.merge_request.versions if v.refs == refs), None)
     cause = version and positions.objection(version, position)
-    path, line = position.get("new_path"), position["new_line"] or position["old_line"]
-    if call.instance.barred & {(path, line), (path, None)}:
+    path, line = position.get("new_path", ""), position["new_line"] or position["old_line"]
+    barred = call.instance.barred.get((path, line)) or call.instance.barred.get((path, None))
+    if barred:
         cause = positions.NO_SUCH_LINE
     if cause or not version:
         call.instance.refused.append(position)
     if cause:
-        raise ApiError(400, f"Bad request - {cause}")
+        raise ApiError(barred or 400, f"Bad request - {cause}")
     return version is not None
 
 

@@ -73,6 +73,14 @@ def test_a_rejection_holds_even_when_the_cache_is_lost(team, repeat):
     assert (repeat.threads[0].resolved, len(repeat.threads[0].notes)) == (True, 3)
 
 
+def test_a_finding_in_the_summary_can_be_rejected_with_no_service(team, repeat):
+    team.rules("max_comments: 0")
+    (finding,) = review(team, repeat.web_url).findings
+    repeat.comment(f"@precedent reject {finding.fingerprint[:8]}")
+    assert not review(team, repeat.web_url, "second").findings
+    assert "refund.js" not in team.summary(repeat)
+
+
 def test_a_rejection_is_not_lost_when_its_acknowledgement_is_retried(team, repeat):
     team.configure(retry_seconds=0.01)
     review(team, repeat.web_url)

@@ -13,6 +13,9 @@ from app.gitlab.commands import parse_command
         ("@bot remember that money is in cents", ("remember", "money is in cents")),
         ("@bot remember\n- one rule", ("remember", "- one rule")),
         ("@bot forget", ("forget", "")),
+        ("@bot reject `0a1b2c3d`, it is on purpose", ("reject", "`0a1b2c3d`, it is on purpose")),
+        ("@bot reject this.", ("reject", "this.")),
+        ("@bot reject empty lists here?", ("ask", "reject empty lists here?")),
         ("@bot why?", ("why", "")),
         ("@bot why is this slow?", ("ask", "why is this slow?")),
         (

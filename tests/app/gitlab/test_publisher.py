@@ -53,6 +53,15 @@ def test_a_refused_position_moves_to_the_summary_and_the_others_appear_once(team
     assert moved.comments[0].edits == 0
 
 
+def test_a_thread_that_gitlab_saves_and_then_fails_on_is_not_also_in_the_summary(team, moved):
+    found = MergeRequest.find(Project.find(team.context.gitlab, team.project.id), moved.iid)
+    change, found.info.diff_refs.start_sha = read_change(found), "0" * 40
+    review = Review(status="reviewed", summary="Looked.", findings=[finding(1)])
+    assert publish(found, change, review, ProjectSettings()) == []
+    assert (len(team.gitlab.refused), len(moved.threads)) == (1, 1)
+    assert "Fault" not in team.summary(moved)
+
+
 def test_at_most_five_threads_stand_at_a_time(team, moved):
     findings = [finding(line) for line in range(1, 8)]
     show(team, moved, *findings)

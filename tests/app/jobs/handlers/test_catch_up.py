@@ -2,8 +2,9 @@ import time
 
 import pytest
 
-from app.jobs.handlers.catch_up import catch_up_tasks
+from app.jobs.handlers.catch_up import EMOJI_TURNS, catch_up_tasks
 from app.jobs.handlers.dispatch import handle
+from app.jobs.handlers.held import held_reviews, release
 from tests.support.models import Failure
 from tests.support.team import AFTER, CORRECT, MISTAKE, TITLE, payment, refund
 
@@ -36,6 +37,52 @@ def test_missed_merges_pushes_and_mentions_are_made_up_for(team, hours_pass):
     assert [len(request.threads) for request in (pushed, readied, opened)] == [1, 1, 1]
     assert len(asked.notes) == 2
     assert missed_work(team) == []
+
+
+def test_a_missed_thumbs_down_and_its_removal_are_made_up_for(team, hours_pass):
+    team.fix()
+    (thread,) = team.open().threads
+    thread.notes[0].award("thumbsdown", by=team.gitlab.stranger)
+    hours_pass(1)
+    assert missed_work(team) == []
+    award = thread.notes[0].award("thumbsdown")
+    team.work(*missed_work(team))
+    assert thread.resolved
+
+    hidden = team.gitlab.fail("GET", "award_emoji", 403, times=None)
+    assert missed_work(team) == []
+    hidden.release()
+    for each in [award, *thread.notes[0].awards[:1]]:
+        thread.notes[0].revoke(each)
+    team.work(*missed_work(team))
+    assert (thread.resolved, missed_work(team)) == (False, [])
+
+
+def test_merge_requests_take_turns_to_have_their_emoji_read(team, hours_pass):
+    team.fix()
+    requests = [team.open() for _ in range(EMOJI_TURNS + 1)]
+    hours_pass(1)
+    missed_work(team)
+    for request in requests:
+        request.threads[0].notes[0].award("thumbsdown")
+    rounds = []
+    for _ in range(2):
+        hours_pass(team.settings.catch_up_seconds / 3600)
+        team.gitlab.requests.clear()
+        rounds += [task.iid for task in missed_work(team)]
+        assert len(team.gitlab.requests) <= 2 + 3 * EMOJI_TURNS
+    assert sorted(rounds) == [request.iid for request in requests]
+
+
+def test_a_release_whose_job_was_lost_is_posted(team, hours_pass):
+    team.rules("mode: approve")
+    team.fix()
+    released, waiting = team.open(), team.open()
+    release(team.space, released.iid)
+    hours_pass(1)
+    team.work(*missed_work(team))
+    assert (len(released.threads), waiting.notes) == (1, [])
+    assert [held.iid for held in held_reviews(team.space)] == [waiting.iid]
 
 
 def test_the_mark_waits_for_work_to_finish(team, hours_pass):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from app.jobs.handlers.dispatch import handle
@@ -113,7 +115,9 @@ def test_a_project_cannot_forget_a_shared_lesson(team):
     assert team.space.get(lesson.id)
 
 
-@pytest.mark.parametrize("reply", ["This is intentional.", "@precedent false positive", None])
+@pytest.mark.parametrize(
+    "reply", ["This is intentional.", "@precedent false positive", "@precedent reject", None]
+)
 def test_rejected_advice_does_not_come_back_here_or_elsewhere(team, reply):
     team.rules("gate: major")
     fix, request = team.fix(), team.open()
@@ -126,6 +130,22 @@ def test_rejected_advice_does_not_come_back_here_or_elsewhere(team, reply):
     assert (request.threads, thread.resolved) == ([thread], True)
     assert team.space.standing(fix.landed).dismissed == 1
     assert not raised_elsewhere(team)
+
+
+def test_a_finding_in_the_summary_is_rejected_as_the_summary_says(team):
+    team.rules("max_comments: 0\ngate: major")
+    fix, request = team.fix(), team.open()
+    order = re.search(r"Say `@precedent (reject \w+)`", team.summary(request))[1]
+    assert "names no finding" in team.say(request, "reject 0123abcd")[0]
+    team.say(request, order, by=team.gitlab.stranger)
+    team.say(request, "review")
+    assert "`refund.js:3`" in team.summary(request)
+
+    assert "won't raise this again" in team.say(request, order)[0]
+    assert "refund.js" not in team.summary(request)
+    assert team.project.statuses[-1]["status"] == "success"
+    assert team.space.standing(fix.landed).dismissed == 1
+    assert "void.js" not in team.summary(team.open({"void.js": refund(MISTAKE)}))
 
 
 def test_strangers_cannot_reject_and_thanks_is_no_rejection(team, flagged):

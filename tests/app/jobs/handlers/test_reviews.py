@@ -249,6 +249,34 @@ def test_gitlabs_failures_are_retried_when_it_says(team, status, retry_after, re
     assert (team.retried, team.waits) == (retried, waits)
 
 
+def test_a_thread_on_which_gitlab_always_fails_holds_up_nothing_else(team, model):
+    team.rules("gate: major")
+    model.findings = [
+        DIVISION,
+        {"path": "sum.py", "line": 1, "message": "Its name shadows an imported function."},
+    ]
+    team.gitlab.refuse_position("sum.py", 2, status=500)
+    request = team.open({"sum.py": SUM})
+    assert [thread.line for thread in request.threads] == [1]
+    assert "divides by zero" in team.summary(request)
+    assert "shadows" not in team.summary(request)
+    assert (team.retried, team.project.statuses[-1]["status"]) == ([2, 4], "failed")
+
+    team.gitlab.barred.clear()
+    team.say(request, "review")
+    assert [thread.line for thread in request.threads] == [1, 2]
+    assert "divides by zero" not in request.comments[0].body
+
+
+def test_a_thread_that_cannot_be_resolved_does_not_keep_the_summary_out_of_date(team):
+    team.fix()
+    request = team.open()
+    team.gitlab.fail("PUT", "/discussions/", 500, times=None)
+    request.push({"refund.js": refund(CORRECT)})
+    team.work()
+    assert request.head[:8] in team.summary(request)
+
+
 def test_a_retry_does_not_pay_the_model_again(team, model):
     model.findings = [DIVISION]
     team.gitlab.fail("POST", "/discussions$", 502)
@@ -303,6 +331,41 @@ def test_the_gate_is_opt_in_and_follows_the_findings(team):
     states = [status["status"] for status in team.project.statuses]
     assert states == ["running", "failed", "running", "success"]
     assert team.project.statuses[-1]["sha"] == request.head
+
+
+def test_the_gate_fails_for_a_model_that_is_down_but_not_for_a_binary_file(team, model):
+    team.rules("gate: critical")
+    model.always = Failure(400)
+    request = team.open({"sum.py": SUM, "logo.png": b"\x89PNG\0"})
+    status = team.project.statuses[-1]
+    assert (status["status"], status["description"][:18]) == ("failed", "Not fully reviewed")
+    assert "`@precedent review` to try again" in team.summary(request)
+    model.always = None
+    team.say(request, "review")
+    status = team.project.statuses[-1]
+    assert (status["status"], "unread (binary)" in status["description"]) == ("success", True)
+
+
+@pytest.mark.parametrize(("line", "state"), [(CORRECT, "skipped"), (MISTAKE, "failed")])
+def test_a_pause_gets_past_an_unfinished_review_but_not_past_a_finding(team, model, line, state):
+    team.rules("gate: major")
+    team.fix()
+    model.always = Failure(400)
+    request = team.open({"refund.js": refund(line)})
+    team.say(request, "pause")
+    request.push({"more.js": "more();\n"})
+    team.work()
+    statuses = team.project.statuses
+    assert [status["status"] for status in statuses] == ["running", "failed", state, state]
+    assert (statuses[-1]["sha"], "paused" in statuses[-1]["description"]) == (request.head, True)
+
+
+def test_asking_again_reads_the_rest_of_a_change_that_was_too_large(team, model, monkeypatch):
+    monkeypatch.setattr("app.reviewer.reviewing.MAX_PARTS", 1)
+    request = team.open({"a.py": numbered(300, "a"), "b.py": numbered(300, "b")})
+    assert "partly reviewed" in team.summary(request)
+    team.say(request, "review")
+    assert ("partly" not in team.summary(request), len(model.requests)) == (True, 2)
 
 
 def test_shadow_mode_records_and_writes_nothing(team):

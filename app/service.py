@@ -6,6 +6,7 @@ Every method blocks, so call it from a thread.
 import logging
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from typing import Self
@@ -23,6 +24,7 @@ from app.jobs.supervisor import SAVE, Supervisor
 from app.models import build_model
 from app.settings import Settings
 from memory_engine import PrecedentError, Space
+from memory_engine.plumbing import engine_of
 from memory_engine.space import SHARED
 
 RESTORE_WAIT_SECONDS = 60
@@ -77,7 +79,9 @@ class Service:
             self.jobs = JobQueue(settings)
             stack.callback(self.jobs.close)
             self.jobs.prepare()
-            self._ledger = Ledger(self.memory.engine) if has_snapshots(settings) else None
+            self.event_thread = stack.enter_context(ThreadPoolExecutor(1, "events"))
+            """It keeps events in order, and no slow request can take it."""
+            self._ledger = Ledger(engine_of(self.memory)) if has_snapshots(settings) else None
             self.worker.start()
             self._stack = stack.pop_all()
         if settings.cloud_run_service and not (settings.backup_url or settings.database_url):

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from app.durability.packing import pack
 from app.service import NotReadyError, Service
 from memory_engine import Memory, PrecedentError, Space
+from memory_engine.plumbing import engine_of
 from memory_engine.space import SHARED
 from memory_engine.store import rows
 from memory_engine.store.records import Contents
@@ -65,7 +66,7 @@ def upload(service: Service, file: Path, project: str | None, mode: Mode = "merg
 
 
 def download(memory: Memory, space: Space) -> Iterator[bytes]:
-    return pack(map(Contents.without_marks, rows.parts(memory.engine, space.name)))
+    return pack(map(Contents.without_marks, rows.parts(engine_of(memory), space.name)))
 
 
 def _place(

@@ -36,27 +36,27 @@ class Memory:
         if place is None:
             folder = self._closing.enter_context(tempfile.TemporaryDirectory(prefix="precedent-"))
             place = Path(folder, "memory.db")
-        self.engine = open_database(place)
+        self._engine = open_database(place)
         self.clock = clock
-        self._closing.callback(self.engine.dispose)
-        self._loaded = Loaded(self.engine, budget_mb * 2**20)
+        self._closing.callback(self._engine.dispose)
+        self._loaded = Loaded(self._engine, budget_mb * 2**20)
 
     def space(self, name: str = "local") -> Space:
         """A space by its name. It is empty until something is written to it."""
-        return Space(key(name, "space"), self.engine, self._loaded, self.clock)
+        return Space(key(name, "space"), self._engine, self._loaded, self.clock)
 
     def spaces(self) -> list[Space]:
         return [self.space(name) for name in sorted(self.revisions())]
 
     def revisions(self) -> dict[str, int]:
         """Each space's revision, which grows with every write that changes something."""
-        with self.engine.connect() as connection:
+        with self._engine.connect() as connection:
             return {row.name: row.revision for row in connection.execute(schema.spaces.select())}
 
     def projects(self) -> dict[str, str]:
         """The project path of each space that has one."""
         marks = schema.marks.c
-        with self.engine.connect() as connection:
+        with self._engine.connect() as connection:
             named = sa.select(marks.space, marks.record).where(marks.key == PROJECT_MARK)
             found = {
                 space: msgspec.json.decode(record, type=Mark)

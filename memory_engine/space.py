@@ -1,6 +1,6 @@
 """One project's memory: everything that can be taught to it or asked of it."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 from typing import Any, Literal
 
@@ -14,17 +14,11 @@ from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Link, Outcome, Precedent, Recollection
 from memory_engine.holographic import resonance
 from memory_engine.holographic.links import Neighbour
-from memory_engine.holographic.plasticity import reversals
 from memory_engine.holographic.standing import Standing
 from memory_engine.loaded import DECAY_MARK, Loaded, is_rate
 from memory_engine.marks import Marked
 from memory_engine.store.merge import after, merge, replacing, tombstone
-from memory_engine.store.records import (
-    Contents,
-    Merged,
-    Record,
-    ScannedFile,
-)
+from memory_engine.store.records import Contents, Merged, Record
 from memory_engine.store.rows import BATCH, reading
 from memory_engine.store.validation import checked_outcome, key
 
@@ -78,30 +72,12 @@ class Space(Marked):
         self._refuse_if_shared()
         total, rest = Merged(), iter(changes)
         while records := tuple(map(writes.landed, islice(rest, _CHANGES_PER_WRITE))):
-            with self._reading() as rows:
-                records = writes.in_order(records, rows.landed(r.glyph.created for r in records))
-            with self._loaded.substrate(self.name) as substrate:
-                undone = reversals(substrate, [record.glyph for record in records])
             with self._writing() as rows:
+                records = writes.in_order(records, rows.landed(r.glyph.created for r in records))
                 total += merge(rows, Contents(records=records))
-                retired = (
-                    writes.retired(r.glyph, undone[i]) for i, r in rows.records(undone).items()
-                )
-                merge(rows, Contents(records=tuple(retired)))
+                retired = writes.retirements(rows, [record.glyph for record in records])
+                merge(rows, Contents(records=retired))
         return total
-
-    def replace_files(self, files: Mapping[str, tuple[str, Sequence[Glyph]]]) -> Merged:
-        """For each path, its content hash and glyphs. A deleted file has neither."""
-        self._refuse_if_shared()
-        with self._writing() as rows:
-            old = rows.scanned_in(files)
-            # A moment later, to leave room for the tombstones that go just before it.
-            at = after(self.clock(), *old.values(), *rows.files.get(files).values()) + 1e-3
-            records = [
-                r for p, (_, glyphs) in files.items() for r in writes.scanned(p, glyphs, old, at)
-            ]
-            scans = [ScannedFile(key(p, "path"), digest, at) for p, (digest, _) in files.items()]
-            return merge(rows, Contents(records=tuple(records), files=tuple(scans)))
 
     def edit(self, glyph_id: str, **fields: Any) -> Glyph:
         """Change fields of a glyph, such as `text`, `pinned` or `retired`."""
@@ -190,6 +166,7 @@ class Space(Marked):
         *,
         kinds: Collection[Kind] = (),
         path: str | None = None,
+        only: Literal["pinned", "retired"] | None = None,
         order: Literal["recent", "strongest"] = "recent",
         offset: int = 0,
         limit: int | None = None,
@@ -197,12 +174,12 @@ class Space(Marked):
         """A page of this space's glyphs. Only `recent` includes the retired."""
         with self._reading() as rows:
             if order == "recent":
-                ids = rows.ids(kinds, path, offset=offset, limit=limit)
+                ids = rows.ids(kinds, path, only=only, offset=offset, limit=limit)
             else:
                 with self._loaded.substrate(self.name) as substrate:
                     ids = substrate.strongest(self.clock(), kinds)
-                if path is not None:
-                    ids = list(filter(set(rows.ids(kinds, path)).__contains__, ids))
+                if only or path is not None:
+                    ids = list(filter(set(rows.ids(kinds, path, only=only)).__contains__, ids))
                 ids = ids[offset:][:limit]
             records = rows.records(ids)
         return [records[glyph_id].glyph for glyph_id in ids]
@@ -215,11 +192,6 @@ class Space(Marked):
     def counts(self) -> dict[Kind, int]:
         with self._reading() as rows:
             return rows.counts()
-
-    def scanned(self) -> dict[str, str]:
-        """The content hash of each scanned file."""
-        with self._reading() as rows:
-            return {file.path: file.digest for file in rows.files.since() if file.digest}
 
     def outcomes(self) -> list[Outcome]:
         with self._reading() as rows:
@@ -247,10 +219,10 @@ class Space(Marked):
         with self._reading() as rows:
             return rows.revision()
 
-    def contents(self, since: int = 0) -> Contents:
-        """Everything, or what was written after a revision."""
+    def contents(self) -> Contents:
+        """Everything, for another space to `merge`."""
         with self._reading() as rows:
-            return rows.contents(since)
+            return rows.contents()
 
     def _edit(self, glyph_id: str, fields: Callable[[Glyph], dict[str, Any]]) -> Glyph:
         with self._writing() as rows:

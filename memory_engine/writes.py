@@ -12,8 +12,10 @@ from memory_engine.code.footprint import footprint
 from memory_engine.code.secrets import redact_change
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import SCANNED, Glyph
+from memory_engine.holographic.plasticity import reverted, signatures
 from memory_engine.store.merge import SCAN_FIELDS
 from memory_engine.store.records import Record
+from memory_engine.store.rows import Rows
 from memory_engine.store.validation import checked
 
 MAX_TITLE_CHARACTERS = 500
@@ -72,9 +74,19 @@ def in_order(records: Sequence[Record], known: dict[str, float]) -> tuple[Record
     return tuple(Record(replace(r.glyph, created=times[r.glyph.id]), r.stamps) for r in records)
 
 
-def retired(glyph: Glyph, by: Glyph) -> Record:
-    reason = f"Reverted by {by.source}"
-    return Record.written(Glyph(glyph.id, glyph.kind, retired=reason), by.created)
+def retirements(rows: Rows, landing: Sequence[Glyph]) -> tuple[Record, ...]:
+    """For the stored changes that new ones take back, and the unpinned lessons drawn from those."""
+    reverses = (pair[1] for pair in map(signatures, landing) if pair)
+    if not (reverts := reverted(landing, rows.signed(reverses))):
+        return ()
+    found = (r.glyph for r in rows.records([*reverts, *rows.ids(["lesson"])]).values())
+    return tuple(
+        Record.written(Glyph(glyph.id, glyph.kind, retired=f"Reverted by {by.source}"), by.created)
+        for glyph in found
+        if (by := reverts.get(glyph.commit or ""))
+        and not glyph.retired
+        and not (glyph.pinned and glyph.kind == "lesson")
+    )
 
 
 def scanned(path: str, glyphs: Sequence[Glyph], old: dict[str, Record], at: float) -> list[Record]:

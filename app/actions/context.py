@@ -10,6 +10,7 @@ from app.actions.recall import recall
 from memory_engine import Glyph, Precedent, PrecedentError, Space
 from memory_engine.code.globs import applies
 from memory_engine.glyph import SCANNED
+from memory_engine.plumbing import scanned
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -159,7 +160,7 @@ def _project(page: _Page, spaces: Sequence[Space]) -> None:
     lessons = _lessons(spaces)[:CANDIDATES]
     blocks = ((render(Precedent.of(lesson), chars=EXCERPT_CHARS), None) for lesson in lessons)
     page.section("Lessons", blocks, 0.5)
-    paths = sorted(space.scanned())
+    paths = sorted(scanned(space))
     folders = Counter("/".join(path.split("/")[:-1][:2]) or "." for path in paths)
     sizes = ((f"- {folder}/ ({count})", None) for folder, count in folders.most_common(MAX_FOLDERS))
     page.section("Folders, with their number of files", sizes, 0.3)

@@ -122,12 +122,13 @@ def _recorded(repo: Path, db: Path | None, service: bool) -> Iterator["Runs"]:
     from app.runs import Runs
     from app.settings import load_settings
     from memory_engine import Memory
+    from memory_engine.plumbing import engine_of
 
     settings = load_settings(find_root(repo))
     file = (settings.data_dir if service else store_path(repo, db).parent) / RUNS_FILE
     if service and settings.database_url:
         with Memory(settings.database_url.get_secret_value()) as memory:
-            yield Runs(memory.engine)
+            yield Runs(engine_of(memory))
     else:
         with Runs(file if file.exists() else sa.create_engine("sqlite://")) as store:
             yield store

@@ -72,13 +72,14 @@ def watch(repo: Repo = Path(), db: Db = None, space: SpaceName = "local") -> Non
     """Scan each file as it is saved, until interrupted."""
     from app.actions.watch import saved_files
     from memory_engine.code.scanner import scan_folder
+    from memory_engine.plumbing import scanned
 
     folder = project_folder(repo)
     with open_space(repo, db, space, create=True) as opened:
         output.say(f"Watching {folder.root}. Ctrl-C stops.")
         for number, paths in enumerate(saved_files(folder)):
             # A file that came or went may change what the others import.
-            edited = paths <= opened.scanned().keys() and all(map(folder.exists, paths))
+            edited = paths <= scanned(opened).keys() and all(map(folder.exists, paths))
             try:
                 report = scan_folder(opened, folder, paths if edited else ())
             except PrecedentError as error:

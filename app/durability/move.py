@@ -12,6 +12,7 @@ from app.jobs.queue import JobQueue
 from app.runs import schema
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
+from memory_engine.plumbing import engine_of
 
 BATCH = 500
 
@@ -61,7 +62,7 @@ def _move_runs(old: Settings, new: Settings, memory: Memory) -> int:
     if open_runs(new, memory).page(limit=1) or not file.is_file():
         return 0
     engine = sa.create_engine(sa.URL.create("sqlite", database=str(file)), poolclass=sa.NullPool)
-    with engine.connect() as source, memory.engine.begin() as target:
+    with engine.connect() as source, engine_of(memory).begin() as target:
         for table in schema.metadata.sorted_tables:
             for rows in source.execute(table.select()).mappings().partitions(BATCH):
                 target.execute(table.insert(), list(map(dict, rows)))

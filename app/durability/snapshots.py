@@ -18,6 +18,7 @@ from app.durability.bucket import Bucket, BucketError, Entry
 from app.durability.ledger import Ledger, Position
 from app.durability.packing import DamagedError, pack, unpack
 from memory_engine import Memory, PrecedentError, Space
+from memory_engine.plumbing import engine_of
 from memory_engine.store.rows import parts
 
 SERIES_LENGTH = 100
@@ -38,7 +39,7 @@ class Snapshots:
     def __init__(self, memory: Memory, bucket: Bucket) -> None:
         self._memory = memory
         self._bucket = bucket
-        self._ledger = Ledger(memory.engine)
+        self._ledger = Ledger(engine_of(memory))
         self._lock = threading.Lock()
         self._next_look = 0.0
 
@@ -76,7 +77,7 @@ class Snapshots:
         if revision == position.revision:
             return True
         since = 0 if _is_whole(number) else position.revision
-        packed = b"".join(pack(parts(self._memory.engine, space.name, since)))
+        packed = b"".join(pack(parts(engine_of(self._memory), space.name, since)))
         if not self._bucket.write(_path(space.name, number), packed):
             return False
         saved = Position(number=number, size=len(packed), revision=revision)

@@ -11,6 +11,7 @@ from sqlalchemy.schema import CreateTable
 from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
+from memory_engine.plumbing import engine_of
 from memory_engine.store.database import postgresql_url
 
 _TABLE_LOCK = 0x70726563
@@ -23,7 +24,7 @@ def open_memory(settings: Settings) -> Memory:
 
 
 def open_runs(settings: Settings, memory: Memory) -> Runs:
-    place = memory.engine if settings.database_url else settings.data_dir / "runs.db"
+    place = engine_of(memory) if settings.database_url else settings.data_dir / "runs.db"
     return Runs(place, secrets=settings.secrets(), retention_days=settings.retention_days)
 
 

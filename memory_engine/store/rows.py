@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 import sqlalchemy as sa
@@ -12,12 +13,14 @@ from memory_engine.code.text import storable
 from memory_engine.glyph import SCANNED, Glyph, Kind, Outcome
 from memory_engine.holographic import encoder
 from memory_engine.holographic.entry import Entry
+from memory_engine.holographic.plasticity import Signed, signatures
 from memory_engine.store import schema
 from memory_engine.store.database import commit
 from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, ScannedFile
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 
 BATCH = 500
+_DAY = 86_400
 T = TypeVar("T", ScannedFile, Outcome, Mark)
 _REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
 _ENTRIES = sa.select(
@@ -41,12 +44,13 @@ class Rows:
     def revision(self) -> int:
         return self.connection.execute(_REVISION, {"name": self.space}).scalar() or 0
 
-    def contents(self, since: int = 0) -> Contents:
-        # Marks say how far work has come, so they must not be newer than the rest.
+    def contents(self) -> Contents:
+        return replace(self.beside_glyphs(0), records=tuple(self._records(sa.true())))
+
+    def beside_glyphs(self, since: int) -> Contents:
+        # Marks say how far work has come, so they are read before all else.
         marks = self.marks.since(since)
-        files, outcomes = self.files.since(since), self.outcomes.since(since)
-        records = tuple(self._records(glyphs.c.revision > since))
-        return Contents(self.space, records, files, outcomes, marks)
+        return Contents(self.space, (), self.files.since(since), self.outcomes.since(since), marks)
 
     def records(self, ids: Iterable[str]) -> dict[str, Record]:
         found = (r for batch in _batches(ids) for r in self._records(glyphs.c.id.in_(batch)))
@@ -66,6 +70,7 @@ class Rows:
         kinds: Collection[Kind] = (),
         path: str | None = None,
         prefix: str = "",
+        only: Literal["pinned", "retired"] | None = None,
         offset: int = 0,
         limit: int | None = None,
     ) -> list[str]:
@@ -79,6 +84,10 @@ class Rows:
             select = select.where(glyphs.c.path == path)
         if prefix:
             select = select.where(glyphs.c.id.startswith(prefix, autoescape=True))
+        if only:
+            select = select.where(
+                glyphs.c.pinned if only == "pinned" else glyphs.c.state == RETIRED
+            )
         select = select.order_by(glyphs.c.created.desc(), glyphs.c.id).offset(offset).limit(limit)
         return list(self.connection.scalars(select))
 
@@ -89,6 +98,21 @@ class Rows:
         columns = [glyphs.c.id, glyphs.c.created]
         select = self.select(glyphs, columns, KEPT, glyphs.c.kind == "change", within)
         return {row.id: row.created for row in self.connection.execute(select)}
+
+    def signed(self, wanted: Iterable[str]) -> Signed:
+        found: Signed = {}
+        for batch in _batches(wanted):
+            columns = list(glyphs.c["signature", "id", "created"])
+            select = self.select(glyphs, columns, glyphs.c.signature.in_(batch))
+            for signature, glyph_id, created in self.connection.execute(select):
+                found.setdefault(signature, {})[glyph_id] = created
+        return found
+
+    def created_by_day(self, kind: Kind) -> dict[int, int]:
+        # SQLite may lack floor(), and PostgreSQL can't group by an expression that has parameters.
+        day = sa.literal_column(f"round(created / {_DAY} - 0.499999)", sa.Double)
+        select = self.select(glyphs, [day, sa.func.count()], KEPT, glyphs.c.kind == kind)
+        return {int(n) * _DAY: count for n, count in self.connection.execute(select.group_by(day))}
 
     def counts(self) -> dict[Kind, int]:
         select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], KEPT)
@@ -192,15 +216,13 @@ def reading(engine: sa.Engine, space: str) -> Iterator[Rows]:
 def parts(engine: sa.Engine, space: str, since: int = 0) -> Iterator[Contents]:
     """A space's contents a page at a time, with no connection held between pages."""
     with reading(engine, space) as rows:
-        # Marks say how far work has come, so they are read before the rest and given after it.
-        marks = rows.marks.since(since)
-        rest = Contents(space, (), rows.files.since(since), rows.outcomes.since(since), marks)
+        rest = rows.beside_glyphs(since)
         ids = sorted(rows.written_after(since))
     for start in range(0, len(ids), PART_RECORDS):
         with reading(engine, space) as rows:
             records = rows.records(ids[start : start + PART_RECORDS])
         yield Contents(space, tuple(records.values()))
-    yield rest
+    yield rest  # Last, so that its marks never run ahead of the glyphs.
 
 
 @contextmanager
@@ -239,6 +261,7 @@ def _columns(record: Record, pattern: bytes | None) -> dict[str, Any]:
         "created": glyph.created,
         "used": glyph.used,
         "pinned": glyph.pinned,
+        "signature": (signatures(glyph) or [None])[0],
         "encoder": 0 if pattern is None else encoder.VERSION,
         "pattern": pattern or b"",
         "record": record.pack(),

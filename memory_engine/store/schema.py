@@ -41,11 +41,21 @@ glyphs = _table(
     sa.Column("created", sa.Double, nullable=False),
     sa.Column("used", sa.Double, nullable=False),
     sa.Column("pinned", sa.Boolean, nullable=False),
+    # Of a change's lines, by which a revert finds it.
+    sa.Column("signature", sa.Text),
     sa.Column("encoder", sa.Integer, nullable=False),
     sa.Column("pattern", sa.LargeBinary, nullable=False),
     sa.Index("glyphs_by_path", "space", "path"),
     sa.Index("glyphs_by_age", "space", "state", "kind", "created"),
 )
+_SIGNED = glyphs.c.signature.is_not(None)
+sa.Index(
+    "glyphs_by_signature",
+    *glyphs.c["space", "signature"],
+    sqlite_where=_SIGNED,
+    postgresql_where=_SIGNED,
+)
+
 KEPT = glyphs.c.state.in_((ACTIVE, RETIRED))
 """Unlike `!= FORGOTTEN`, this can use an index."""
 

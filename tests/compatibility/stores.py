@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from memory_engine import Glyph, Link, Memory, Outcome
+from memory_engine.plumbing import engine_of, replace_files
 from memory_engine.store.schema import FORMAT
 from memory_engine.store.transfer import write_lines
 from tests.support.repos import change_of
@@ -44,7 +45,7 @@ def fill(memory):
     symbol = Glyph("ledger.py::post", "symbol", "def post(entry):", "post", line=3)
     module = Glyph("ledger.py", "symbol", "The ledger", links=(Link("imports", "money.py"),))
     section = Glyph("README.md::Refunds", "doc", "Refunds take a day.", "Refunds", line=1)
-    space.replace_files({"ledger.py": ("1", [module, symbol]), "README.md": ("2", [section])})
+    replace_files(space, {"ledger.py": ("1", [module, symbol]), "README.md": ("2", [section])})
     space.record([Outcome("!2:ab", "accepted", NOW, (cents.id,), "a.py", "float(x)", "Use cents")])
     space.set_mark("merge:1", "done")
     memory.space("shared").learn("Retries reuse their idempotency key")
@@ -57,6 +58,6 @@ if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     with Memory(clock=lambda: NOW) as memory:
         fill(memory)
-        database.write_bytes(gzip.compress(Path(memory.engine.url.database).read_bytes()))
+        database.write_bytes(gzip.compress(Path(engine_of(memory).url.database).read_bytes()))
         lines = write_lines(space.contents() for space in memory.spaces())
         (FOLDER / f"{FORMAT}.jsonl").write_bytes(b"".join(lines))

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 import memory_engine
 from memory_engine import Glyph, Link, Memory, PrecedentError
+from memory_engine.plumbing import replace_files
 from tests.support.repos import change_of
 
 SECRET = "glpat-" + "a1" * 10
@@ -16,7 +19,7 @@ def test_a_project_sees_shared_lessons_and_no_other_projects(memory):
 def test_no_secret_is_stored(space):
     space.learn(f"Use {SECRET}", reason=SECRET, bad=SECRET, source=SECRET)
     space.learn_changes([change_of("a.py", f"login('{SECRET}')\n", "login(token)\n", SECRET)])
-    space.replace_files({"a.py": ("1", [Glyph("a.py", "symbol", SECRET)])})
+    replace_files(space, {"a.py": ("1", [Glyph("a.py", "symbol", SECRET)])})
     assert len(space.glyphs()) == 3
     assert "a1a1" not in str(space.contents())
 
@@ -39,10 +42,44 @@ def test_changes_of_one_second_keep_their_order(space, batch):
     assert space.revision() == 8 // batch
 
 
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_revert_retires_the_change_and_its_unpinned_lessons(space, named, together):
+    fix = change_of("a.py", "total = net\n", "total = net + tax\n", "Fix", time=100)
+    revert = change_of(
+        "a.py", "total = net + tax\n", "total = net\n", "Undo", source="!2", time=200
+    )
+    if named:
+        revert = replace(revert, files=(), description=f"This reverts commit {fix.commit}")
+    drawn, pinned = (space.learn(text, commit=fix.commit, at=100) for text in ("Tax", "Add tax"))
+    space.edit(pinned.id, pinned=True)
+    space.learn("Another rule")
+
+    for batch in [[fix, revert]] if together else [[fix], [revert]]:
+        space.learn_changes(batch)
+    retired = {glyph.id: glyph.retired for glyph in space.glyphs(only="retired")}
+    assert retired == dict.fromkeys([fix.commit, drawn.id], "Reverted by !2")
+    assert [glyph.id for glyph in space.glyphs(only="pinned")] == [pinned.id]
+
+
+def test_an_older_change_learned_late_reverts_nothing(space):
+    space.learn_changes([change_of("a.py", "x = 1\n", "x = 2\n", "Raise", time=200)])
+    space.learn_changes([change_of("a.py", "x = 2\n", "x = 1\n", "Lower", time=100)])
+    assert "Raise" not in [glyph.text for glyph in space.glyphs(only="retired")]
+
+
+def test_a_review_after_a_recall_sees_every_change(space):
+    fix = change_of("a.py", "log(JSON.stringify(payment))\n", "log(payment.id)\n", "Fix the spike")
+    space.learn_changes([fix])
+    assert space.recall("spike")
+    undone = change_of("a.py", "log(payment.id)\n", "log(JSON.stringify(payment))\n")
+    assert space.examine(undone).matches[0].precedents[0].id == fix.commit
+
+
 def test_a_rescan_keeps_what_people_added(space):
     def scan(digest, imported):
         module = Glyph("a.py", "symbol", digest, links=(Link("imports", imported),))
-        space.replace_files({"a.py": (digest, [module])})
+        replace_files(space, {"a.py": (digest, [module])})
 
     scan("1", "old.py")
     space.edit("a.py", pinned=True)

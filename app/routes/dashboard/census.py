@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from memory_engine import Memory, Space
 from memory_engine.glyph import Kind
+from memory_engine.plumbing import engine_of
 from memory_engine.store.schema import KEPT, RETIRED, glyphs
 
 _DAY = 86_400
@@ -17,7 +18,7 @@ def created_by_day(memory: Memory, space: Space, kind: Kind) -> dict[int, int]:
     # SQLite may lack floor(), and PostgreSQL can't group by an expression that has parameters.
     day = sa.func.round(_glyph.created / _inline(_DAY) - _inline(0.499999))
     query = sa.select(day, sa.func.count()).group_by(day)
-    with memory.engine.connect() as connection:
+    with engine_of(memory).connect() as connection:
         rows = connection.execute(query.where(_within(space, [kind]), KEPT))
         return {int(number) * _DAY: count for number, count in rows}
 
@@ -34,7 +35,7 @@ def marked(
     condition = KEPT & _glyph.pinned if mark == "pinned" else _glyph.state == RETIRED
     query = sa.select(_glyph.id).where(_within(space, kinds), condition)
     page = query.order_by(_glyph.created.desc(), _glyph.id).offset(offset).limit(limit)
-    with memory.engine.connect() as connection:
+    with engine_of(memory).connect() as connection:
         return list(connection.scalars(page))
 
 

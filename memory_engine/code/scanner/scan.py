@@ -15,6 +15,7 @@ from memory_engine.code.scanner.references import Resolver, module_name
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph
+from memory_engine.plumbing import replace_files, scanned
 from memory_engine.space import Space
 
 VERSION = b"1"
@@ -84,7 +85,7 @@ def scan_folder(
 
 def pending(space: Space, folder: Folder) -> dict[str, State]:
     """What a scan would change. Changes nothing."""
-    known = space.scanned()
+    known = scanned(space)
     states: dict[str, State] = dict.fromkeys(known, "deleted")
     for path in filterfalse(skip_reason, folder.paths()):
         try:
@@ -102,7 +103,7 @@ class _Scan:
 
     def __init__(self, space: Space, paths: list[str], covers: Callable[[str], bool]) -> None:
         self._space = space
-        self._known = space.scanned()
+        self._known = scanned(space)
         self._covered = set(filter(covers, self._known))
         self._report = Scanned(skipped={path: why for path in paths if (why := skip_reason(path))})
         self._wanted = [path for path in paths if path not in self._report.skipped]
@@ -124,11 +125,11 @@ class _Scan:
                 batch[path] = file
                 waiting += len(file.glyphs)
             if waiting >= BATCH_GLYPHS:
-                self._space.replace_files(batch)
+                replace_files(self._space, batch)
                 batch, waiting = {}, 0
         self._report.removed = len(gone)
         if batch := batch | dict.fromkeys(gone, _File("")):
-            self._space.replace_files(batch)
+            replace_files(self._space, batch)
         return self._report
 
     def _update(self, path: str, text: str, force: bool) -> _File | None:

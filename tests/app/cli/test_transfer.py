@@ -3,6 +3,7 @@ import pytest
 from app.actions.sync import Service
 from memory_engine import Memory
 from memory_engine.code.scanner import scan_files
+from memory_engine.plumbing import scanned
 from tests.support.service import API_TOKEN, READ_TOKEN, RunningService
 
 
@@ -111,7 +112,7 @@ def test_a_push_in_parts_arrives_whole(space, service):
     assert done["added"] == 30
     with Memory() as elsewhere:
         remote.pull(elsewhere.space(), "group/large")
-        assert elsewhere.space().scanned() == space.scanned()
+        assert scanned(elsewhere.space()) == scanned(space)
         assert elsewhere.space().counts() == {"symbol": 30}
 
 

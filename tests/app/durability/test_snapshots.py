@@ -10,6 +10,7 @@ from app.durability.ledger import Ledger
 from app.durability.snapshots import Snapshots
 from app.settings import Settings
 from memory_engine import Glyph, Memory, PrecedentError
+from memory_engine.plumbing import engine_of
 from memory_engine.store.records import Contents, Record
 
 
@@ -18,7 +19,7 @@ class Instance(Snapshots):
         super().__init__(memory, bucket)
         self.memory = memory
         self.space = memory.space("7")
-        self.status = Ledger(memory.engine).status
+        self.status = Ledger(engine_of(memory)).status
 
     def teach(self, *texts):
         for text in texts:

@@ -15,6 +15,7 @@ from app.reviewer import review
 from app.runs import Runs, Usage
 from app.runs.replay import replay
 from memory_engine import Memory, PrecedentError
+from memory_engine.plumbing import engine_of
 from tests.support.models import KEY, Calls, Failure
 from tests.support.reviews import DIVISION, TOTALS, adding, the_fix
 
@@ -129,7 +130,7 @@ def test_runs_are_paged_summed_by_day_and_expire(request, tmp_path, database):
     place = request.getfixturevalue("postgres_url") if database == "postgres" else None
     now = 1_800_000_000.0
     with Memory(place) as memory:
-        store = memory.engine if place else tmp_path / "runs.db"
+        store = engine_of(memory) if place else tmp_path / "runs.db"
         runs = Runs(store, retention_days=2.5, clock=lambda: now)
         for day in range(4):
             now += DAY

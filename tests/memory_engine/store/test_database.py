@@ -7,6 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from memory_engine import Memory, PrecedentError, StoreError
+from memory_engine.plumbing import engine_of
 from memory_engine.store.schema import metadata
 from tests.support.repos import change_of
 
@@ -19,7 +20,7 @@ def place(request, tmp_path):
 
 
 def test_the_migrations_build_the_schema(place):
-    with Memory(place) as memory, memory.engine.connect() as connection:
+    with Memory(place) as memory, engine_of(memory).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
@@ -51,7 +52,7 @@ def test_writers_that_start_together_lose_nothing(place):
 def test_patterns_of_another_encoder_are_rebuilt(place):
     with Memory(place) as memory:
         memory.space().learn("Keep money in cents")
-        with memory.engine.begin() as connection:
+        with engine_of(memory).begin() as connection:
             connection.execute(metadata.tables["glyphs"].update().values(encoder=-1, pattern=b"?"))
     with Memory(place) as memory:
         assert len(memory.space().recall("money")) == 1

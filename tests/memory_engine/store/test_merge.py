@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_engine import Glyph, Memory, Outcome, PrecedentError
+from memory_engine.plumbing import replace_files, scanned
 from memory_engine.store.records import Merged
 from memory_engine.store.transfer import split
 from tests.support.repos import change_of
@@ -36,9 +37,9 @@ def act(space, action, word, time):
     elif action in ("pin", "edit") and chosen:
         space.edit(*chosen, **({"pinned": time > 1} if action == "pin" else {"text": word}))
     elif action == "scan":
-        space.replace_files({"f": (word, [Glyph(f"f::{word}", "symbol", word * time)])})
+        replace_files(space, {"f": (word, [Glyph(f"f::{word}", "symbol", word * time)])})
     elif action == "delete":
-        space.replace_files({"f": ("", [])})
+        replace_files(space, {"f": ("", [])})
     elif action == "land":
         url = "https://gitlab.example.test/1" if time > 1 else None
         space.learn_changes([change_of("f", "x\n", f"{word}\n", "Fix", url=url)])
@@ -108,20 +109,22 @@ def test_edits_to_different_fields_both_survive(memory):
 def test_the_later_scan_of_a_file_wins_and_spares_lessons(memory):
     old, new = memory.space("old"), memory.space("new")
     old.clock = lambda: 1000.0
-    old.replace_files({p: ("1", [Glyph(f"{p}::gone", "symbol", "gone")]) for p in ("a.py", "b.py")})
+    replace_files(
+        old, {p: ("1", [Glyph(f"{p}::gone", "symbol", "gone")]) for p in ("a.py", "b.py")}
+    )
     lesson = old.learn("Mind a.py", source="a.py", path="a.py")
-    new.replace_files({"a.py": ("2", [Glyph("a.py::fresh", "symbol", "fresh")])})
+    replace_files(new, {"a.py": ("2", [Glyph("a.py::fresh", "symbol", "fresh")])})
 
     new.merge(old.contents())
 
     assert {glyph.id for glyph in new.glyphs()} == {"a.py::fresh", "b.py::gone", lesson.id}
-    assert new.scanned() == {"a.py": "2", "b.py": "1"}
+    assert scanned(new) == {"a.py": "2", "b.py": "1"}
 
 
 def test_replacing_leaves_tombstones_and_a_backup_undoes_it(memory):
     service, upload = memory.space("service"), memory.space("upload")
     service.learn("The old rule")
-    service.replace_files({"a.py": ("1", [Glyph("a.py::f", "symbol", "f")])})
+    replace_files(service, {"a.py": ("1", [Glyph("a.py::f", "symbol", "f")])})
     backup, glyphs = service.contents(), service.glyphs()
     upload.learn("The new rule")
 
@@ -130,7 +133,7 @@ def test_replacing_leaves_tombstones_and_a_backup_undoes_it(memory):
     assert [glyph.text for glyph in service.glyphs()] == ["The new rule"]
 
     service.merge(backup, replace=True)
-    assert (service.glyphs(), service.scanned()) == (glyphs, {"a.py": "1"})
+    assert (service.glyphs(), scanned(service)) == (glyphs, {"a.py": "1"})
 
 
 @pytest.mark.parametrize("order", [1, -1])

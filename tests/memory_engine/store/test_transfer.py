@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from memory_engine import Glyph, Memory, Outcome, PrecedentError, TooLargeError
+from memory_engine.plumbing import engine_of, replace_files
 from memory_engine.store.lines import read_lines
 from memory_engine.store.records import PART_RECORDS, Contents, Record
 from memory_engine.store.rows import parts
@@ -24,10 +25,10 @@ def store(memory, space):
     space.describe("group/shop", "https://gitlab.example.test/group/shop")
     lesson = space.learn("Деньги — в копейках\u2028", bad="float(x)", path="*.py")
     space.learn_changes([change_of("a.py", "log(dump(x))\n", "log(x.id)\n", "Fix the log")])
-    space.replace_files({"a.py": ("1", [Glyph("a.py::f", "symbol", "def f(): pass")])})
+    replace_files(space, {"a.py": ("1", [Glyph("a.py::f", "symbol", "def f(): pass")])})
     space.record([Outcome("!1:abc", "accepted", 5.0, (lesson.id,))])
     space.forget([space.learn("Gone").id])
-    return Path(memory.engine.url.database).read_bytes()
+    return Path(engine_of(memory).url.database).read_bytes()
 
 
 @pytest.fixture
@@ -64,7 +65,7 @@ def test_a_large_space_streams_in_parts_with_its_marks_last(memory, space):
     glyphs = (Glyph(str(number), "lesson", "A rule") for number in range(PART_RECORDS + 1))
     space.merge(Contents(records=tuple(Record.written(glyph, 1.0) for glyph in glyphs)))
     space.set_mark("reached", 7)
-    for written in (parts(memory.engine, space.name), [space.contents()]):
+    for written in (parts(engine_of(memory), space.name), [space.contents()]):
         read = list(read_lines(line.decode() for line in write_lines(written)))
         assert [len(part.records) for part in read if part.records] == [PART_RECORDS, 1]
         assert [part for part in read if part.marks] == read[-1:]
@@ -165,7 +166,7 @@ def test_glia_lessons_are_told_from_scanned_rows(read, space):
         ("lesson", "Keep cents.", None),
         ("symbol", "Post an entry.", "src/ledger.py"),
     }
-    space.replace_files({"src/ledger.py": ("1", [])})
+    replace_files(space, {"src/ledger.py": ("1", [])})
     assert space.counts() == {"lesson": 1}
 
 

@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("created", sa.Double, nullable=False),
         sa.Column("used", sa.Double, nullable=False),
         sa.Column("pinned", sa.Boolean, nullable=False),
+        sa.Column("signature", sa.Text),
         sa.Column("encoder", sa.Integer, nullable=False),
         sa.Column("pattern", sa.LargeBinary, nullable=False),
     ]
@@ -36,3 +37,11 @@ def upgrade() -> None:
         op.create_index(f"{table}_by_revision", table, ["space", "revision"])
     op.create_index("glyphs_by_path", "glyphs", ["space", "path"])
     op.create_index("glyphs_by_age", "glyphs", ["space", "state", "kind", "created"])
+    signed = sa.text("signature IS NOT NULL")
+    op.create_index(
+        "glyphs_by_signature",
+        "glyphs",
+        ["space", "signature"],
+        sqlite_where=signed,
+        postgresql_where=signed,
+    )

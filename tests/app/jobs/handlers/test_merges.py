@@ -6,6 +6,7 @@ from app.jobs.handlers.tasks import DistilTask, MergeTask
 from app.models import ModelError
 from app.sandbox import Role
 from memory_engine.code.git import Repository
+from memory_engine.plumbing import scanned
 from tests.support.models import Failure
 from tests.support.team import AFTER, BEFORE, CORRECT, REASON, TITLE, numbered, payment, refund
 
@@ -137,7 +138,7 @@ def test_code_glyphs_follow_the_default_branch(team, missing):
     team.fix()
     team.project.open("Replace", {"pay.js": None, "lib/a.py": "def settle():\n    pass\n"}).merge()
     team.work()
-    assert list(team.space.scanned()) == ["lib/a.py"]
+    assert list(scanned(team.space)) == ["lib/a.py"]
     assert team.space.recall("settle", kinds=["symbol"])[0].path == "lib/a.py"
     assert missing or sum("archive" in asked for asked in team.gitlab.requests) == 1
 

@@ -5,6 +5,7 @@ from app.jobs.handlers import warm_start
 from app.jobs.handlers.catch_up import catch_up_tasks
 from app.jobs.handlers.dispatch import handle
 from app.jobs.handlers.tasks import WarmStartTask
+from memory_engine.plumbing import scanned
 from tests.support.team import AFTER, TITLE, payment
 
 
@@ -33,7 +34,7 @@ def test_a_project_first_seen_through_any_hook_is_learned_behind_its_review(team
     first, *rest = team.done.values()
     assert all(task.priority > first.priority for task in rest)
     assert learned(team) == ["!2", "!3", "!4", "!5"]
-    assert len(team.space.scanned()) == 5
+    assert len(scanned(team.space)) == 5
     assert team.space.project == team.project.path
     assert len(team.open().threads) == 1
     assert [task.kind for task in team.done.values()].count("warm-start") == 2
@@ -47,7 +48,7 @@ def test_it_resumes_where_it_stopped_even_if_its_job_is_lost(team, earlier):
     team.gitlab.requests.clear()
     team.work(*catch_up_tasks(team.memory, 0))
     assert learned(team) == ["!2", "!3", "!4", "!5"]
-    assert len(team.space.scanned()) == 5
+    assert len(scanned(team.space)) == 5
     assert "GET /projects/1/merge_requests/2" not in team.gitlab.requests
 
 

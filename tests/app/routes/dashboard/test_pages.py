@@ -6,6 +6,7 @@ from app.demo import shop
 from app.durability.bucket import Bucket
 from app.settings import Settings
 from memory_engine import Glyph, Memory
+from memory_engine.plumbing import replace_files
 from tests.support.pages import address, titles, words
 from tests.support.service import RunningService
 
@@ -45,11 +46,11 @@ def test_forgetting_a_symbol_warns_that_a_scan_brings_it_back(service, project):
     symbol = Glyph("cart.py::total", "symbol", "def total(): ...", "total")
     with Memory(service.data_dir / "memory.db") as memory:
         space, where = memory.space(str(project.id)), {"project": project.id, "id": symbol.id}
-        space.replace_files({"cart.py": ("first", [symbol])})
+        replace_files(space, {"cart.py": ("first", [symbol])})
         assert "comes back when cart.py" in words(service.client.get("/forget", params=where))
         service.client.post("/forget", params=where)
         assert not space.get(symbol.id)
-        space.replace_files({"cart.py": ("second", [symbol])})
+        replace_files(space, {"cart.py": ("second", [symbol])})
         assert space.get(symbol.id)
 
 

@@ -12,6 +12,7 @@ from memory_engine.code.scanner import (
     scan_files,
     scan_folder,
 )
+from memory_engine.plumbing import scanned
 from memory_engine.store.transfer import write_lines
 
 CODE = "# Café crème\ndef charge():\n    return 1\n"
@@ -33,7 +34,7 @@ def test_ignore_rules_are_read_as_git_reads_them(space, checkout, folder):
     )
     checkout.write({".gitignore": rules, "sub/.gitignore": "own.py\n!b.gen.py\n"})
     scan_folder(space, folder)
-    assert sorted(space.scanned()) == sorted(kept)
+    assert sorted(scanned(space)) == sorted(kept)
 
 
 def test_a_rescan_reads_what_changed_and_drops_what_went(space, checkout, folder):
@@ -62,7 +63,7 @@ def test_a_scan_of_one_folder_leaves_the_others(space, checkout, folder):
     scan_folder(space, folder)
     checkout.write({"a/x.py": None, "ab/x.py": None})
     scan_folder(space, folder, ["a"])
-    assert list(space.scanned()) == ["ab/x.py"]
+    assert list(scanned(space)) == ["ab/x.py"]
     with pytest.raises(PrecedentError, match="There is no typo"):
         scan_folder(space, folder, ["typo"])
 

@@ -1,0 +1,43 @@
+"""What Precedent's own parts need of a store, and the public API doesn't promise."""
+
+from collections.abc import Mapping, Sequence
+
+import sqlalchemy as sa
+
+from memory_engine import writes
+from memory_engine.glyph import Glyph, Kind
+from memory_engine.memory import Memory
+from memory_engine.space import Space
+from memory_engine.store.merge import after, merge
+from memory_engine.store.records import Contents, Merged, ScannedFile
+from memory_engine.store.validation import key
+
+
+def engine_of(memory: Memory) -> sa.Engine:
+    return memory._engine
+
+
+def scanned(space: Space) -> dict[str, str]:
+    """The content hash of each scanned file."""
+    with space._reading() as rows:
+        return {file.path: file.digest for file in rows.files.since() if file.digest}
+
+
+def replace_files(space: Space, files: Mapping[str, tuple[str, Sequence[Glyph]]]) -> Merged:
+    """For each path, its content hash and glyphs. A deleted file has neither."""
+    space._refuse_if_shared()
+    with space._writing() as rows:
+        old = rows.scanned_in(files)
+        # A moment later, to leave room for the tombstones that go just before it.
+        at = after(space.clock(), *old.values(), *rows.files.get(files).values()) + 1e-3
+        records = [
+            r for p, (_, glyphs) in files.items() for r in writes.scanned(p, glyphs, old, at)
+        ]
+        scans = [ScannedFile(key(p, "path"), digest, at) for p, (digest, _) in files.items()]
+        return merge(rows, Contents(records=tuple(records), files=tuple(scans)))
+
+
+def created_by_day(space: Space, kind: Kind) -> dict[int, int]:
+    """How many glyphs date from each day, by the Unix time at which it began."""
+    with space._reading() as rows:
+        return rows.created_by_day(kind)

@@ -15,6 +15,8 @@ from memory_engine import Memory
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
+    from app.runs import Runs
+
 _SERVERS_KEPT = 64
 
 
@@ -22,10 +24,15 @@ class McpEndpoint:
     """An ASGI app. Whoever mounts it checks the token, and sets `request.state.read_only`."""
 
     def __init__(
-        self, memory: Memory, settings: Settings, on_write: Callable[[], None] | None = None
+        self,
+        memory: Memory,
+        settings: Settings,
+        runs: "Runs | None" = None,
+        on_write: Callable[[], None] | None = None,
     ) -> None:
         self._memory = memory
         self._settings = settings
+        self._runs = runs
         self._on_write = on_write
         self._server = lru_cache(_SERVERS_KEPT)(self._build)
 
@@ -55,5 +62,7 @@ class McpEndpoint:
         from app.mcp.server import build_server
         from app.mcp.tools import MemoryTools
 
-        tools = MemoryTools(self._memory, self._settings, project, may_spend=not read_only)
+        tools = MemoryTools(
+            self._memory, self._settings, project, self._runs, may_spend=not read_only
+        )
         return build_server(tools, read_only=read_only, on_write=self._on_write)

@@ -1,6 +1,7 @@
 """The tools that need only a memory. Their docstrings are what an agent reads."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -12,8 +13,9 @@ from app.actions.context import DEFAULT_TOKENS, context
 from app.actions.graph import Direction, graph
 from app.actions.learn import learn
 from app.actions.recall import recall
-from app.models import Model, build_model
-from app.reviewer import Review, as_text, review
+from app.models import build_model
+from app.reviewer import as_text, review
+from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Change, Memory, PrecedentError, Space, parse_diff
 from memory_engine.glyph import Kind
@@ -33,11 +35,18 @@ class MemoryTools:
     """With no `default` space, questions go to all spaces and lessons to the shared one."""
 
     def __init__(
-        self, memory: Memory, settings: Settings, default: str = "", *, may_spend: bool = True
+        self,
+        memory: Memory,
+        settings: Settings,
+        default: str = "",
+        runs: Runs | None = None,
+        *,
+        may_spend: bool = True,
     ) -> None:
         self.memory = memory
         self.settings = settings
         self.default = default
+        self.runs = runs
         self.may_spend = may_spend
 
     def reading(self) -> dict[str, Tool]:
@@ -71,7 +80,7 @@ class MemoryTools:
 
     def review(self, diff: str, space: SpaceName = "") -> CallToolResult:
         """Check a unified diff for mistakes that the team has fixed before, and broken lessons."""
-        return verdict(review(Change(parse_diff(diff)), self._space(space), model=self._model()))
+        return self._reviewed(Change(parse_diff(diff)), self._space(space))
 
     def list_glyphs(
         self,
@@ -122,6 +131,7 @@ class MemoryTools:
             good=good,
             settings=self.settings,
             ledger=self._ledger(),
+            runs=self.runs,
         )
         return asdict(learned)
 
@@ -165,18 +175,21 @@ class MemoryTools:
     def _with_shared(self, name: str) -> list[Space]:
         return [self._space(name), self.memory.space(SHARED)]
 
-    def _model(self) -> Model | None:
-        return build_model(self.settings, self._ledger()) if self.may_spend else None
+    def _reviewed(self, change: Change, space: Space, **about: Any) -> CallToolResult:
+        model = build_model(self.settings, self._ledger()) if self.may_spend else None
+        runs = self.runs if model else None
+        with (
+            runs.record("review", space.name, "An agent's change") if runs else nullcontext() as run
+        ):
+            result = review(change, space, model=model, recorder=run, **about)
+        data = result.model_dump(mode="json", exclude={"lessons", "history"})
+        return _answer(as_text(result), data)
 
     def _ledger(self) -> Space:
         return self.memory.space(SHARED)
 
     def _path(self, path: str) -> str:
         return path
-
-
-def verdict(result: Review) -> CallToolResult:
-    return _answer(as_text(result), result.model_dump(mode="json", exclude={"lessons", "history"}))
 
 
 def _answer(text: str, data: Data) -> CallToolResult:

@@ -10,8 +10,8 @@ from pydantic import Field
 from app.actions.checkout import CheckoutFiles
 from app.actions.recall import reinforce
 from app.actions.transfer import export_file, import_file
-from app.mcp.tools import Count, Data, MemoryTools, Query, SpaceName, Tool, verdict
-from app.reviewer import review
+from app.mcp.tools import Count, Data, MemoryTools, Query, SpaceName, Tool
+from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Change, Memory, Precedent, PrecedentError, Space, parse_diff
 from memory_engine.code.git import Repository
@@ -24,9 +24,14 @@ MAX_SKIPS_NAMED = 20
 
 class WorkspaceTools(MemoryTools):
     def __init__(
-        self, memory: Memory, settings: Settings, folder: Folder, default: str = LOCAL
+        self,
+        memory: Memory,
+        settings: Settings,
+        folder: Folder,
+        default: str = LOCAL,
+        runs: Runs | None = None,
     ) -> None:
-        super().__init__(memory, settings, default)
+        super().__init__(memory, settings, default, runs)
         self.folder = folder
 
     def reading(self) -> dict[str, Tool]:
@@ -43,10 +48,9 @@ class WorkspaceTools(MemoryTools):
             return super().review(diff, space)
         repository = Repository(self.folder.root)
         change = Change(parse_diff(diff)) if diff else repository.change()
-        files, model = CheckoutFiles(repository), self._model()
-        project = files.settings(change)
-        return verdict(
-            review(change, self._space(space), model=model, files=files, project=project)
+        files = CheckoutFiles(repository)
+        return self._reviewed(
+            change, self._space(space), files=files, project=files.settings(change)
         )
 
     def changes(self) -> Data:
@@ -116,9 +120,8 @@ class GliaTools(WorkspaceTools):
         """Remember a rule, a decision, or an error with its solution. Unless `offline`, a model
         also distils it."""
         settings = self.settings.model_copy(update={"provider": "none"} if offline else {})
-        return WorkspaceTools(self.memory, settings, self.folder, self.default).learn(
-            content, source
-        )
+        plain = WorkspaceTools(self.memory, settings, self.folder, self.default, self.runs)
+        return plain.learn(content, source)
 
     def glia_forget(self, decay_rate: float = 0.01, glyph_id: str = "") -> Data:
         """Weaken every glyph that is not pinned, or erase the one with `glyph_id`."""

@@ -9,6 +9,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from app.mcp.server import build_server
 from app.mcp.workspace import WorkspaceTools
+from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Memory
 from memory_engine.code.scanner import Folder
@@ -61,6 +62,18 @@ def test_an_agent_looks_after_the_memory(call):
     assert [glyph["id"] for glyph in call("list")["glyphs"]] == [one]
     assert call("stats")["spaces"][0]["name"] == "local"
     assert "no space `other`" in call("recall", fails=True, query="x", space="other")
+
+
+def test_a_models_work_is_recorded(memory, checkout, tmp_path):
+    async def session(tools):
+        async with Client(build_server(tools)) as client:
+            await client.call_tool("learn", {"content": "Never eval input"})
+            await client.call_tool("review", {"diff": diff_of("a.py", "", "value = eval(text)")})
+
+    with ModelServer() as model, Runs(tmp_path / "runs.db") as runs:
+        folder = Folder(checkout.root)
+        anyio.run(session, WorkspaceTools(memory, Settings(**model.settings()), folder, runs=runs))
+        assert [run.kind for run in runs.page() if run.usage.calls] == ["review", "distil"]
 
 
 def test_paths_stay_inside_the_workspace(call, checkout, tmp_path):

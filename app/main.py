@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-import anyio
 from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 
@@ -26,8 +25,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         with await run_in_threadpool(Service, chosen) as service:
             app.state.service = service
             app.state.metrics = Metrics(service)
-            app.state.event_turn = anyio.CapacityLimiter(1)
-            app.state.mcp = McpEndpoint(service.memory, chosen, on_write=service.wait_until_saved)
+            app.state.mcp = McpEndpoint(
+                service.memory, chosen, service.runs, on_write=service.wait_until_saved
+            )
             yield
 
     app = FastAPI(

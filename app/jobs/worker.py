@@ -22,7 +22,7 @@ from app.jobs.supervisor import SAVE, STOP
 from app.jobs.workflow import Workflow
 from app.logs import configure_logs, describe
 from app.settings import Settings
-from memory_engine import PrecedentError
+from memory_engine import Change, PrecedentError
 
 SQLITE_EXECUTOR = "sqlite"
 ADMIT_SECONDS, ADMIT_AGAIN_SECONDS = 0.05, 5
@@ -148,9 +148,9 @@ class Worker:
                 self._queue.add(Job.of(task))
 
     def _warm(self) -> None:
-        """Snapshots hold no vectors. Any question makes them, and the first review should not."""
+        """Snapshots hold no vectors. Any review makes them, and the first real one should not."""
         for space in self._memory.spaces():
-            space.recall("anything", top_k=1)
+            space.examine(Change(()))
 
     def _prune(self) -> None:
         self._queue.prune(before=time.time() - self._settings.retention_days * 86_400)

@@ -36,7 +36,9 @@ def release_held_review(project_id: ProjectId, iid: Iid, service: RestoredServic
     task = release(service.space(str(project_id)), iid)
     if task is None:
         raise NotFoundError(f"No review of !{iid} is held.")
-    return Queued(job=service.jobs.enqueue(task))
+    job = service.jobs.enqueue(task)
+    service.wait_until_saved()
+    return Queued(job=job)
 
 
 @router.delete("/held/{iid}", status_code=204, dependencies=ADMINISTRATOR, responses=refusals(403))

@@ -1,10 +1,10 @@
 """GitLab's events become jobs."""
 
+import asyncio
 import json
 import time
 from typing import Literal
 
-import anyio
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
@@ -47,9 +47,8 @@ async def receive_event(request: Request, response: Response, service: TheServic
     if not claims_authenticity(request.headers, _secret(service)):
         raise HTTPException(401, WRONG_SECRET)
     body = await limited(request, MAX_WEBHOOK_BYTES).body()
-    # Events have a thread to themselves: it keeps their order, and no slow request can take it.
-    turn = request.app.state.event_turn
-    receipt = await anyio.to_thread.run_sync(_accept, service, request, body, limiter=turn)
+    accepting = service.event_thread.submit(_accept, service, request, body)
+    receipt = await asyncio.wrap_future(accepting)
     if receipt.status == "ignored":
         response.status_code = 200
     return receipt

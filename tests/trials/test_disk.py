@@ -43,17 +43,18 @@ def test_a_full_disk_is_a_clear_error_and_damages_nothing(start, gitlab, project
 
 
 @pytest.mark.parametrize(
-    "dump", sorted(Path(__file__).with_name("pending-jobs").glob("*.sql")), ids=lambda f: f.stem
+    "release", sorted(Path(__file__).with_name("pending-jobs").iterdir()), ids=lambda f: f.name
 )
-def test_jobs_that_an_earlier_release_left_are_run(start, project, tmp_path, dump):
-    """Each dump has a running review of !1, a merge of !1 behind it, and a retry for !2."""
-    requests = [break_rule(project, name) for name in ("refund", "charge")]
+def test_jobs_that_an_earlier_release_left_are_run(start, project, tmp_path, release):
+    """A running review of !1, its merge behind it, a retry for !2, and !3 in the inbox."""
+    requests = [break_rule(project, name) for name in ("refund", "charge", "payout")]
     requests[0].merge()
     data_dir = tmp_path / "service" / "data"
     data_dir.mkdir(parents=True)
-    with closing(sqlite3.connect(data_dir / "jobs.db")) as database:
-        database.executescript(dump.read_text())
+    for dump in release.glob("*.sql"):
+        with closing(sqlite3.connect(data_dir / f"{dump.stem}.db")) as database:
+            database.executescript(dump.read_text())
     service = start()
     service.settle()
     assert "Add refund" in recalled(service, "add refund")
-    assert len(requests[1].comments) == 1
+    assert [len(request.comments) for request in requests[1:]] == [1, 1]

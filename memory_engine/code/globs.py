@@ -2,8 +2,10 @@
 
 import re
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
 def applies(glob: str | None, path: str) -> bool:
@@ -12,7 +14,9 @@ def applies(glob: str | None, path: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _compiled(glob: str) -> GitIgnoreSpec:
+def _compiled(glob: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # Slow to import, and most commands meet no glob.
+
     try:
         return GitIgnoreSpec.from_lines([glob])
     except (ValueError, re.error):  # Such as `app/[user-id]/**`, where the brackets are meant.

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from memory_engine.errors import PrecedentError, StoreError
-from memory_engine.store.schema import FORMAT
+from memory_engine.store.schema import FORMAT, metadata
 
 BUSY_SECONDS = 60
 # Without these, a connection that goes silent holds up its work for a quarter of an hour.
@@ -38,7 +38,7 @@ def open_database(place: Path | str) -> sa.Engine:
                     f"{_name(engine)} is not a Precedent store. Try `precedent import`."
                 )
             if found < FORMAT:
-                _migrate(connection)
+                _upgrade(connection)
     except PrecedentError:
         engine.dispose()
         raise
@@ -129,21 +129,31 @@ def postgresql_url(address: str) -> sa.URL:
     return url.set(drivername="postgresql+psycopg", query={**_PATIENCE, **url.query})
 
 
-def _migrate(connection: sa.Connection) -> None:
-    """All or nothing, and one process at a time. Alembic is slow to import, so only here."""
+def _upgrade(connection: sa.Connection) -> None:
+    """All or nothing, and one process at a time. A new store starts in the current format."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT}")
+    else:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    if sa.inspect(connection).has_table("alembic_version"):
+        migrate(connection)
+    else:
+        metadata.create_all(connection)
+        connection.exec_driver_sql("CREATE TABLE alembic_version (version_num TEXT PRIMARY KEY)")
+        connection.exec_driver_sql(f"INSERT INTO alembic_version VALUES ('{FORMAT:04}')")
+    commit(connection)
+
+
+def migrate(connection: sa.Connection) -> None:
+    """Alembic is slow to import, so only here."""
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "memory_engine.store:migrations")
     with _migrating:
-        if connection.dialect.name == "sqlite":
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT}")
-        else:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         command.upgrade(config, "head")
-        commit(connection)
 
 
 def commit(connection: sa.Connection) -> None:

@@ -47,15 +47,11 @@ glyphs = _table(
     sa.Column("pattern", sa.LargeBinary, nullable=False),
     sa.Index("glyphs_by_path", "space", "path"),
     sa.Index("glyphs_by_age", "space", "state", "kind", "created"),
+    # Naming PostgreSQL's option too would import its dialect into every command.
+    sa.Index(
+        "glyphs_by_signature", "space", "signature", sqlite_where=sa.text("signature IS NOT NULL")
+    ),
 )
-_SIGNED = glyphs.c.signature.is_not(None)
-sa.Index(
-    "glyphs_by_signature",
-    *glyphs.c["space", "signature"],
-    sqlite_where=_SIGNED,
-    postgresql_where=_SIGNED,
-)
-
 KEPT = glyphs.c.state.in_((ACTIVE, RETIRED))
 """Unlike `!= FORGOTTEN`, this can use an index."""
 

@@ -8,6 +8,7 @@ from alembic.migration import MigrationContext
 
 from memory_engine import Memory, PrecedentError, StoreError
 from memory_engine.plumbing import engine_of
+from memory_engine.store.database import migrate
 from memory_engine.store.schema import metadata
 from tests.support.repos import change_of
 
@@ -21,6 +22,9 @@ def place(request, tmp_path):
 
 def test_the_migrations_build_the_schema(place):
     with Memory(place) as memory, engine_of(memory).connect() as connection:
+        metadata.drop_all(connection)
+        connection.exec_driver_sql("DELETE FROM alembic_version")
+        migrate(connection)
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 

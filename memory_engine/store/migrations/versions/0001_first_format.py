@@ -38,10 +38,4 @@ def upgrade() -> None:
     op.create_index("glyphs_by_path", "glyphs", ["space", "path"])
     op.create_index("glyphs_by_age", "glyphs", ["space", "state", "kind", "created"])
     signed = sa.text("signature IS NOT NULL")
-    op.create_index(
-        "glyphs_by_signature",
-        "glyphs",
-        ["space", "signature"],
-        sqlite_where=signed,
-        postgresql_where=signed,
-    )
+    op.create_index("glyphs_by_signature", "glyphs", ["space", "signature"], sqlite_where=signed)

@@ -1,4 +1,8 @@
-"""A holographic memory of a project: its fixes, lessons and code. This is the public API."""
+"""A holographic memory of a project: its fixes, lessons and code.
+
+The public API is `__all__`, with the methods and fields of those classes and of what they return.
+Two values are only for passing on: a glyph's `footprint`, and a space's `contents()`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -45,12 +45,17 @@ def open_database(place: Path | str) -> sa.Engine:
     return engine
 
 
+def for_driver(engine: sa.Engine, statement: str) -> str:
+    """SQL that both databases read, with `?` for each value, as this one's driver wants it."""
+    return statement if engine.name == "sqlite" else statement.replace("?", "%s")
+
+
 def fetch(engine: sa.Engine, query: str, *values: str) -> list[tuple[Any, ...]]:
-    """Straight from the driver, with `?` for values: SQLAlchemy would add a fifth to a recall."""
+    """Straight from the driver: SQLAlchemy would add a fifth to a recall."""
     try:
         with closing(engine.raw_connection()) as connection:
             cursor = connection.cursor()
-            cursor.execute(query if engine.name == "sqlite" else query.replace("?", "%s"), values)
+            cursor.execute(for_driver(engine, query), values)
             return list(cursor.fetchall())
     except engine.dialect.loaded_dbapi.DatabaseError as error:
         raise _unusable(engine, error) from None

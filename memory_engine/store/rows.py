@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
@@ -15,7 +14,7 @@ from memory_engine.holographic import encoder
 from memory_engine.holographic.entry import Entry
 from memory_engine.holographic.plasticity import Signed, signatures
 from memory_engine.store import schema
-from memory_engine.store.database import commit
+from memory_engine.store.database import commit, for_driver
 from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, ScannedFile
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 
@@ -23,6 +22,10 @@ BATCH = 500
 _DAY = 86_400
 T = TypeVar("T", ScannedFile, Outcome, Mark)
 _REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
+_RAISE_REVISION = (
+    "INSERT INTO spaces (name, revision) VALUES (?, 1) "
+    "ON CONFLICT (name) DO UPDATE SET revision = spaces.revision + 1 RETURNING revision"
+)
 _ENTRIES = sa.select(
     *glyphs.c["id", "kind", "path", "created", "used", "pinned", "state", "pattern", "encoder"]
 ).where(
@@ -165,16 +168,18 @@ class Rows:
         return sa.select(*columns).where(table.c.space == self.space, *conditions)
 
     def upsert(self, table: sa.Table, values: list[dict[str, Any]]) -> None:
-        if values:
-            insert = self.insert(table)
-            changes = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
-            statement = insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
-            shared = {"space": self.space, "revision": self.stamp}
-            self.connection.execute(statement, [shared | value for value in values])
-            self.changed = True
-
-    def insert(self, table: sa.Table) -> Any:
-        return import_module(f"sqlalchemy.dialects.{self.connection.dialect.name}").insert(table)
+        """As plain SQL, since SQLAlchemy would take longer over the rows than the database does."""
+        if not values:
+            return
+        names = ["space", "revision", *values[0]]
+        changes = (f"{name} = excluded.{name}" for name in names if not table.c[name].primary_key)
+        statement = (
+            f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({','.join('?' * len(names))}) "
+            f"ON CONFLICT (space, {table.c[1].name}) DO UPDATE SET {', '.join(changes)}"
+        )
+        rows = [(self.space, self.stamp, *value.values()) for value in values]
+        self.connection.exec_driver_sql(for_driver(self.connection.engine, statement), rows)
+        self.changed = True
 
     def _records(self, condition: sa.ColumnElement[bool]) -> Iterator[Record]:
         for packed in self.connection.scalars(self.select(glyphs, [glyphs.c.record], condition)):
@@ -228,13 +233,9 @@ def parts(engine: sa.Engine, space: str, since: int = 0) -> Iterator[Contents]:
 @contextmanager
 def writing(engine: sa.Engine, space: str) -> Iterator[Rows]:
     """One transaction. Raising the revision comes first, and locks out other writers."""
-    spaces = schema.spaces
     with reading(engine, space) as rows:
-        insert = rows.insert(spaces).values(name=space, revision=1)
-        raised = insert.on_conflict_do_update(
-            index_elements=spaces.primary_key, set_={"revision": spaces.c.revision + 1}
-        )
-        rows.stamp = rows.connection.execute(raised.returning(spaces.c.revision)).scalar_one()
+        raised = rows.connection.exec_driver_sql(for_driver(engine, _RAISE_REVISION), (space,))
+        rows.stamp = raised.scalar_one()
         yield rows
         if rows.changed:
             commit(rows.connection)

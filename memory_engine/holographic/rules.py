@@ -1,15 +1,14 @@
 """Which lessons bear on a change, and which of its lines break one."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from pathspec import GitIgnoreSpec
 
 from memory_engine.code.footprint import MAX_LINE_LENGTH
+from memory_engine.code.globs import applies
 from memory_engine.code.tokens import TOKEN, is_code, is_prose, squeeze
 from memory_engine.glyph import Glyph
 from memory_engine.holographic import terms
@@ -46,18 +45,6 @@ def _read(text: str, bad: str, good: str) -> _Reading:
     return _Reading(example if example.key else None, terms.cues_named(text), own)
 
 
-@lru_cache(maxsize=1024)
-def _glob(pattern: str) -> GitIgnoreSpec:
-    try:
-        return GitIgnoreSpec.from_lines([pattern])
-    except (ValueError, re.error):  # Such as `app/[user-id]/**`, where the brackets are meant.
-        return GitIgnoreSpec.from_lines([re.sub(r"[\[\]\\!]", r"\\\g<0>", pattern)])
-
-
-def _applies(lesson: Glyph, path: str) -> bool:
-    return not lesson.path or _glob(lesson.path).match_file(path)
-
-
 class _NewCode:
     """The lines that a change brings in, by their tokens and cues."""
 
@@ -84,7 +71,7 @@ class _NewCode:
     def _with(self, key: str | int, lesson: Glyph) -> Iterator[int]:
         for index in self._index.get(key, ()):
             path = self._lines[index].path
-            if _applies(lesson, path) and (lesson.path or not is_prose(path)):
+            if applies(lesson.path, path) and (lesson.path or not is_prose(path)):
                 yield index
 
     def mentions(self, cues: set[int], lesson: Glyph) -> list[NewLine]:
@@ -114,7 +101,7 @@ def bearings(substrates: Sequence[Substrate], probe: Probe) -> Iterator[Bearing]
             continue
         scores = substrate.terms.total(*weigh(substrates, probe.terms), len(substrate.ids))
         for row, lesson in lessons.items():
-            if not any(_applies(lesson, file.path) for file in probe.change.files):
+            if not any(applies(lesson.path, file.path) for file in probe.change.files):
                 continue
             example, cues, own = _read(lesson.text, lesson.bad, lesson.good)
             breaches = code.breaches(example, lesson) if example else []

@@ -11,7 +11,7 @@ from memory_engine.holographic.arrays import Array
 from memory_engine.holographic.encoder import encode
 from memory_engine.holographic.entry import Entry
 from memory_engine.holographic.past import Past, taken
-from memory_engine.holographic.plasticity import reversals
+from memory_engine.holographic.plasticity import Signed, reverted
 from memory_engine.holographic.probe import Probe
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.holographic.weights import HISTORY, Signals, combine
@@ -55,15 +55,16 @@ class Replay:
         self.glyphs: dict[str, Glyph] = {}
         self.substrate = Substrate("local", lambda ids: {i: self.glyphs[i] for i in ids})
         self._entries: dict[str, Entry] = {}
+        self._signed: Signed = {}
 
     def learn(self, changes: Sequence[Change]) -> None:
         glyphs = [writes.landed(change).glyph for change in changes]
-        retired = reversals(self.substrate, glyphs)
         for glyph, pattern in zip(glyphs, encode(glyphs), strict=True):
             self.glyphs[glyph.id] = glyph
             entry = Entry(glyph.id, "change", None, glyph.created, 0, False, True, pattern)
             self._entries[glyph.id] = entry
         entries = [self._entries[glyph.id] for glyph in glyphs]
+        retired = reverted(glyphs, self._signed).keys() & self._entries.keys()
         entries += [self._entries[glyph_id]._replace(active=False) for glyph_id in retired]
         self.substrate.update(entries, [])
 

@@ -29,7 +29,7 @@ _CACHED_GLYPHS = 512
 _ID_BYTES, _GLYPH_BYTES, _OUTCOME_BYTES = 250, 8000, 800
 
 _decode = msgpack.Decoder(Pattern).decode
-_decode_change = msgpack.Decoder(ChangePattern).decode
+_decode_change = msgpack.Decoder(ChangePattern | None).decode
 
 
 class Substrate:
@@ -57,7 +57,6 @@ class Substrate:
         self.tally = Tally()
         self.decays: list[tuple[float, float]] = []
         """When someone asked for fading, and by what share."""
-        self._signatures: dict[tuple[int, int], list[int]] = {}
         self._load = load
         self._cache: OrderedDict[str, Glyph] = OrderedDict()
         self._digests: list[int] = []
@@ -120,14 +119,12 @@ class Substrate:
         self._bundles.extend(bundles)
         self._bundle_rows.extend(rows)
         self._labels.update(label for pattern in patterns for label in pattern.labels)
-        for row, pattern in enumerate(patterns, first):
-            if pattern.targets:
-                self.targets[row] = pattern.targets
-            if pattern.signature:
-                self._signatures.setdefault(pattern.signature, []).append(row)
-        changes = {row: p.change for row, p in enumerate(patterns, first) if p.signature}
-        if changes and self.for_review:
-            self.changes.add(list(changes), list(map(_decode_change, changes.values())))
+        numbered = list(enumerate(patterns, first))
+        self.targets |= {row: pattern.targets for row, pattern in numbered if pattern.targets}
+        if self.for_review:
+            changes = {row: change for row, p in numbered if (change := _decode_change(p.change))}
+            if changes:
+                self.changes.add(list(changes), list(changes.values()))
 
     def _drop_dead_terms(self) -> None:
         live = np.zeros(len(self.ids), bool)
@@ -165,14 +162,6 @@ class Substrate:
             lengths = np.bincount(of_row, self._masses.values, len(self.paths) + 1)
             self._scanned = of_row.astype(np.intp), lengths / lengths[:-1][lengths[:-1] > 0].mean()
         return self._scanned
-
-    def is_active(self, glyph_id: str) -> bool:
-        return glyph_id in self.rows and bool(self.states.values["active"][self.rows[glyph_id]])
-
-    def signed(self, signature: tuple[int, int], until: float) -> list[str]:
-        """The changes with a signature that had landed by some time."""
-        created = self.states.values["created"]
-        return [self.ids[r] for r in self._signatures.get(signature, ()) if created[r] <= until]
 
     def standing(self, glyph_id: str, now: float, pinned: bool = False) -> Standing:
         """The glyph may be one of the shared space that this space's outcomes name."""

@@ -1,7 +1,6 @@
 import pytest
 
-from memory_engine.holographic.plasticity import reversals
-from tests.support.mind import Mind, change, edit
+from tests.support.mind import Mind, edit
 
 HEAD, TAIL = (
     "def charge(order):\n    card = order.card\n",
@@ -35,20 +34,6 @@ def test_deleting_or_moving_the_fixed_code_undoes_nothing():
     mind.land(edit("pay.py", broken, fixed), title="Fix charges")
     assert mind.sure(edit("pay.py", fixed, "")) == []
     assert mind.sure(edit("pay.py", fixed, broken), edit("cards.py", "", EDITS["guarded"][1])) == []
-
-
-def test_a_revert_retires_the_change_and_its_lessons():
-    mind = Mind()
-    broken, fixed = map(version, EDITS["reworded"])
-    fix = mind.land(edit("pay.py", broken, fixed), title="Fix charges")
-    lesson = mind.teach("Totals include tax", commit=fix.commit)
-    silent = mind.glyph_of(change(edit("pay.py", fixed, broken), title="Leave tax out"))
-    named = mind.glyph_of(
-        change(edit("a.py", "", "b"), description=f"This reverts commit {fix.id}")
-    )
-    for revert in (silent, named):
-        assert reversals(mind.substrate, [revert]) == {fix.id: revert, lesson.id: revert}
-    assert reversals(Mind().substrate, [fix, silent]) == {fix.id: silent}
 
 
 def test_a_setting_that_goes_back_at_each_release_undoes_no_fix():

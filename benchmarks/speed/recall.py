@@ -1,34 +1,40 @@
 """Warm recall beside bm25s and GLIA, and one more merge, as one store grows."""
 
 import io
+import subprocess
 import sys
 import tarfile
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import bm25s
 import Stemmer
 
-from benchmarks.speed.timing import at_the_median
+from benchmarks.speed.timing import Took, at_the_median, middle, timed
 from memory_engine import Change, Glyph, Memory, Space
 from memory_engine.code.git import Repository
 from memory_engine.code.scanner import scan_files
 
 SIZES = (1_000, 10_000, 30_000, 100_000)
 GLIA_SIZES = (10_000, 30_000)
-QUERIES, MERGES = 100, 30
+QUERIES, MERGES, PROCESSES = 100, 30, 5
+TURN = 20
+"""Questions that each answers in a row, so that a change in the machine's load meets them all."""
 
 Search = Callable[[str], object]
 
 
 def report(folders: list[Path], glia: Path | None) -> None:
     """The questions are the first repository's commit titles, and each is asked once."""
-    changes = list(Repository(folders[0]).changes(last=2 * QUERIES + len(SIZES) * MERGES))
+    changes = list(
+        Repository(folders[0]).changes(last=2 * QUERIES + len(SIZES) * (2 * MERGES + PROCESSES))
+    )
     titles = [change.title for change in changes[: 2 * QUERIES]]
     merges, files = iter(changes[2 * QUERIES :]), _files(folders)
-    with Memory() as memory, tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, Memory(store := Path(scratch, "db")) as memory:
         space = memory.space()
         for size in SIZES:
             while sum(space.counts().values()) < size:
@@ -41,24 +47,37 @@ def report(folders: list[Path], glia: Path | None) -> None:
                 searches["GLIA"] = _glia(glia, glyphs, Path(scratch, str(size)))
             print(f"{len(glyphs):,} glyphs")
             _compare(searches, titles[:QUERIES], titles[QUERIES:])
-            print(f"  one more merge: {at_the_median(_merger(space), islice(merges, MERGES))}")
+            _merges(space, store, folders[0], merges)
 
 
 def _compare(searches: dict[str, Search], warming: list[str], asked: list[str]) -> None:
-    ours = None
-    for name, search in searches.items():
-        at_the_median(search, warming[: 5 if name == "GLIA" else None])
-        took = at_the_median(search, asked[: 20 if name == "GLIA" else None])
-        ours = ours or took
-        print(f"  recall, {name}: {took}, {took.over(ours)} ours", flush=True)
+    samples: dict[str, list[Took]] = {name: [] for name in searches}
+    for search in searches.values():
+        at_the_median(search, warming)
+    for start in range(0, len(asked), TURN):
+        for name, search in searches.items():
+            samples[name] += (timed(partial(search, text)) for text in asked[start : start + TURN])
+    ours = middle(samples["Precedent"])
+    for name, own in samples.items():
+        print(f"  recall, {name}: {middle(own)}, {middle(own).over(ours)} ours", flush=True)
 
 
-def _merger(space: Space) -> Callable[[Change], object]:
-    def merge(change: Change) -> object:
+def _merges(space: Space, store: Path, repository: Path, changes: Iterator[Change]) -> None:
+    def warm(change: Change) -> None:
         space.learn_changes([change])
-        return space.standing(str(change.commit))  # Brings the substrate up to date.
+        space.standing(str(change.commit))  # Brings the substrate up to date.
 
-    return merge
+    def cold(change: Change) -> None:
+        with Memory(store) as memory:
+            memory.space().learn_changes([change])
+
+    def process(change: Change) -> None:
+        command = [sys.executable, "-m", "app.cli", "history", change.commit, "--last", "1"]
+        command += ["--repo", repository, "--db", store]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+
+    for way, count in ((warm, MERGES), (cold, MERGES), (process, PROCESSES)):
+        print(f"  one more merge, {way.__name__}: {at_the_median(way, islice(changes, count))}")
 
 
 def _files(folders: list[Path]) -> Iterator[tuple[str, bytes]]:

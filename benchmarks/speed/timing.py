@@ -34,5 +34,8 @@ def timed(work: Callable[[], object]) -> Took:
 
 
 def at_the_median(work: Callable[[T], object], items: Iterable[T]) -> Took:
-    samples = [timed(lambda item=item: work(item)) for item in items]
+    return middle([timed(lambda item=item: work(item)) for item in items])
+
+
+def middle(samples: list[Took]) -> Took:
     return Took(*map(median, zip(*samples, strict=True)))

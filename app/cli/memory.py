@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,7 @@ from app.cli.options import (
     record_origin,
     store_path,
 )
+from app.cli.runs import open_runs
 from app.cli.transfer import merged
 from app.cli.workspace import embed_new, embedding_settings, local_settings
 from memory_engine import PrecedentError
@@ -131,9 +133,12 @@ def learn(
         error = decode(sys.stdin.buffer.read()) if error == "-" else error
         drafts = [replace(draft, content=learning.solved(error, draft.content)) for draft in drafts]
     settings = local_settings(repo, db)
-    with open_space(repo, db, space, create=True) as opened:
+    with (
+        open_space(repo, db, space, create=True) as opened,
+        nullcontext() if settings.provider == "none" else open_runs(repo, db, settings) as runs,
+    ):
         done = [
-            learning.learn(opened, **asdict(draft), settings=settings)
+            learning.learn(opened, **asdict(draft), settings=settings, runs=runs)
             for draft in output.progress(drafts, "Learning", len(drafts))
         ]
     lessons = [lesson for each in done for lesson in each.lessons]

@@ -88,6 +88,9 @@ def test_a_provider_distils_and_the_original_stays_even_if_it_fails(run, monkeyp
         server.always = Failure(400)
         assert "not distilled" in run("learn", "Refunds need a reason").stderr
     assert texts(run, "refunds") == ["Refunds need a reason"]
+    failed, distilled = run("runs", "--json").json["runs"]
+    assert (distilled["kind"], distilled["usage"]["calls"]) == ("distil", 1)
+    assert "HTTP 400" in run("runs", failed["id"]).stdout
 
 
 def test_init_offers_to_import_glia(run, checkout, shared_data):

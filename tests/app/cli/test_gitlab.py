@@ -7,9 +7,7 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from typer.testing import CliRunner
 
-from app.cli.gitlab import commands
 from app.sandbox import Role
 from tests.support.models import Failure, ModelServer
 from tests.support.team import team
@@ -40,8 +38,8 @@ def service():
 
 
 @pytest.fixture
-def run(team, service, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run(run, team, service, monkeypatch):
+    """Keyword arguments other than `status` are environment variables."""
     usual = {
         "GITLAB_URL": team.gitlab.url,
         "GITLAB_TOKEN": team.gitlab.token,
@@ -49,13 +47,19 @@ def run(team, service, tmp_path, monkeypatch):
         "PRECEDENT_API_TOKEN": "admin",
         "PRECEDENT_PUBLIC_URL": service.url,
     }
-    return lambda *arguments, **env: CliRunner().invoke(commands, arguments, env=usual | env)
+
+    def command(*arguments, status=0, **env):
+        with monkeypatch.context() as patch:
+            for name, value in (usual | env).items():
+                patch.setenv(name, value)
+            return run(*arguments, status=status)
+
+    return command
 
 
-def checks(run, team, **env):
-    result = run("doctor", team.project.path, "--json", **env)
+def checks(run, team, status=2, **env):
+    result = run("doctor", team.project.path, "--json", status=status, **env)
     found = {check["name"]: check for check in json.loads(result.stdout)["checks"]}
-    assert result.exit_code == 2 * any(check["status"] == "failed" for check in found.values())
     return {name: f"{check['status']}: {check['message']}" for name, check in found.items()}
 
 
@@ -81,7 +85,7 @@ def test_connect_makes_one_hook_and_asks_for_the_warm_start(run, team, service):
 @pytest.mark.parametrize(("legacy", "field"), [(False, "signing_token"), (True, "token")])
 def test_a_signing_token_is_a_secret_token_where_gitlab_cannot_sign(run, team, legacy, field):
     team.gitlab.legacy = legacy
-    assert run("connect", str(team.project.id), GITLAB_WEBHOOK_SECRET=SIGNING).exit_code == 0
+    run("connect", team.project.id, GITLAB_WEBHOOK_SECRET=SIGNING)
     (hook,) = team.project.hooks
     assert [name for name, value in hook.settings.items() if value == SIGNING] == [field]
 
@@ -96,28 +100,28 @@ def test_a_signing_token_is_a_secret_token_where_gitlab_cannot_sign(run, team, l
     ],
 )
 def test_connect_names_the_cause_and_leaves_no_hook(run, team, project, env, cause):
-    assert cause in str(run("connect", project, **env).exception)
+    assert cause in run("connect", project, status=2, **env).stderr
     assert not team.project.hooks
 
 
 def test_connect_tells_a_developer_how_to_add_the_hook_by_hand(run, team):
     team.project.members[team.gitlab.bot.id] = Role.DEVELOPER
-    said = str(run("connect", "1").exception)
+    said = run("connect", "1", status=2).stderr
     assert "Maintainer" in said
     assert f"{team.project.web_url}/-/hooks" in said
-    assert checks(run, team)["hook"].startswith("warning")
+    assert checks(run, team, status=0)["hook"].startswith("warning")
 
 
 def test_doctor_passes_a_connected_project(run, team):
     assert "precedent connect" in checks(run, team)["hook"]
     run("connect", "1")
-    found = checks(run, team)
+    found = checks(run, team, status=0)
     assert "PRECEDENT_BACKUP_URL" in found.pop("storage")
     assert all(text.startswith("ok") for text in found.values())
     assert "skipped  role" in run("doctor").stdout
 
 
-def test_doctor_says_how_to_mend_each_fault(run, team, tmp_path):
+def test_doctor_says_how_to_mend_each_fault(run, team, checkout):
     gitlab = team.gitlab
     found = checks(run, team, GITLAB_TOKEN="revoked", GITLAB_WEBHOOK_SECRET="")
     assert "refused GITLAB_TOKEN" in found["token"]
@@ -131,7 +135,7 @@ def test_doctor_says_how_to_mend_each_fault(run, team, tmp_path):
     team.project.hooks[0].settings["note_events"] = False
     team.rules("mode: loud")
     expiring = gitlab.add_token(gitlab.bot, expires_at=datetime.now(UTC).date() + timedelta(5))
-    (tmp_path / "file").touch()
+    (checkout.root / "file").touch()
     with ModelServer() as model:
         model.always = Failure(403)
         env = model.environment() | {"GITLAB_TOKEN": expiring, "PRECEDENT_DATA_DIR": "file/data"}

@@ -18,7 +18,7 @@ from app.jobs.handlers.delivery import show
 from app.jobs.handlers.dispatch import retry_delay
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_rejections
-from app.jobs.handlers.settings import project_settings
+from app.jobs.handlers.settings import noting_proposal, project_settings
 from app.learner import record_raised
 from app.models import Model
 from app.reviewer import ProjectSettings, Review, review
@@ -86,7 +86,7 @@ def _read(gitlab: GitLab, project: str, iid: int) -> tuple[MergeRequest, Change,
     request = MergeRequest.find(Project.find(gitlab, project), iid)
     request.wait_for_diff()
     change = read_change(request)
-    return request, change, project_settings(request, change)
+    return request, change, noting_proposal(request, change, project_settings(request, change))
 
 
 def _delay(state: RetryCallState, settings: Settings) -> float:

@@ -9,6 +9,15 @@ SHORT_ID = 8
 _TAKE_TEXT = ("remember", "forget")
 _ORDERS = ("review", "pause", "resume")
 _ALONE = ("why", "help")
+_SYNONYMS = {"re-review": "review", "rereview": "review", "dismiss": "reject"}
+_COURTESY = re.compile(
+    r"^[\s,:]*((can|could) you\s+(?=(please )?(re-?)?review))?(please\s+)?/?", re.I
+)
+_THIS = re.compile(r"(this( finding| lesson| rule| one)?)?[\s.!]*", re.I)
+_REMARK = re.compile(r"(is|was|seems|looks)\b", re.I)
+_THANKS = re.compile(
+    r"(\W*\b(thanks|thank you|thx|(good|nice) catch|fixed|done|ok|okay|got it)\b)+[^\w?]*", re.I
+)
 _FINDING_ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID},}}\b")
 _QUESTION = re.compile(r"(when|why|how|what|who|where)\b[^.]*\?")
 
@@ -30,10 +39,11 @@ def mentions_anyone(body: str) -> bool:
 
 
 def parse_command(body: str, username: str) -> Command | None:
-    """None unless the note mentions `username` outside quotes and code."""
+    """None unless the note mentions `username` outside quotes and code, and wants a reply."""
     for mention in _MENTION.finditer(_own_words(body)):
         if mention[1].casefold() == username.casefold():
-            return _command(body[: mention.start()].strip(), body[mention.end() :])
+            before, after = body[: mention.start()], body[mention.end() :]
+            return _command(after) or _question(f"{before.strip()} {after.lstrip(' ,:')}".strip())
     return None
 
 
@@ -46,19 +56,26 @@ def without_quotes(body: str) -> str:
     return _QUOTED.sub(lambda part: "" if part[0].lstrip()[0] == ">" else part[0], body).strip()
 
 
-def _command(before: str, after: str) -> Command:
-    after = re.sub(r"^[\s,:]*(please\s+)?/?", "", after, flags=re.IGNORECASE).strip()
+def _command(after: str) -> Command | None:
+    after = _COURTESY.sub("", after).strip()
     verb, rest = re.split(r"[\s,:.!?]+|$", after, maxsplit=1)
-    verb = verb.casefold()
+    verb = _SYNONYMS.get(verb.casefold(), verb.casefold())
+    if verb in ("forget", "reject") and _THIS.fullmatch(rest):
+        return Command(verb)
+    if verb == "reject" and finding_ids(rest):
+        return Command(verb, rest)
     if verb in _TAKE_TEXT and not _QUESTION.fullmatch(rest):
         return Command(verb, rest.removeprefix("that "))
-    if verb == "reject" and (rest.rstrip(".!") in ("", "this", "it") or finding_ids(rest)):
-        return Command(verb, rest)
-    # "why is this slow?" and "help me understand" are questions that start like commands.
-    if verb in _ORDERS or (verb in _ALONE and len(rest.split()) < 2):
+    # "why is this slow?" and "review is wrong" only start like commands.
+    if (verb in _ORDERS and not _REMARK.match(rest)) or (verb in _ALONE and len(rest.split()) < 2):
         return Command(verb)
-    question = f"{before} {after}".strip()
-    return Command("ask", question) if question else Command("help")
+    return None
+
+
+def _question(text: str) -> Command | None:
+    if not text:
+        return Command("help")
+    return None if _THANKS.fullmatch(text) else Command("ask", text)
 
 
 def _own_words(body: str) -> str:

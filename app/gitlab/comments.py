@@ -76,13 +76,15 @@ def bullets(title: str, lines: Iterable[str]) -> str:
 
 
 def _listed(request: MergeRequest, finding: Finding) -> str:
-    """A finding with no thread in which to reject it."""
+    """A finding with no thread in which to reject it or apply its fix."""
+    fix = finding.suggestion
     order = _order(request, f"reject {finding.fingerprint[:SHORT_ID]}")
     return paragraphs(
         "---",
         _place(finding),
         _claim(finding),
         *_evidence(finding, request.project.url),
+        paragraphs(f"Suggested for {fix.lines}:", block(fix.code)) if fix and fix.code else "",
         f"<sub>Doesn't apply? Say {order} and it won't be raised again.</sub>",
     )
 

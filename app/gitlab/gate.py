@@ -1,10 +1,17 @@
 """The opt-in commit status. It succeeds only for a review that read all that it should."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from app.gitlab.errors import UnavailableError
 from app.gitlab.merge_request import MergeRequest
 from app.reviewer import Finding, Review, Severity
 from app.reviewer.wording import counted
+
+
+def report_start(request: MergeRequest) -> None:
+    with suppress(UnavailableError):  # The review must not wait for its status.
+        request.set_status("running", "Reviewing")
 
 
 def report_review(request: MergeRequest, review: Review, gate: Severity) -> None:

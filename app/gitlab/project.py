@@ -21,7 +21,7 @@ class Project:
         self.gitlab = gitlab
         self.id = info.id
         self.path = info.path_with_namespace
-        self.url = info.web_url
+        self.url = info.web_url or f"{gitlab.url}/{self.path or f'projects/{info.id}'}"
         self.default_branch = info.default_branch
         self.api = f"/projects/{info.id}"
         self._access: dict[int, int] = {}

@@ -118,7 +118,6 @@ class Diff(_Resource):
     a_mode: str = ""
     b_mode: str = ""
     new_file: bool = False
-    renamed_file: bool = False
     deleted_file: bool = False
     generated_file: bool = False
     collapsed: bool | None = None
@@ -140,7 +139,6 @@ class Position(_Resource):
     head_sha: str = ""
     old_path: str = ""
     new_path: str = ""
-    old_line: int | None = None
     new_line: int | None = None
 
 

@@ -22,6 +22,11 @@ class Suggestion(BaseModel):
     last: int
     code: str
 
+    @property
+    def lines(self) -> str:
+        one = self.first == self.last
+        return f"line {self.first}" if one else f"lines {self.first} to {self.last}"
+
 
 class Finding(BaseModel):
     path: str

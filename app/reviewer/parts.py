@@ -93,9 +93,14 @@ def digests(file: FileDiff) -> Iterator[str]:
     return (hunk_digest(file.path, hunk) for hunk in pieces(file))
 
 
+def is_bulk(path: str) -> bool:
+    """A lock file or a drawing, which no reviewer reads to its end."""
+    return bool(_LOCK_FILE.search(path)) or path.endswith(".svg")
+
+
 def _risk(file: FileDiff, suspects: Collection[str]) -> tuple[int, ...]:
     return (
-        not _LOCK_FILE.search(file.path),
+        not is_bulk(file.path),
         file.path in suspects,
         file.status != "deleted" and not is_prose(file.path),
         not _SUPPORTING.search(file.path),

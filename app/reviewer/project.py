@@ -121,6 +121,16 @@ def read_project_settings(
     return ProjectSettings(**dict(settings), rules=rules, problems=tuple(problems))
 
 
+def with_proposal_checked(settings: ProjectSettings, proposed: bytes | None) -> ProjectSettings:
+    """Name a mistake in a change's own settings file while it can still be mended."""
+    try:
+        _parse(proposed or b"")
+    except _MistakeError as mistake:
+        problem = f"After this change, {SETTINGS_FILE} could not be used: {mistake}."
+        return settings.model_copy(update={"problems": (*settings.problems, problem)})
+    return settings
+
+
 class _MistakeError(PrecedentError):
     pass
 

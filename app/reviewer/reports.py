@@ -49,8 +49,8 @@ def _finding_rows(finding: Finding) -> Iterator[tuple[str, str]]:
     for precedent in finding.precedents:
         yield from _precedent_rows(precedent, finding.message)
     if fix := finding.suggestion:
-        lines = f"line {fix.first}" if fix.first == fix.last else f"lines {fix.first} to {fix.last}"
-        yield "prose", f"  Suggested for {lines}:" if fix.code else f"  Suggested: remove {lines}."
+        advice = f"Suggested for {fix.lines}:" if fix.code else f"Suggested: remove {fix.lines}."
+        yield "prose", f"  {advice}"
         yield from (("after", f"    + {line}") for line in fix.code.splitlines())
     if finding.also:
         yield "aside", f"  Also at {', '.join(finding.also)}"

@@ -7,10 +7,9 @@ from typing import Literal
 from app.reviewer.case import IGNORED, Case
 from app.reviewer.findings import NotReviewed, Review
 from app.reviewer.judging import Judgement
-from app.reviewer.parts import MAX_LINE_CHARACTERS, Part
+from app.reviewer.parts import MAX_LINE_CHARACTERS, Part, is_bulk
 from app.reviewer.wording import counted
 
-# Nobody expects these to be read, so leaving them out does not make a review partial.
 _NOT_FOR_REVIEW = (IGNORED, "binary", "generated")
 _OVERFLOW = "memory alone: the change is too large"
 _LONG_LINES = "the model saw only the start of its longest lines"
@@ -31,7 +30,7 @@ class Coverage:
 
     @property
     def status(self) -> Literal["reviewed", "partial", "skipped"]:
-        if any(not gap.reason.startswith(_NOT_FOR_REVIEW) for gap in self.not_reviewed):
+        if not all(map(_is_expected, self.not_reviewed)):
             return "partial"
         return "reviewed" if self.case.change.files else "skipped"
 
@@ -97,6 +96,12 @@ class Coverage:
                 yield from (
                     (path, f"no review by the model: {why}") for path in judgement.part.paths
                 )
+
+
+def _is_expected(gap: NotReviewed) -> bool:
+    """Nobody expects this to be read, so leaving it out does not make a review partial."""
+    is_cut = gap.reason in (_OVERFLOW, _LONG_LINES)
+    return gap.reason.startswith(_NOT_FOR_REVIEW) or (is_cut and is_bulk(gap.path))
 
 
 def has_overflow(review: Review) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from app.gitlab.errors import NoAccessError
+from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.jobs.handlers.conversation import open_command
@@ -127,5 +127,5 @@ def _missed_emoji(project: Project, space: Space, round_: int, occasion: str) ->
     watched = {iid: each for iid, each in Progress.of_each(space).items() if each.swayed_by_emoji}
     turns = math.ceil(len(watched) / EMOJI_TURNS) or 1
     for iid in sorted(watched)[round_ % turns :: turns]:
-        with suppress(NoAccessError):  # It was deleted.
+        with suppress(GitLabError):  # It has another turn, and must not cost the round its tasks.
             yield from missed_thumbs(MergeRequest.find(project, iid), watched[iid], occasion)

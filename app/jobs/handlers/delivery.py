@@ -6,6 +6,7 @@ from app.gitlab.diffs import read_change
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.publisher import publish
 from app.jobs.handlers.held import Held, discard, held_review, hold
+from app.jobs.handlers.progress import has_tries_left
 from app.jobs.handlers.settings import project_settings
 from app.jobs.handlers.tasks import ReleaseTask
 from app.learner import record_raised
@@ -54,11 +55,7 @@ def show(
     # Recorded first, since a member can reject a finding as soon as its thread is there.
     record_raised(space, request.name, result.findings)
     failures = publish(request, change, result, settings)
-    mark = f"failed-posts:{request.iid}"
-    tries = (space.mark(mark) or 0) + 1
-    will_retry = bool(failures) and tries < MAX_POSTS
-    space.set_mark(mark, tries if will_retry else None)
-    if will_retry:
+    if has_tries_left(space, f"post:{request.iid}", bool(failures), MAX_POSTS):
         raise failures[0]
     for failure in failures:
         log.warning("A thread of %s was given up: %s", request.url, failure)

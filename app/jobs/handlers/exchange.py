@@ -124,7 +124,7 @@ class Exchange:
     def _why(self) -> str:
         if self.request.fingerprint(self.discussion):
             cited = bullets("This finding rests on:", map(self._with_record, self._cited()))
-            return cited or "Nothing in my memory stands behind this finding."
+            return cited or "This finding rests on the code alone, and on nothing in my memory."
         recalled = self.space.examine(read_change(self.request), MAX_CITED)
         shown = project_settings(self.request).mode == "comment" and self.progress.review
         lacking = "I have posted no review here." if self.request.is_open else "My review is over."

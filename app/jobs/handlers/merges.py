@@ -1,5 +1,7 @@
 """Learning from a merge: its changes at once, and its lessons in a task of their own."""
 
+import logging
+
 from app.gitlab.errors import UnavailableError
 from app.gitlab.landed import landed_changes, whole_change
 from app.gitlab.merge_request import MergeRequest
@@ -7,13 +9,18 @@ from app.gitlab.project import DEVELOPER
 from app.gitlab.threads import members_threads
 from app.jobs.handlers.context import Context
 from app.jobs.handlers.held import discard
-from app.jobs.handlers.progress import Progress, merge_stage, set_merge_stage
+from app.jobs.handlers.progress import Progress, has_tries_left, merge_stage, set_merge_stage
 from app.jobs.handlers.rejections import take_rejections
 from app.jobs.handlers.settings import project_settings
 from app.jobs.handlers.tasks import DistilTask, ScanTask, Task
 from app.learner import distil, record_merged
 from app.models import ModelError
 from memory_engine import Space
+
+MAX_UNUSABLE = 3
+"""Tries at a merge to which the model gives no usable reply. Unlike an outage, each is paid for."""
+
+log = logging.getLogger(__name__)
 
 
 def on_merge(request: MergeRequest, space: Space, context: Context) -> list[Task]:
@@ -55,9 +62,16 @@ def on_distil(request: MergeRequest, space: Space, context: Context) -> None:
         except ModelError as error:
             if error.cause == "capped":
                 return  # Catch-up asks again, until there is a new day's budget.
-            if error.cause != "blocked":
+            if _is_worth_retrying(error, request, space):
                 raise
+            log.warning("No lesson was drawn from %s. %s", request.url, error)
     set_merge_stage(space, request.iid, "done")
+
+
+def _is_worth_retrying(error: ModelError, request: MergeRequest, space: Space) -> bool:
+    if error.cause == "unusable":
+        return has_tries_left(space, f"distil:{request.iid}", failed=True, limit=MAX_UNUSABLE)
+    return error.cause != "blocked"
 
 
 def _close_review(request: MergeRequest, space: Space, context: Context, teaches: bool) -> None:

@@ -102,3 +102,11 @@ def merge_stage(space: Space, iid: int) -> MergeStage | None:
 
 def set_merge_stage(space: Space, iid: int, stage: MergeStage) -> None:
     space.set_mark(f"merge:{iid}", stage)
+
+
+def has_tries_left(space: Space, work: str, failed: bool, limit: int) -> bool:
+    """Count the failures in a row of work that is given up sooner than a job would be."""
+    tries = (space.mark(f"tries:{work}") or 0) + 1
+    again = failed and tries < limit
+    space.set_mark(f"tries:{work}", tries if again else None)
+    return again

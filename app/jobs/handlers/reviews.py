@@ -3,14 +3,14 @@
 from app.gitlab.diffs import read_change
 from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.files import FilesAt
-from app.gitlab.gate import report_pause
+from app.gitlab.gate import report_pause, report_start
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.publisher import publish
 from app.jobs.handlers.context import Context
 from app.jobs.handlers.delivery import deliver
 from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_rejections
-from app.jobs.handlers.settings import project_settings
+from app.jobs.handlers.settings import noting_proposal, project_settings
 from app.jobs.handlers.tasks import ReviewTask
 from app.reviewer import ProjectSettings, Review, review
 from app.reviewer.summary import has_overflow
@@ -64,7 +64,7 @@ def review_now(
     if progress.review or request.info.user_notes_count != 0:
         take_rejections(request, space, context.model, progress)
     if settings.gate and settings.mode == "comment":
-        request.set_status("running", "Reviewing")
+        report_start(request)
     if asked and not (progress.review and has_overflow(progress.review)):
         progress.read_afresh()
     info = request.info
@@ -77,7 +77,7 @@ def review_now(
             space,
             model=context.model,
             files=FilesAt(request.project, info.head),
-            project=settings,
+            project=noting_proposal(request, change, settings),
             previous=progress.review,
             recorder=recorder,
         )

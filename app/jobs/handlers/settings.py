@@ -4,7 +4,7 @@ from functools import partial
 
 from app.gitlab.merge_request import MergeRequest
 from app.reviewer import ProjectSettings, read_project_settings
-from app.reviewer.project import SETTINGS_FILE
+from app.reviewer.project import SETTINGS_FILE, with_proposal_checked
 from memory_engine import Change
 
 
@@ -17,3 +17,11 @@ def project_settings(request: MergeRequest, to_read: Change | None = None) -> Pr
     if not to_read:
         return read_project_settings({SETTINGS_FILE: read(SETTINGS_FILE)}.get)
     return read_project_settings(read, [file.path for file in to_read.files])
+
+
+def noting_proposal(
+    request: MergeRequest, change: Change, settings: ProjectSettings
+) -> ProjectSettings:
+    if all(file.path != SETTINGS_FILE for file in change.files):
+        return settings
+    return with_proposal_checked(settings, request.project.read(request.info.head, SETTINGS_FILE))

@@ -2,19 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import get_args
+from typing import Literal, get_args
 from urllib.parse import quote
 
 from fastapi import Response
 
 from app.actions.glyphs import Order
 from app.actions.recall import recall
-from app.routes.dashboard.census import marked
 from app.routes.dashboard.guard import get
 from app.routes.dashboard.neighbours import neighbourhood
 from app.routes.dashboard.visit import PAGE_SIZE, Visit
 from app.service import NotFoundError
-from memory_engine import Glyph, PrecedentError, Space
+from memory_engine import Glyph, PrecedentError
 from memory_engine.glyph import SCANNED, Kind
 from memory_engine.holographic.standing import STRONGEST, Standing
 from memory_engine.space import SHARED
@@ -95,7 +94,8 @@ def _browse(visit: Visit, view: str, kinds: tuple[Kind, ...]) -> list[Glyph]:
     """One glyph more than a page holds, to tell whether another follows."""
     space, start, size = visit.space, visit.offset, PAGE_SIZE + 1
     if view in ("pinned", "retired"):
-        return _glyphs(space, marked(visit.site.memory, space, view, kinds, start, size))
+        only: Literal["pinned", "retired"] = "pinned" if view == "pinned" else "retired"
+        return space.glyphs(kinds=kinds, only=only, offset=start, limit=size)
     order: Order = "strongest" if view == "strongest" else "recent"
     return space.glyphs(kinds=kinds, order=order, offset=start, limit=size)
 
@@ -109,11 +109,7 @@ def _search(visit: Visit, query: str, kinds: tuple[Kind, ...]) -> tuple[list[Gly
             if (named := visit.space.find(query)).kind in kinds:
                 ids.insert(0, named.id)
     page = list(dict.fromkeys(ids))[visit.offset :][: PAGE_SIZE + 1]
-    return _glyphs(visit.space, page), recalled.note
-
-
-def _glyphs(space: Space, ids: list[str]) -> list[Glyph]:
-    return [glyph for glyph in map(space.get, ids) if glyph]
+    return [glyph for glyph in map(visit.space.get, page) if glyph], recalled.note
 
 
 def _entries(visit: Visit, glyphs: list[Glyph]) -> list[Entry]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from app.actions.markdown import clip, headline
 from app.models.choice import chosen_model
+from app.reviewer.wording import counted
 from app.routes.dashboard.comparison import compare
 from app.runs import Usage
 from memory_engine import Glyph, Precedent
@@ -22,10 +23,6 @@ _RECENT_SECONDS = 7 * 86_400
 
 def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def rounded(number: float) -> str:

@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from app.routes.dashboard.census import created_by_day
 from app.routes.dashboard.charts import Chart
 from app.routes.dashboard.rendering import dollars, moment, rounded
 from app.routes.dashboard.site import Site
 from app.runs import Usage
 from memory_engine import Space
 from memory_engine.glyph import Kind, Verdict
+from memory_engine.plumbing import created_by_day
 
 DAYS = 30
 GROWTH_DAYS = 5 * 365
@@ -44,7 +44,7 @@ def trends(site: Site, space: Space) -> Trends:
         Chart("Reviews", days, {"reviews": reviews}, "No review is on record."),
         _findings(space, days),
         _cost(days, spent),
-        _growth(site, space, today),
+        _growth(space, today),
         sum(spent, Usage()),
     )
 
@@ -63,10 +63,10 @@ def _cost(days: list[date], spent: list[Usage]) -> Chart:
     return Chart("Model cost", days, {"dollars": prices}, empty, dollars, least_top=0.001)
 
 
-def _growth(site: Site, space: Space, today: date) -> Chart:
+def _growth(space: Space, today: date) -> Chart:
     """Code is left out, because each scan of a file dates its glyphs anew."""
     learned = {
-        name: {moment(day).date(): n for day, n in created_by_day(site.memory, space, kind).items()}
+        name: {moment(day).date(): n for day, n in created_by_day(space, kind).items()}
         for kind, name in _LEARNED.items()
     }
     first = min((day for counts in learned.values() for day in counts), default=today)

@@ -46,8 +46,10 @@ def test_findings_with_no_place_in_the_diff_go_to_the_summary(team, moved):
 
 def test_a_refused_position_moves_to_the_summary_and_the_others_appear_once(team, moved):
     team.gitlab.refuse_position("new.py", 2)
+    fix = Suggestion(first=2, last=2, code="second = 2")
     for _ in range(2):
-        show(team, moved, finding(1), finding(2), finding(3))
+        show(team, moved, finding(1), finding(2, suggestion=fix), finding(3))
+    assert "Suggested for line 2:\n\n```\nsecond = 2\n```" in team.summary(moved)
     assert [thread.line for thread in moved.threads] == [1, 3]
     assert "`new.py:2`" in team.summary(moved)
     assert moved.comments[0].edits == 0

@@ -218,9 +218,10 @@ def test_an_outage_is_sat_through_only_once(server, model, space):
     assert len(server.requests) <= 9
 
 
-def test_a_line_too_long_to_show_is_not_cut_in_silence(model, space):
-    result = review(adding({"app.js": "call(); " * 500}), space, model=model)
-    assert result.status == "partial"
+@pytest.mark.parametrize(("path", "status"), [("app.js", "partial"), ("icon.svg", "reviewed")])
+def test_a_line_too_long_to_show_is_not_cut_in_silence(model, space, path, status):
+    result = review(adding({path: "call(); " * 500}), space, model=model)
+    assert (result.status, "longest lines" in result.summary) == (status, True)
     assert "longest lines" in result.not_reviewed[0].reason
 
 

@@ -49,9 +49,9 @@ def test_a_missed_thumbs_down_and_its_removal_are_made_up_for(team, hours_pass):
     team.work(*missed_work(team))
     assert thread.resolved
 
-    hidden = team.gitlab.fail("GET", "award_emoji", 403, times=None)
-    assert missed_work(team) == []
-    hidden.release()
+    for status in (403, 500):
+        team.gitlab.fail("GET", "award_emoji", status)
+        assert missed_work(team) == []
     for each in [award, *thread.notes[0].awards[:1]]:
         thread.notes[0].revoke(each)
     team.work(*missed_work(team))

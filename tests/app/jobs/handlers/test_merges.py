@@ -1,10 +1,14 @@
+import json
+
 import pytest
 from msgspec.structs import replace
 
+from app.jobs.handlers.catch_up import catch_up_tasks
 from app.jobs.handlers.dispatch import handle
 from app.jobs.handlers.tasks import DistilTask, MergeTask
 from app.models import ModelError
 from app.sandbox import Role
+from app.sandbox.api.calls import Reply
 from memory_engine.code.git import Repository
 from memory_engine.plumbing import scanned
 from tests.support.models import Failure
@@ -74,6 +78,38 @@ def test_a_failed_distillation_loses_no_traces_and_can_be_retried(team, model):
     model.always = None
     handle(DistilTask(project=team.project.id, iid=1), team.context)
     assert team.lessons() == [RULE]
+
+
+def test_a_model_that_only_talks_nonsense_is_not_paid_for_ever(team, model):
+    model.always = "Hello!"
+    team.fix()
+    team.work(*catch_up_tasks(team.memory, 0))
+    assert (len(changes(team.space)), len(model.requests)) == (1, 6)
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_gitlab_that_offers_only_the_essentials(team, monkeypatch, status):
+    optional = "search|archive|emoji|hooks|statuses|compare|branches|commits|versions|raw|changes"
+    absent = {"web_url", "sha", "draft", "changes_count", "user_notes_count", "merged_at"}
+    absent |= {"updated_at", "a_mode", "b_mode", "collapsed", "position", "resolved_by", "system"}
+    respond = team.gitlab.respond
+
+    def sparsely(*request):
+        reply = respond(*request)
+        kept = json.loads(reply.body, object_hook=lambda o: {k: o[k] for k in o.keys() - absent})
+        return Reply(reply.status, json.dumps(kept).encode())
+
+    monkeypatch.setattr(team.gitlab, "respond", sparsely)
+    team.gitlab.fail("*", f"{optional}|merge_requests$", status, times=None)
+    team.configure(warm_start=5)
+    fix, request = team.fix(), team.open()
+    (thread,) = request.threads
+    assert f"[{TITLE}]({fix.web_url})" in thread.body
+    request.push({"refund.js": refund(CORRECT)})
+    team.work()
+    request.merge()
+    team.work(*catch_up_tasks(team.memory, 0))
+    assert (thread.resolved, team.space.standing(fix.landed).accepted) == (True, 1)
 
 
 def test_only_what_members_say_reaches_the_learner(team, model):

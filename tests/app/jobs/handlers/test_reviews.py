@@ -277,6 +277,15 @@ def test_a_thread_that_cannot_be_resolved_does_not_keep_the_summary_out_of_date(
     assert request.head[:8] in team.summary(request)
 
 
+def test_a_status_that_cannot_be_set_fails_the_job_only_after_the_review(team):
+    team.rules("gate: major")
+    team.gitlab.fail("POST", "/statuses/", 500, times=None)
+    request = team.project.open("Mean", {"sum.py": SUM})
+    with pytest.raises(GitLabError):
+        team.work()
+    assert request.head[:8] in team.summary(request)
+
+
 def test_a_retry_does_not_pay_the_model_again(team, model):
     model.findings = [DIVISION]
     team.gitlab.fail("POST", "/discussions$", 502)
@@ -316,6 +325,8 @@ def test_rule_files_reach_the_model(team, model):
 
 
 def test_a_broken_settings_file_is_named_in_the_summary(team):
+    proposal = team.summary(team.open({".precedent.yml": "gate: loud\n"}))
+    assert "After this change, .precedent.yml could not be used: gate" in proposal
     team.rules("max_comments: lots")
     assert "max_comments" in team.summary(team.open())
 

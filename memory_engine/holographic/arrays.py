@@ -28,7 +28,7 @@ def best(scores: Array, count: int) -> Array:
             tops = np.maximum.reduceat(scores, np.arange(0, len(scores), block))
         floor = np.partition(tops, -count)[-count]
     found = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
-    return found[np.argsort(-scores[found], kind="stable")[:count]]
+    return found[(-scores[found]).argsort(kind="stable")[:count]]
 
 
 def distinct(values: Array) -> Array:
@@ -102,7 +102,7 @@ class _Segment(NamedTuple):
         return _pack(np.repeat(self.keys, np.diff(self.starts)), self.rows, self.values)
 
     def locate(self, keys: Array) -> tuple[Array, Array]:
-        at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        at = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
         starts = self.starts[at]
         return starts, (self.starts[at + 1] - starts) * (self.keys[at] == keys)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from memory_engine.code.tokens import checksum
 from memory_engine.holographic import terms
-from memory_engine.holographic.arrays import Array, best
+from memory_engine.holographic.arrays import Array, distinct
 from memory_engine.holographic.substrate import Substrate
 
 # Checked with `python -m benchmarks.local search`, where half or twice of each does about as well.
@@ -16,12 +16,15 @@ _PATH_WEIGHT = 0.3
 _SPREAD = 0.3
 _SPREADING_FILES = 5
 
+_target = lru_cache(maxsize=2**14)(checksum)
+
 
 def file_factors(
     substrate: Substrate, rows: Array, scores: Array, keys: Array, weights: Array
 ) -> Array:
     """What their files' words and paths, and links to them, make of some scanned glyphs' scores."""
-    files, place = np.unique(substrate.files.values[rows], return_inverse=True)
+    files = distinct(of_row := substrate.files.values[rows])
+    place = files.searchsorted(of_row)
     paths = [substrate.paths[file] for file in files.tolist()]
     own = np.zeros(len(files))
     np.maximum.at(own, place, scores)
@@ -59,11 +62,12 @@ def _path_terms(path: str) -> frozenset[int]:
 
 def _linked(substrate: Substrate, paths: list[str], scores: Array) -> Array:
     """For each file, the share of the best files' score that imports or mentions it."""
-    leaders = best(scores, _SPREADING_FILES)
-    places = {checksum(path): place for place, path in enumerate(paths)}
+    leaders = np.argsort(-scores, kind="stable")[:_SPREADING_FILES]
+    places = {target: place for place, target in enumerate(map(_target, paths))}
     received = np.zeros(len(paths))
     for leader in leaders.tolist():
         targets = substrate.targets.get(substrate.rows.get(paths[leader], -1), ())
-        received[[places[target] for target in places.keys() & targets]] += scores[leader]
+        for target in places.keys() & targets:
+            received[places[target]] += scores[leader]
     shares: Array = received / scores[leaders].sum()
     return shares

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import reduce
 
 import numpy as np
 
@@ -41,13 +42,16 @@ def recall(
     if top_k < 1 or not substrates:
         return []
     words = terms.words(query)
-    counts = terms.count_terms(Counter(words + _respelled(substrates, words)))
-    keys, weights = weigh(substrates, counts)
-    cues = np.fromiter(terms.cues_offered(query), np.uint32)
+    counts = terms.count_terms(Counter(words))
+    keys, holders = _held(substrates, counts)
+    if near := _respelled(substrates, words, set(keys[holders == 0].tolist())):
+        counts = terms.count_terms(Counter(words + near))
+        keys, holders = _held(substrates, counts)
+    weights = _weights(substrates, counts, holders)
     found = [
         hit
         for substrate in substrates
-        for hit in _hits(substrate, keys, weights, cues, kinds, top_k, now)
+        for hit in _hits(substrate, query, keys, weights, kinds, top_k, now)
     ]
     # A rule about some code outranks the code that merely resembles the query.
     lead = 1.25 * max((hit.score for hit in found), default=0)
@@ -64,9 +68,9 @@ def recall(
 
 def _hits(
     substrate: Substrate,
+    query: str,
     keys: Array,
     weights: Array,
-    cues: Array,
     kinds: Collection[Kind],
     top_k: int,
     now: float,
@@ -79,32 +83,47 @@ def _hits(
         scores[scanned] *= file_factors(substrate, rows[scanned], scores[scanned], keys, weights)
     scores *= substrate.strengths(rows, now) ** _STRENGTH_POWER
     hits = {int(rows[at]): float(scores[at]) for at in best(scores, top_k).tolist()}
-    named = {
-        row: hits.get(row, float(every[row]))
-        for _, holders, _ in substrate.terms.runs(cues)
-        for row in holders.tolist()
-        if substrate.in_force(["lesson"])[row] and substrate.in_force(kinds)[row]
-    }
+    named = {row: hits.get(row, float(every[row])) for row in _naming(substrate, query, kinds)}
     return [_Hit(substrate, row, score, row in named) for row, score in (hits | named).items()]
+
+
+def _naming(substrate: Substrate, query: str, kinds: Collection[Kind]) -> list[int]:
+    """The lessons that name code which the query has."""
+    lessons = substrate.in_force(["lesson"])
+    if (kinds and "lesson" not in kinds) or not lessons.any():
+        return []
+    runs = substrate.terms.runs(np.fromiter(terms.cues_offered(query), np.uint32))
+    return [row for _, rows, _ in runs for row in rows.tolist() if lessons[row]]
 
 
 def weigh(
     substrates: Sequence[Substrate], counts: Mapping[int, float], power: int = 1
 ) -> tuple[Array, Array]:
     """The keys of some terms, and weights that make `Postings.total` their BM25 score."""
-    keys = np.fromiter(counts, np.uint32, len(counts))
-    holders = sum(substrate.terms.count(keys) for substrate in substrates)
+    keys, holders = _held(substrates, counts)
+    return keys, _weights(substrates, counts, holders, power)
+
+
+def _held(substrates: Sequence[Substrate], wanted: Collection[int]) -> tuple[Array, Array]:
+    """The keys of some terms, and how many glyphs have each."""
+    keys = np.fromiter(wanted, np.uint32, len(wanted))
+    return keys, reduce(np.add, [substrate.terms.count(keys) for substrate in substrates])
+
+
+def _weights(
+    substrates: Sequence[Substrate], counts: Mapping[int, float], holders: Array, power: int = 1
+) -> Array:
     others = np.maximum(sum(map(len, substrates)) - holders, 0)
     rarity = np.log1p((others + 0.5) / (holders + 0.5))
-    return keys, rarity**power * np.sqrt(np.fromiter(counts.values(), float, len(counts))) / 255
+    weights: Array = rarity**power * np.sqrt(np.fromiter(counts.values(), float, len(counts))) / 255
+    return weights
 
 
-def _respelled(substrates: Sequence[Substrate], words: list[str]) -> list[str]:
+def _respelled(substrates: Sequence[Substrate], words: list[str], unheld: set[int]) -> list[str]:
     """For words that no glyph has, the nearest that one has."""
-    long = [p for word in dict.fromkeys(words[:32]) for p in terms.parts(word) if len(p) > 4]
-    keys = np.array([(terms.terms_of(part) or (0,))[0] for part in long], np.uint32)
-    holders = np.sum([substrate.terms.count(keys) for substrate in substrates], axis=0)
-    unknown = [part for part, key, n in zip(long, keys, holders, strict=True) if key and not n]
+    odd = (w for w in dict.fromkeys(words[:32]) if unheld.intersection(terms.terms_of(w)))
+    long = (part for word in odd for part in terms.parts(word) if len(part) > 4)
+    unknown = [part for part in long if unheld.intersection(terms.terms_of(part)[:1])]
     return [near for part in unknown[:_MAX_RESPELLED] for near in _nearest(substrates, part)]
 
 

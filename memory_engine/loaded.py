@@ -53,11 +53,11 @@ class Loaded:
     ) -> Iterator[Substrate]:
         """For this thread alone, with every write so far by any process."""
         with self._lock:
-            if space not in self._held or for_review > self._held[space].substrate.for_review:
+            held = self._held.get(space)
+            if not held or (for_review and not held.substrate.for_review):
                 load = partial(self._glyphs, space)
-                self._held[space] = _Held(Substrate(space, load, for_review=for_review))
+                held = self._held[space] = _Held(Substrate(space, load, for_review=for_review))
             self._held.move_to_end(space)
-            held = self._held[space]
         with held.lock:
             if revision != held.revision:
                 self._catch_up(held)

@@ -8,9 +8,12 @@ from memory_engine import writes
 from memory_engine.glyph import Glyph, Kind
 from memory_engine.memory import Memory
 from memory_engine.space import Space
+from memory_engine.store import schema
 from memory_engine.store.merge import after, merge
 from memory_engine.store.records import Contents, Merged, ScannedFile
 from memory_engine.store.validation import key
+
+_DAY = 86_400
 
 
 def engine_of(memory: Memory) -> sa.Engine:
@@ -39,5 +42,9 @@ def replace_files(space: Space, files: Mapping[str, tuple[str, Sequence[Glyph]]]
 
 def created_by_day(space: Space, kind: Kind) -> dict[int, int]:
     """How many glyphs date from each day, by the Unix time at which it began."""
+    # SQLite may lack floor(), and PostgreSQL can't group by an expression that has parameters.
+    day = sa.literal_column(f"round(created / {_DAY} - 0.499999)", sa.Double)
     with space._reading() as rows:
-        return rows.created_by_day(kind)
+        select = rows.select(schema.glyphs, [day, sa.func.count()], schema.KEPT)
+        found = rows.connection.execute(select.where(schema.glyphs.c.kind == kind).group_by(day))
+        return {int(number) * _DAY: count for number, count in found}

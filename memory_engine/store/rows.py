@@ -19,7 +19,6 @@ from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, Sc
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 
 BATCH = 500
-_DAY = 86_400
 T = TypeVar("T", ScannedFile, Outcome, Mark)
 _REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
 _RAISE_REVISION = (
@@ -110,12 +109,6 @@ class Rows:
             for signature, glyph_id, created in self.connection.execute(select):
                 found.setdefault(signature, {})[glyph_id] = created
         return found
-
-    def created_by_day(self, kind: Kind) -> dict[int, int]:
-        # SQLite may lack floor(), and PostgreSQL can't group by an expression that has parameters.
-        day = sa.literal_column(f"round(created / {_DAY} - 0.499999)", sa.Double)
-        select = self.select(glyphs, [day, sa.func.count()], KEPT, glyphs.c.kind == kind)
-        return {int(n) * _DAY: count for n, count in self.connection.execute(select.group_by(day))}
 
     def counts(self) -> dict[Kind, int]:
         select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], KEPT)

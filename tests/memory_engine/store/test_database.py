@@ -6,11 +6,14 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from memory_engine import Memory, PrecedentError, StoreError
-from memory_engine.plumbing import engine_of
+from memory_engine import Glyph, Memory, PrecedentError, StoreError
+from memory_engine.plumbing import created_by_day, engine_of, replace_files
 from memory_engine.store.database import migrate
+from memory_engine.store.rows import BATCH
 from memory_engine.store.schema import metadata
 from tests.support.repos import change_of
+
+DAY = 86_400
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -53,13 +56,33 @@ def test_writers_that_start_together_lose_nothing(place):
         assert (memory.space().counts(), memory.space().mark("count")) == ({"lesson": 20}, 20)
 
 
-def test_patterns_of_another_encoder_are_rebuilt(place):
+def test_patterns_of_another_encoder_are_rebuilt_on_every_page(place):
+    names = [f"rule{number}x" for number in range(BATCH + 1)]
     with Memory(place) as memory:
-        memory.space().learn("Keep money in cents")
+        replace_files(memory.space(), {"a": ("1", [Glyph(n, "doc", "money") for n in names])})
         with engine_of(memory).begin() as connection:
             connection.execute(metadata.tables["glyphs"].update().values(encoder=-1, pattern=b"?"))
+    for _ in ("rebuilt", "as stored"):
+        with Memory(place) as memory:
+            assert {found.id for found in memory.space().recall("money", 2 * BATCH)} == set(names)
+
+
+def test_changes_are_counted_by_day_and_found_by_their_reverts(place):
+    steps = {DAY: ("1", "2"), 2 * DAY - 1: ("3", "4"), 2 * DAY: ("2", "1")}
     with Memory(place) as memory:
-        assert len(memory.space().recall("money")) == 1
+        space = memory.space()
+        for time, (old, new) in steps.items():
+            space.learn_changes([change_of("a.py", f"x = {old}\n", f"x = {new}\n", new, time=time)])
+        assert created_by_day(space, "change") == {DAY: 2, 2 * DAY: 1}
+        assert [glyph.text for glyph in space.glyphs(only="retired")] == ["2"]
+
+
+def test_a_recall_names_a_store_that_is_damaged(tmp_path):
+    with Memory(tmp_path / "memory.db") as memory:
+        with closing(sqlite3.connect(tmp_path / "memory.db", isolation_level=None)) as database:
+            database.execute("DROP TABLE spaces")
+        with pytest.raises(StoreError, match=r"memory\.db can't be used: no such table"):
+            memory.space().recall("money")
 
 
 @pytest.mark.parametrize(

@@ -91,12 +91,12 @@ def retirements(rows: Rows, landing: Sequence[Glyph]) -> tuple[Record, ...]:
 
 def scanned(path: str, glyphs: Sequence[Glyph], old: dict[str, Record], at: float) -> list[Record]:
     """A file's glyphs. Links that people added to them stay."""
-    records = []
+    records, stamps = [], dict.fromkeys(sorted(SCAN_FIELDS), at)
     for glyph in glyphs:
         earlier = old[glyph.id].glyph.links if glyph.id in old else ()
         links = (*glyph.links, *(link for link in earlier if link.label not in _SCANNED_LINKS))
         fresh = replace(glyph, path=path, created=at, links=tuple(dict.fromkeys(links)))
-        records.append(Record.written(checked(fresh), at, SCAN_FIELDS))
+        records.append(Record(checked(fresh), dict(stamps)))
     return records
 
 

@@ -25,10 +25,9 @@ _RAISE_REVISION = (
     "INSERT INTO spaces (name, revision) VALUES (?, 1) "
     "ON CONFLICT (name) DO UPDATE SET revision = spaces.revision + 1 RETURNING revision"
 )
-_ENTRIES = sa.select(
-    *glyphs.c["id", "kind", "path", "created", "used", "pinned", "state", "pattern", "encoder"]
-).where(
-    glyphs.c.space == sa.bindparam("space"), glyphs.c.id.in_(sa.bindparam("ids", expanding=True))
+_ENTRIES = (
+    "SELECT id, kind, path, created, used, pinned, state, pattern, encoder FROM glyphs "
+    "WHERE space = ? AND id IN ({})"
 )
 
 
@@ -116,12 +115,12 @@ class Rows:
 
     def written_after(self, revision: int) -> list[str]:
         """The ids of the glyphs that have changed since, oldest first."""
-        select = self.select(glyphs, [glyphs.c.created, glyphs.c.id], glyphs.c.revision > revision)
-        return [i for _, i in sorted(map(tuple, self.connection.execute(select).all()))]
+        query = "SELECT id FROM glyphs WHERE space = ? AND revision > ? ORDER BY created, id"
+        return list(self._plain(query, revision).scalars().all())
 
     def entries(self, ids: Sequence[str]) -> list[Entry]:
         """In the order given. A pattern that is out of date is made anew, and stored."""
-        rows = self.connection.execute(_ENTRIES, {"space": self.space, "ids": ids}).all()
+        rows = self._plain(_ENTRIES.format(",".join("?" * len(ids))), *ids).all()
         entries, stale = {}, []
         for glyph_id, kind, path, created, used, pinned, state, pattern, version in rows:
             active = state == ACTIVE
@@ -173,6 +172,11 @@ class Rows:
         rows = [(self.space, self.stamp, *value.values()) for value in values]
         self.connection.exec_driver_sql(for_driver(self.connection.engine, statement), rows)
         self.changed = True
+
+    def _plain(self, statement: str, *values: object) -> sa.CursorResult[Any]:
+        """Where building a statement would take longer than running it. The space comes first."""
+        statement = for_driver(self.connection.engine, statement)
+        return self.connection.exec_driver_sql(statement, (self.space, *values))
 
     def _records(self, condition: sa.ColumnElement[bool]) -> Iterator[Record]:
         for packed in self.connection.scalars(self.select(glyphs, [glyphs.c.record], condition)):

@@ -59,11 +59,12 @@ def parse(language: str, code: bytes) -> Node:
     parser = Parser(_grammar(language))
     if len(code) < _UNTIMED_BYTES:
         return parser.parse(code).root_node
-    deadline = time.thread_time() + MAX_PARSE_SECONDS
+    wall, cpu = time.monotonic() + MAX_PARSE_SECONDS, time.thread_time() + MAX_PARSE_SECONDS
     try:
         tree = parser.parse(
             lambda at, _: code[at : at + 4096],
-            progress_callback=lambda *_: time.thread_time() > deadline,
+            # The wall clock is never behind the CPU's, and far cheaper to read.
+            progress_callback=lambda *_: time.monotonic() > wall and time.thread_time() > cpu,
         )
     except ValueError:
         raise UnreadableError("too slow to parse") from None

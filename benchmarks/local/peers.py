@@ -17,7 +17,7 @@ from memory_engine.code.text import decode
 
 # Runs in a process of its own, since two releases of GLIA can't share one.
 _GLIA = """
-import json, pathlib, sys
+import json, pathlib, sys, time
 from glia.brain import GliaBrain
 from glia.scanner import Scanner
 brain = GliaBrain(workspace=pathlib.Path.cwd())
@@ -25,7 +25,7 @@ brain.init()
 Scanner(brain).scan()
 asked = json.load(sys.stdin)
 found = [[t["source"] for t in brain.recall(q, top_k=100)["threads"]] for q in asked]
-print(json.dumps({"found": found, "glyphs": brain.stats()["nodes"]}))
+print(json.dumps({"found": found, "glyphs": brain.stats()["nodes"], "cpu": time.process_time()}))
 """
 
 

@@ -1,69 +1,64 @@
 """The time of whole processes, and the size of the store."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from benchmarks.local import peers
+from benchmarks.speed.timing import Took, middle, timed
 
 REPEATS = 5
 QUESTION = "how are database connections closed after a request"
 
 
 def report(source: Path, glias: list[Path]) -> None:
+    """Times are medians: wall-clock, with CPU time in brackets."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(source, Path(scratch, "project"), symlinks=True))
-        store = folder / ".precedent" / "memory.db"
-
-        def precedent(*arguments: str) -> bytes:
-            command = [sys.executable, "-m", "app.cli", *arguments, "--repo", str(folder)]
-            return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-
-        def first_scan() -> None:
-            shutil.rmtree(store.parent, ignore_errors=True)
-            precedent("scan")
-
-        ours = _timed("scan", first_scan, 3)
-        glyphs = json.loads(precedent("stats", "--json"))["glyphs"]
-        print(f"  {glyphs:,} glyphs, {store.stat().st_size / glyphs:,.0f} bytes each")
-        _timed("scan, with no change", partial(precedent, "scan"))
-        _timed("recall", partial(precedent, "recall", QUESTION))
-        command = [sys.executable, "-m", "app.cli", "--help"]
-        _timed("--help", partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True))
-        shutil.rmtree(store.parent)
-        for installed in glias:
-            _beside_glia(installed, folder, ours)
+        print(f"scan: {middle([_first_scan(folder) for _ in range(REPEATS)])}")
+        glyphs = json.loads(_precedent("stats", "--json", "--repo", folder))["glyphs"]
+        _print_size(glyphs, folder / ".precedent")
+        commands = {
+            "scan, with no change": ("scan", "--repo", folder),
+            "recall": ("recall", QUESTION, "--repo", folder),
+            "--help": ("--help",),
+        }
+        for name, arguments in commands.items():
+            took = middle([timed(partial(_precedent, *arguments)) for _ in range(REPEATS)])
+            print(f"{name}: {took}", flush=True)
+        for number, installed in enumerate(glias):
+            copy = shutil.copytree(source, Path(scratch, str(number)), symlinks=True)
+            _beside_glia(installed, Path(copy), folder)
 
 
-def _beside_glia(installed: Path, folder: Path, ours: float) -> None:
-    done: dict = {}
-    name = f"{peers.glia_name(installed)} scan"
-    theirs = _timed(name, lambda: done.update(peers.run_glia(installed, folder, [])), 1)
-    size = sum(file.stat().st_size for file in (folder / ".glia").glob("memory.db*"))
-    print(f"  {done['glyphs']:,} glyphs, {size / done['glyphs']:,.0f} bytes each")
-    print(f"  Precedent takes {theirs / ours:.1f} times less CPU")
-    shutil.rmtree(folder / ".glia")
+def _precedent(*arguments: str | Path) -> bytes:
+    command = [sys.executable, "-m", "app.cli", *arguments]
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
 
 
-def _timed(name: str, run: Callable[[], object], repeats: int = REPEATS) -> float:
-    """Prints the least of each time, and returns that of the CPU."""
-    samples = []
-    for _ in range(repeats):
-        wall, cpu = time.perf_counter(), _children_cpu()
-        run()
-        samples.append((time.perf_counter() - wall, _children_cpu() - cpu))
-    wall, cpu = map(min, zip(*samples, strict=True))
-    print(f"{name:<24}{wall:7.2f} s wall {cpu:7.2f} s CPU", flush=True)
-    return cpu
+def _first_scan(folder: Path) -> Took:
+    shutil.rmtree(folder / ".precedent", ignore_errors=True)
+    return timed(partial(_precedent, "scan", "--repo", folder))
 
 
-def _children_cpu() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
+def _beside_glia(installed: Path, theirs: Path, ours: Path) -> None:
+    """We scan again and again while GLIA scans once, since a machine's speed drifts."""
+    samples, done = [], {}
+    with ThreadPoolExecutor(1) as pool:
+        glia = pool.submit(timed, lambda: done.update(peers.run_glia(installed, theirs, [])))
+        while not glia.done():
+            samples.append(_first_scan(ours))
+    # Here the CPU time of children is that of both, so GLIA gives its own and our last is dropped.
+    took, own = Took(glia.result().wall, done["cpu"]), middle(samples[:-1] or samples)
+    print(f"{peers.glia_name(installed)} scan: {took}, {took.over(own)} ours meanwhile, {own}")
+    _print_size(done["glyphs"], theirs / ".glia")
+
+
+def _print_size(glyphs: int, folder: Path) -> None:
+    size = sum(file.stat().st_size for file in folder.glob("memory.db*"))
+    print(f"  {glyphs:,} glyphs, {size / glyphs:,.0f} bytes each", flush=True)

@@ -131,7 +131,8 @@ class JobQueue:
         query = f"SELECT queue_name, count(*), min(at) FROM ({rows}) AS jobs GROUP BY 1"
         depths = {name: Depth() for name in WORKERS}
         # The inbox first: a job on its way from there may count twice, but is never missed.
-        for name, jobs, oldest in (*self._inbox.depths(), *self._select(query)):
+        counted: list[Sequence[Any]] = [*self._inbox.depths(), *self._select(query)]
+        for name, jobs, oldest in counted:
             depths[name].jobs += jobs
             depths[name].oldest_seconds = max(depths[name].oldest_seconds, time.time() - oldest)
         return depths

@@ -173,7 +173,7 @@ class Rows:
         self.connection.exec_driver_sql(for_driver(self.connection.engine, statement), rows)
         self.changed = True
 
-    def _plain(self, statement: str, *values: object) -> sa.CursorResult[Any]:
+    def _plain(self, statement: str, *values: object) -> sa.CursorResult[*tuple[Any, ...]]:
         """Where building a statement would take longer than running it. The space comes first."""
         statement = for_driver(self.connection.engine, statement)
         return self.connection.exec_driver_sql(statement, (self.space, *values))

@@ -79,8 +79,10 @@ class Service:
             self.jobs = JobQueue(settings)
             stack.callback(self.jobs.close)
             self.jobs.prepare()
-            self.event_thread = stack.enter_context(ThreadPoolExecutor(1, "events"))
+            self.event_thread = ThreadPoolExecutor(1, "events")
             """It keeps events in order, and no slow request can take it."""
+            # An event that a stuck database holds was never accepted, and must not delay the stop.
+            stack.callback(self.event_thread.shutdown, wait=False)
             self._ledger = Ledger(engine_of(self.memory)) if has_snapshots(settings) else None
             self.worker.start()
             self._stack = stack.pop_all()

@@ -1,4 +1,7 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
 
 from tests.support.servers import wait_for
 from tests.trials.story import (
@@ -33,6 +36,18 @@ def test_the_other_instance_finishes_a_killed_review(start, gitlab, project, pos
     print(f"Finished {time.monotonic() - killed_at:.1f} s after the kill")
     assert is_reviewed_once(request)
     assert not list(survivor.data_dir.glob("*.db"))
+
+
+def test_an_event_that_the_database_holds_does_not_delay_the_stop(start, project, postgres_url):
+    service = start(PRECEDENT_DATABASE_URL=postgres_url)
+    held = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'precedent_inbox'::regclass"
+    with ThreadPoolExecutor() as pool, psycopg.connect(postgres_url) as database:
+        database.execute("LOCK precedent_inbox IN SHARE MODE")
+        reply = pool.submit(service.send, break_rule(project).event.payload)
+        wait_for(lambda: database.execute(held).fetchone(), "the event to be held")
+        service.process.terminate()
+        wait_for(lambda: service.process.poll() is not None, "the stop")
+        assert reply.result().is_server_error
 
 
 def test_one_command_moves_an_installation(start, gitlab, project, postgres_url, precedent):

@@ -44,14 +44,12 @@ class Inbox:
 
     def batches(self) -> Iterator[dict[int, Job]]:
         """The jobs by number, oldest first. They stay until they are removed."""
-        page, last = sa.select(_row.number, _row.job).order_by(_row.number).limit(BATCH), 0
-        while True:
-            with self._engine.connect() as connection:
-                rows = connection.execute(page.where(_row.number > last)).all()
-            if not rows:
-                return
-            yield {number: Job.model_validate_json(job) for number, job in rows}
-            last = rows[-1].number
+        # In one read. PostgreSQL can show a number after a higher one, and pages would pass it by.
+        with self._engine.connect() as connection:
+            rows = connection.execute(sa.select(_row.number, _row.job).order_by(_row.number)).all()
+        for start in range(0, len(rows), BATCH):
+            batch = rows[start : start + BATCH]
+            yield {number: Job.model_validate_json(job) for number, job in batch}
 
     def remove(self, numbers: Iterable[int]) -> None:
         with self._engine.connect() as connection:

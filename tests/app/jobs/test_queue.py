@@ -52,6 +52,26 @@ def test_workers_that_admit_at_once_keep_the_order_and_double_nothing(queue):
     assert ids(queue) == [task.key for task in notes]
 
 
+@pytest.mark.parametrize("queue", ["postgres"], indirect=True)
+def test_an_event_that_was_slow_to_be_written_stays_before_a_later_one(queue):
+    slow, other, later = (NoteTask(project=1, iid=1, note=note) for note in range(3))
+    write = "INSERT INTO precedent_inbox (queue, accepted_at, job) VALUES ('live', 0, %s)"
+    with queue.engine.connect() as another_instance:
+        another_instance.exec_driver_sql(write, (Job.of(slow).model_dump_json(),))
+        queue.enqueue(other)
+
+        def add_after_both_are_accepted(job):
+            del queue.add
+            another_instance.commit()
+            queue.enqueue(later)
+            return queue.add(job)
+
+        queue.add = add_after_both_are_accepted
+        queue.admit()
+    queue.admit()
+    assert ids(queue) == [other.key, slow.key, later.key]
+
+
 def test_a_later_releases_job_waits_and_holds_up_no_other(queue):
     class Later(MergeTask):
         kind: str = "later"

@@ -19,6 +19,7 @@ _THANKS = re.compile(
     r"(\W*\b(thanks|thank you|thx|(good|nice) catch|fixed|done|ok|okay|got it)\b)+[^\w?]*", re.I
 )
 _FINDING_ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID},}}\b")
+_FINDING_IDS = re.compile(rf"(?:{_FINDING_ID.pattern}(?:[ `,&]|\band\b)*)+")
 _QUESTION = re.compile(r"(when|why|how|what|who|where)\b[^.]*\?")
 
 _QUOTED = re.compile(
@@ -48,7 +49,9 @@ def parse_command(body: str, username: str) -> Command | None:
 
 
 def finding_ids(text: str) -> list[str]:
-    return _FINDING_ID.findall(text.casefold())
+    """Only the first list of them. What follows may name a finding in order to keep it."""
+    listed = _FINDING_IDS.search(without_quotes(text).casefold())
+    return _FINDING_ID.findall(listed[0]) if listed else []
 
 
 def without_quotes(body: str) -> str:

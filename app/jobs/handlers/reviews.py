@@ -12,6 +12,7 @@ from app.jobs.handlers.progress import Progress
 from app.jobs.handlers.rejections import take_rejections
 from app.jobs.handlers.settings import noting_proposal, project_settings
 from app.jobs.handlers.tasks import ReviewTask
+from app.learner import raised_fingerprints
 from app.reviewer import ProjectSettings, Review, review
 from app.reviewer.summary import has_overflow
 from memory_engine import Change, Space
@@ -52,8 +53,10 @@ def review_now(
         return
     settings = project_settings(request)
     if not asked and (progress.paused or (request.info.is_draft and not settings.drafts)):
-        if progress.paused and settings.gate and settings.mode == "comment":
-            report_pause(request, progress.standing, settings.gate)
+        if progress.paused and settings.gate and settings.mode != "shadow":
+            shown = raised_fingerprints(space, request.name)  # Not those of a held review.
+            standing = [finding for finding in progress.standing if finding.fingerprint in shown]
+            report_pause(request, standing, settings.gate)
         progress.passed_over = "paused" if progress.paused else "draft"
         _save(progress, request, space)
         return

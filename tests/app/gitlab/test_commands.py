@@ -1,6 +1,6 @@
 import pytest
 
-from app.gitlab.commands import parse_command
+from app.gitlab.commands import finding_ids, parse_command
 
 
 @pytest.mark.parametrize(
@@ -42,3 +42,16 @@ from app.gitlab.commands import parse_command
 )
 def test_reading_a_note(body, expected):
     assert parse_command(body, "bot") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("findings `aaaaaaaa`, BBBBBBBB and cccccccc", "abc"),
+        ("aaaaaaaa, but bbbbbbbb is right", "a"),
+        ("aaaaaaaa. bbbbbbbb is right", "a"),
+        ("> Say `@bot reject bbbbbbbb`\n\naaaaaaaa", "a"),
+    ],
+)
+def test_a_rejection_names_only_its_first_list_of_ids(text, named):
+    assert finding_ids(text) == [letter * 8 for letter in named]

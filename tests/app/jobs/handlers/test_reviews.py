@@ -371,6 +371,25 @@ def test_a_pause_gets_past_an_unfinished_review_but_not_past_a_finding(team, mod
     assert (statuses[-1]["sha"], "paused" in statuses[-1]["description"]) == (request.head, True)
 
 
+@pytest.mark.parametrize(
+    ("line", "released", "states"),
+    [
+        (CORRECT, True, ["failed", "skipped"]),
+        (MISTAKE, True, ["failed", "failed"]),
+        (MISTAKE, False, ["skipped"]),
+    ],
+)
+def test_a_pause_goes_by_what_was_released(team, model, line, released, states):
+    team.rules("gate: major\nmode: approve")
+    team.fix()
+    model.always = Failure(400)
+    request = team.open({"refund.js": refund(line)})
+    if released:
+        team.work(release(team.space, request.iid))
+    team.say(request, "pause")
+    assert [status["status"] for status in team.project.statuses] == states
+
+
 def test_asking_again_reads_the_rest_of_a_change_that_was_too_large(team, model, monkeypatch):
     monkeypatch.setattr("app.reviewer.reviewing.MAX_PARTS", 1)
     request = team.open({"a.py": numbered(300, "a"), "b.py": numbered(300, "b")})

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -19,13 +21,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+# What a terminal, a proxy, a git hook, a pipeline or a cloud account sets for our libraries.
+AMBIENT = re.compile(
+    r"COLUMNS|LINES|TERMINAL_WIDTH|\w+_COLORS?|TTY_\w+|GITHUB_ACTIONS|\w+_PROXY"
+    r"|GIT_(DIR|WORK_TREE|INDEX_FILE)|(CI|OTEL|AWS|GOOGLE|GEMINI|OPENAI|ANTHROPIC)_\w+",
+    re.IGNORECASE,
+)
 
 
 @pytest.fixture(autouse=True, scope="session")
 def _isolated(tmp_path_factory):
     """Keep the developer's settings out, and hold child processes to loopback too."""
     escapes = tmp_path_factory.mktemp("network") / "escapes"
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.MonkeyPatch.context() as patch:
+        for name in filter(AMBIENT.fullmatch, list(os.environ)):
+            patch.delenv(name)
         for field in Settings.model_fields.values():
             patch.delenv(field.alias, raising=False)
         for name, value in ENVIRONMENT.items():

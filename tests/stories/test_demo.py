@@ -35,7 +35,9 @@ def test_it_tells_the_story_and_touches_nothing_of_the_users(checkout, scratch):
                 shown += line
             address, token = (line.split()[-1] for line in shown.splitlines()[-2:])
             headers = {"Authorization": f"Bearer {token}"}
-            stats = httpx.get(f"{address}stats", headers=headers, trust_env=False).json()
+            stats = httpx.get(
+                f"{address}stats", headers=headers, trust_env=False, timeout=90
+            ).json()
         finally:
             demo.terminate()
 

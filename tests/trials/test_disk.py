@@ -1,6 +1,6 @@
 import resource
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -20,7 +20,8 @@ def test_a_full_disk_is_a_clear_error_and_damages_nothing(start, gitlab, project
 
     def allow_files_of(size):
         for pid in processes:
-            resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+            with suppress(ProcessLookupError):  # A worker that can't record a job ends itself.
+                resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     allow_files_of(0)
     hang.release()

@@ -54,9 +54,9 @@ def test_a_post_whose_reply_is_lost_is_not_repeated(service, gitlab, project, en
 
 def test_a_retry_keeps_its_place_before_later_events(service, gitlab, project):
     gitlab.fail("POST", "/discussions$", 500, times=2)
-    request = accepted(service, break_rule(project))
+    request = break_rule(project)
     question = request.comment(f"@{gitlab.bot.username} help", by=gitlab.maintainer)
-    assert service.send(gitlab.events[-1].payload).status_code == 202
+    assert [service.send(event.payload).status_code for event in gitlab.events[-2:]] == [202, 202]
     service.settle()
     answer = question.notes[1]
     assert len(request.threads) == 1

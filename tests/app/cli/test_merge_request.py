@@ -99,7 +99,6 @@ def test_a_rejection_is_not_lost_when_its_acknowledgement_is_retried(team, repea
         ("", "needs the merge request's URL"),
     ],
 )
-def test_a_wrong_address_is_explained(team, monkeypatch, url, cause):
-    monkeypatch.delenv("CI_MERGE_REQUEST_IID", raising=False)
+def test_a_wrong_address_is_explained(team, url, cause):
     with pytest.raises(PrecedentError, match=cause):
         review(team, url.format(gitlab=team.gitlab.url))

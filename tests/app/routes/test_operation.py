@@ -42,6 +42,8 @@ def test_metrics_show_the_queue_and_the_requests(service, gitlab, project):
     hang = gitlab.hang("GET", f"/projects/{project.id}/merge_requests")
     service.send(project.open("Add a cart", CART).event.payload)
     wait_for(hang.reached.is_set, "the review to start")
+    # On its way from the inbox, a job counts twice for a moment.
+    wait_for(lambda: service.stats()["jobs"]["pending"] == 1, "the inbox to be empty")
     waiting = samples(service)
     hang.release()
     service.settle()
@@ -55,6 +57,7 @@ def test_metrics_show_the_queue_and_the_requests(service, gitlab, project):
 
 def test_every_log_line_is_json_for_cloud_logging(service):
     service.stats()
+    wait_for(lambda: "GET /stats 200" in service.log(), "the line, which follows the reply")
     lines = [json.loads(line) for line in service.log().splitlines()]
     assert all({"severity", "time", "message"} <= line.keys() for line in lines)
     assert any(line.get("httpRequest", {}).get("requestUrl") == "/stats" for line in lines)

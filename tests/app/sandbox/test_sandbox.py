@@ -38,7 +38,9 @@ def mr(project):
 def api(gitlab):
     headers = {"PRIVATE-TOKEN": gitlab.token}
     url = f"{gitlab.url}/api/v4"
-    with httpx.Client(base_url=url, headers=headers, verify=False, trust_env=False) as client:
+    with httpx.Client(
+        base_url=url, headers=headers, verify=False, trust_env=False, timeout=90
+    ) as client:
         yield client
 
 
@@ -211,9 +213,10 @@ def test_a_merge_requests_link_leads_somewhere(mr, api):
 def test_faults_strike_once(gitlab, mr, api):
     gitlab.fail("GET", "/diffs$", 429, retry_after=7)
     assert api.get(f"{MR}/diffs").headers["Retry-After"] == "7"
-    gitlab.hang("GET", "/diffs$")
+    hang = gitlab.hang("GET", "/diffs$")
     with pytest.raises(httpx.ReadTimeout):
-        api.get(f"{MR}/diffs", timeout=0.05)
+        api.get(f"{MR}/diffs", timeout=httpx.Timeout(90, read=0.05))
+    assert hang.reached.wait(90)
     assert api.get(f"{MR}/diffs").status_code == 200
     gitlab.lose_reply("POST", "/notes$")
     with pytest.raises(httpx.RemoteProtocolError):

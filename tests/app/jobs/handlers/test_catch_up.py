@@ -11,7 +11,8 @@ from tests.support.team import AFTER, CORRECT, MISTAKE, TITLE, payment, refund
 
 @pytest.fixture
 def hours_pass(team):
-    passed = []
+    """From the start of an hour, so that no round's turn or key ends by chance."""
+    passed = [-time.time() / 3600 % 1]
     team.gitlab.clock = team.memory.clock = lambda: time.time() + 3600 * sum(passed)
     return passed.append
 

@@ -122,6 +122,8 @@ class Match:
     """Certain enough to say with no model. The others are for a model to judge."""
     score: float
     precedents: tuple[Precedent, ...]
+    grave: bool = True
+    """The evidence speaks of a defect. Otherwise it shows only that like code was changed."""
 
 
 @dataclass(frozen=True, slots=True)

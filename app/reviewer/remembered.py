@@ -14,10 +14,14 @@ MAX_PRECEDENTS = 3
 MAX_REPEATS = 3
 """Findings from one precedent. Its other lines are only listed."""
 
-_OPENINGS = {
+_GRAVE = {
     "undoes": "This undoes the fix in {source}",
     "repeats": "This repeats a mistake that was fixed in {source}",
     "breaks": "This breaks a lesson",
+}
+_MILD = _GRAVE | {
+    "undoes": "Check that this is meant to take back {source}",
+    "repeats": "Check whether this line needs the edit that like code got in {source}",
 }
 
 
@@ -51,12 +55,13 @@ def _sure_findings(case: Case) -> Iterator[tuple[Finding, Place]]:
 
 def _finding(match: Match, place: Place) -> Finding:
     first = match.precedents[0]
-    opening = _OPENINGS[match.relation].format(source=first.source or first.id[:8])
+    openings = _GRAVE if match.grave else _MILD
+    opening = openings[match.relation].format(source=first.source or first.id[:8])
     return Finding(
         path=place.path,
         line=place.line,
         side=place.side,
-        severity="major",
+        severity="major" if match.grave else "minor",
         message=f"{opening}: {clip(' '.join(first.text.split()), 300)}",
         origin="memory",
         precedents=list(match.precedents[:MAX_PRECEDENTS]),

@@ -10,9 +10,10 @@ from unittest import mock
 import typer
 
 from benchmarks.quality import ablation, scoring
-from benchmarks.quality.corpus import Corpus
+from benchmarks.quality.corpus import WINDOW, YOUNG, Corpus
 from benchmarks.quality.evidence import Evidence, Replay, gather
 from benchmarks.quality.fitting import rank
+from benchmarks.quality.renamed import shortlisted
 from memory_engine.holographic import features
 from memory_engine.holographic.weights import LESSON
 
@@ -35,8 +36,13 @@ def measure(clones: Clones, keep: Keep = None, peer: bool = True, undo: bool = T
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     with _folder(keep) as folder:
         for corpus in map(Corpus, clones):
-            reviews = scoring.backtest(corpus, folder / f"{corpus.name}.jsonl")
+            reviews = scoring.backtest(
+                corpus, WINDOW, corpus.scored, folder / f"{corpus.name}.jsonl"
+            )
+            latest = corpus.commits[-YOUNG:]
+            young = scoring.backtest(corpus, YOUNG, latest, folder / f"{corpus.name}-young.jsonl")
             scores = {"Precedent": scoring.score(corpus, reviews)}
+            scores["Precedent"].update(scoring.alarms("young", young.values()))
             if undo:
                 (replay := Replay()).learn(corpus.changes)
                 scores["Precedent"].update(scoring.score_undoing(corpus, replay))
@@ -68,9 +74,17 @@ def binding(clones: Clones) -> None:
     with mock.patch.object(features, "_bind", lambda _, second: second):
         for corpus in map(Corpus, clones):
             corpus.scored = {repeat.offender for repeat in corpus.repeats}
-            corpus.ordinary, corpus.large, corpus.citations = [], set(), {}
+            corpus.citations = {}
             ranks = [rank(case, LESSON) for case in gather(corpus, young=0).repeats]
             print(f"{corpus.name}: {sum(r <= ablation.TOP for r in ranks)} of {len(ranks)}")
+
+
+@cli.command()
+def sweep(clones: Clones) -> None:
+    """Put back lines that were once edited, with other variables, and look for their sites."""
+    for corpus in map(Corpus, clones):
+        (replay := Replay()).learn(corpus.changes)
+        print(f"{corpus.name}: {dict(shortlisted(replay))}", flush=True)
 
 
 @cli.command()

@@ -23,7 +23,7 @@ def _ranks(
     projects: Projects, cases: Callable[[Evidence], list[Labelled]], names: Sequence[str]
 ) -> np.ndarray:
     found = []
-    for left_out, rest in _folds(projects):
+    for left_out, rest in _folds([project for project in projects if cases(project)]):
         weights = fit_ranking((case for project in rest for case in cases(project)), names)
         found += [rank(case, weights) for case in cases(left_out)]
     return np.array(found)
@@ -40,7 +40,16 @@ def repeats(projects: Projects, names: Sequence[str]) -> str:
 
 
 def catches(projects: Projects, names: Sequence[str]) -> str:
-    return str(alarms((one, fit_sureness(rest, names)) for one, rest in _folds(projects)))
+    def trials() -> Iterator[tuple[Evidence, Weights]]:
+        for left_out, rest in _folds(projects):
+            rescore(projects, _fit_lesson(rest))
+            yield left_out, fit_sureness(rest, names)
+
+    return str(alarms(trials()))
+
+
+def _fit_lesson(projects: Projects) -> Weights:
+    return fit_ranking((case for project in projects for case in project.repeats), list(LESSON))
 
 
 def rescore(projects: Projects, lesson: Weights) -> None:
@@ -61,8 +70,7 @@ def _unswept(project: Evidence) -> Evidence:
 
 def report(projects: Projects) -> None:
     print("HISTORY =", fit_ranking((c for p in projects for c in p.citations), list(HISTORY)))
-    lesson = fit_ranking((case for project in projects for case in project.repeats), list(LESSON))
-    print("LESSON =", lesson)
+    print("LESSON =", lesson := _fit_lesson(projects))
     rescore(projects, lesson)
     print("SURE =", fit_sureness(projects, list(SURE)))
     for measure, weights in ((cited, HISTORY), (repeats, LESSON), (catches, SURE)):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +13,13 @@ from memory_engine.code.git import Repository
 
 WINDOW = 8000
 ORDINARY, CITING, SAME_SIZED = 200, 300, 5
+YOUNG = 200
+"""The latest commits are also replayed from an empty memory, as a new user would see them."""
 
 _LABELS = [json.loads(line) for line in Path(__file__).with_name("repeats.jsonl").open()]
 LABELLED = {label["repo"].rpartition("/")[2]: label["head"] for label in _LABELS}
 """Each labelled project's folder name, and the commit where its window ends."""
+_SIZES = sorted({label["offender"]: label["added"] for label in _LABELS}.values())
 
 
 class Repeat(NamedTuple):
@@ -66,14 +70,29 @@ class Corpus:
         return self.commits[-10 * ORDINARY :: 10]
 
     @cached_property
+    def earlier(self) -> list[str]:
+        """As many commits from before those, when memory was smaller."""
+        before = self.commits[YOUNG : -10 * ORDINARY]
+        return before[:: max(len(before) // ORDINARY, 1)][:ORDINARY]
+
+    @cached_property
     def large(self) -> set[str]:
-        """For each offender, the commits of the later half that are nearest in added lines."""
-        offenders = {repeat.offender for repeat in self.repeats}
-        stats = self._log("", "-m", "-M", "--shortstat") if offenders else {}
+        """For each offender, the commits of the later half that are nearest in added lines.
+
+        A project with no labels takes every third size among the other projects' offenders.
+        """
+        stats = self._log("", "-m", "-M", "--shortstat")
         added = {c: int(next(iter(re.findall(r"(\d+) insert", s)), 0)) for c, s in stats.items()}
+        offenders = {repeat.offender for repeat in self.repeats}
+        sizes = [added[commit] for commit in offenders] or _SIZES[1::3]
         others = [c for c in self.commits[len(self.commits) // 2 :] if c not in offenders]
-        nearest = (sorted(others, key=lambda c: abs(added[c] - added[one])) for one in offenders)
+        nearest = (sorted(others, key=lambda c: abs(added[c] - size)) for size in sizes)
         return {commit for ranked in nearest for commit in ranked[:SAME_SIZED]}
+
+    @property
+    def samples(self) -> dict[str, Collection[str]]:
+        """The changes whose alarms are counted."""
+        return {"ordinary": self.ordinary, "earlier": self.earlier, "large": self.large}
 
     @cached_property
     def citations(self) -> dict[str, set[str]]:
@@ -90,7 +109,8 @@ class Corpus:
 
     @cached_property
     def scored(self) -> set[str]:
-        return {*self.ordinary, *self.large, *self.citations, *(r.offender for r in self.repeats)}
+        offenders = (repeat.offender for repeat in self.repeats)
+        return {*self.ordinary, *self.earlier, *self.large, *self.citations, *offenders}
 
     def _log(self, shown: str, *options: str) -> dict[str, str]:
         walk = ("log", "--first-parent", "--reverse", f"-{WINDOW}", f"--format=%x00%H{shown}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from benchmarks.quality.corpus import Corpus, Repeat
+from benchmarks.quality.corpus import YOUNG, Corpus, Repeat
 from memory_engine import Change, Glyph, writes
 from memory_engine.holographic.arrays import Array
 from memory_engine.holographic.encoder import encode
@@ -16,9 +16,7 @@ from memory_engine.holographic.probe import Probe
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.holographic.weights import HISTORY, Signals, combine
 
-YOUNG = 200
-"""The latest commits are also replayed from an empty memory, as a new user would see them."""
-_CHECKED, _HISTORY = 150, 300
+_HISTORY = 300
 
 
 @dataclass
@@ -34,7 +32,7 @@ class Labelled:
 @dataclass
 class Reviewed:
     kinds: set[str]
-    """Any of `ordinary`, `large` and `young`."""
+    """Any of `ordinary`, `earlier`, `large` and `young`."""
     checked: Signals
     undoes: bool
 
@@ -92,8 +90,8 @@ def gather(corpus: Corpus, young: int = YOUNG) -> Evidence:
             found.citations.append(Labelled(taken(past.whole, kept), right, right))
         for repeat in (repeat for repeat in corpus.repeats if repeat.offender == commit):
             found.repeats.append(_labelled(past.pairs, repeat, probe, replay))
-            found.catches.append(_labelled(past.checked(_CHECKED), repeat, probe, replay))
-        sets = {"ordinary": corpus.ordinary, "large": corpus.large}
+            found.catches.append(_labelled(past.checked(), repeat, probe, replay))
+        sets = {"ordinary": corpus.ordinary, "earlier": corpus.earlier, "large": corpus.large}
         if kinds := {kind for kind, commits in sets.items() if commit in commits}:
             found.reviews.append(_reviewed(past, kinds))
     replay, start = Replay(), max(len(corpus.commits) - young, 0)

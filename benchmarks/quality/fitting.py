@@ -1,5 +1,6 @@
 """Fit the weights, and see what they and each signal are worth on a project left out."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,16 +11,14 @@ from scipy.special import expit
 from benchmarks.quality.evidence import Evidence, Labelled
 from memory_engine.holographic import verdicts
 from memory_engine.holographic.arrays import Array
-from memory_engine.holographic.past import CHECKED_PAIRS, taken
+from memory_engine.holographic.past import taken
 from memory_engine.holographic.weights import Signals, combine
 
 Weights = dict[str, float]
 Projects = Sequence[Evidence]
 
-ALARM_LIMITS = {"ordinary": 0.043, "large": 0.086, "young": 0.04}
+ALARM_LIMITS = {"ordinary": 0.04, "earlier": 0.048, "large": 0.085, "young": 0.04}
 """Below what is promised, to leave room for projects that the weights have not seen."""
-_MARGIN = 0.6
-"""More room, in log-odds: without it, projects in other languages alarmed too often."""
 _SHRINKAGE = 2.0
 
 
@@ -91,7 +90,7 @@ def fit_sureness(projects: Projects, names: Sequence[str]) -> Weights:
         for project in projects
         for case in project.catches
     ]
-    reviews = [review for project in projects for review in project.reviews]
+    reviews = [review for project in projects for review in project.reviews if not review.undoes]
     others = [taken(review.checked, verdicts.admissible(review.checked)) for review in reviews]
     real, others = ([bag for bag in side if len(bag["one"])] for side in (real, others))
     bags, wanted = Bags(real + others, names), np.arange(len(real + others)) < len(real)
@@ -100,32 +99,32 @@ def fit_sureness(projects: Projects, names: Sequence[str]) -> Weights:
     def loss(weights: Array) -> tuple[float, Array]:
         odds, shares = bags.soft_maximum(2 * bags.matrix @ weights[:-1])
         odds = odds / 2 + weights[-1]
-        error, shrunk = worth * (expit(odds) - wanted), 4 * _SHRINKAGE * weights[:-1]
+        error, shrunk = worth * (expit(odds) - wanted), _SHRINKAGE * weights[:-1]
         slope = np.append((error[bags.owner] * shares) @ bags.matrix + shrunk, error.sum())
-        return worth @ np.logaddexp(0, np.where(wanted, -odds, odds)) + shrunk @ weights[
-            :-1
-        ] / 2, slope
+        misfit = worth @ np.logaddexp(0, np.where(wanted, -odds, odds))
+        return misfit + shrunk @ weights[:-1] / 2, slope
 
     weights = bags.weights(_minimum(loss, len(names) + 1)[:-1])
     return weights | {"one": _boldest(projects, weights)}
 
 
 def _boldest(projects: Projects, weights: Weights) -> float:
-    """The largest constant that keeps every kind of change within its limit of alarms."""
-    lowest = -np.inf
-    for kind, limit in ALARM_LIMITS.items():
-        tops = [
-            np.inf
-            if review.undoes or verdicts.textbook(review.checked).any()
-            else combine(weights, review.checked)[verdicts.admissible(review.checked)].max(
-                initial=-99
-            )
-            for project in projects
-            for review in project.reviews
-            if kind in review.kinds
-        ]
-        lowest = max(lowest, sorted(tops, reverse=True)[int(limit * len(tops))])
-    return -round(float(lowest) + 0.01 + _MARGIN, 2)
+    """The largest constant that keeps every kind of change within its limit of alarms.
+
+    Projects with no labels are held to the limits by themselves: they stand for unseen ones.
+    """
+    tops: dict[tuple[bool, str], list[float]] = defaultdict(list)
+    for project in projects:
+        for review in project.reviews:
+            odds = combine(weights, review.checked)[verdicts.admissible(review.checked)]
+            anyway = review.undoes or verdicts.textbook(review.checked).any()
+            for kind in review.kinds:
+                tops[bool(project.repeats), kind].append(99 if anyway else odds.max(initial=-99))
+    bars = (
+        np.quantile(odds, 1 - ALARM_LIMITS[kind], method="higher")
+        for (_, kind), odds in tops.items()
+    )
+    return -round(float(max(bars)) + 0.01, 2)
 
 
 def alarms(trials: Iterable[tuple[Evidence, Weights]]) -> Alarms:
@@ -133,7 +132,7 @@ def alarms(trials: Iterable[tuple[Evidence, Weights]]) -> Alarms:
     for project, weights in trials:
         for case in project.catches:
             found = case.placed & verdicts.sure(case.signals, weights)
-            caught += bool(found[:CHECKED_PAIRS].any())
+            caught += bool(found.any())
         for review in project.reviews:
             for kind in review.kinds:
                 reviewed[kind] += 1

@@ -13,7 +13,7 @@ from pathlib import Path
 import bm25s
 import numpy as np
 
-from benchmarks.quality.corpus import WINDOW, Corpus
+from benchmarks.quality.corpus import Corpus
 from benchmarks.quality.evidence import Replay
 from benchmarks.quality.undone import undone_fixes
 from memory_engine import Change
@@ -26,15 +26,15 @@ _WORD = re.compile(r"[A-Za-z_]\w+")
 _PART = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+")
 
 
-def backtest(corpus: Corpus, saved: Path) -> Reviews:
+def backtest(corpus: Corpus, last: int, only: Collection[str], saved: Path) -> Reviews:
     if not saved.exists():
-        with tempfile.NamedTemporaryFile("w") as only:
-            print(*corpus.scored, sep="\n", file=only, flush=True)
+        with tempfile.NamedTemporaryFile("w") as wanted:
+            print(*only, sep="\n", file=wanted, flush=True)
             command = [sys.executable, "-m", "app.cli", "backtest", corpus.head, "--json"]
-            command += ["--repo", str(corpus.folder), "--last", str(WINDOW), "--diff-only"]
+            command += ["--repo", str(corpus.folder), "--last", str(last), "--diff-only"]
             variables = {**os.environ, "PRECEDENT_PROVIDER": "none"}
             saved.write_bytes(
-                subprocess.check_output([*command, "--only", only.name], env=variables)
+                subprocess.check_output([*command, "--only", wanted.name], env=variables)
             )
     return {review["commit"]: review for review in map(json.loads, saved.read_text().splitlines())}
 
@@ -81,10 +81,14 @@ def score(corpus: Corpus, reviews: Reviews) -> Counter[str]:
         count("caught", any(_rank(finding["precedents"], repeat.fixes) <= 3 for finding in placed))
     for commit, named in corpus.citations.items():
         count("cited", 1 / _rank(reviews[commit]["history"], named))
-    for measure, commits in (("ordinary", corpus.ordinary), ("large", corpus.large)):
-        for commit in commits:
-            count(measure, bool(reviews[commit]["findings"]))
+    for measure, commits in corpus.samples.items():
+        total.update(alarms(measure, [reviews[commit] for commit in commits]))
     return total
+
+
+def alarms(measure: str, reviews: Collection[dict]) -> dict[str, int]:
+    alarmed = sum(bool(review["findings"]) for review in reviews)
+    return {measure: alarmed, f"of {measure}": len(reviews)}
 
 
 def score_undoing(corpus: Corpus, replay: Replay) -> Counter[str]:

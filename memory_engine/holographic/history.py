@@ -3,7 +3,7 @@
 import numpy as np
 
 from memory_engine.code.tokens import checksum, squeeze
-from memory_engine.holographic.arrays import Array, distinct, firsts
+from memory_engine.holographic.arrays import Array, firsts
 from memory_engine.holographic.changes import Changes
 from memory_engine.holographic.encoder import ERASED, file_mark
 from memory_engine.holographic.probe import Probe
@@ -12,7 +12,9 @@ from memory_engine.holographic.substrate import Substrate
 from memory_engine.holographic.weights import Signals
 
 _COMMON = 100
-"""A line or feature that more changes than this wrote tells nothing of who wrote this one."""
+"""A line that more changes than this wrote tells nothing of who wrote this one."""
+_LATELY = 30
+"""Recency is half spent after this many changes. It is bounded, since some teams cite old work."""
 
 
 def ages(substrate: Substrate) -> Array:
@@ -36,14 +38,9 @@ def signals(substrate: Substrate, probe: Probe, age: Array) -> Signals:
     return {
         "words": words(probe.terms),
         "changed words": words(probe.changed_terms),
-        "changed code": _share(_shared_features(changes, probe)),
-        "wrote": _share(_last_to_touch(changes, probe, "-", age)),
-        "erased": _share(_last_to_touch(changes, probe, "+", age)),
+        "wrote": _share(_last_to_write(changes, probe, age)),
         "path": np.bincount(touched, minlength=len(changes)) > 0,
-        "age": np.log1p(age),
-        "size": np.log1p(records["size"]),
-        "sites": np.log1p(records["sites"]),
-        "fix": records["fix"],
+        "recent": _LATELY / (_LATELY + age),
     }
 
 
@@ -52,30 +49,21 @@ def _share(values: Array) -> Array:
     return result
 
 
-def _shared_features(changes: Changes, probe: Probe) -> Array:
-    keys = distinct(np.concatenate([probe.old_features, probe.new_features]))
-    feature, change, _ = changes.written.find(keys[changes.written.count(keys) < _COMMON])
-    shared = np.bincount(change, 1 / np.bincount(feature)[feature], len(changes))
-    result: Array = shared / (changes.records.values["size"] + 40) ** 0.25
-    return result
-
-
-def _last_to_touch(changes: Changes, probe: Probe, mark: str, age: Array) -> Array:
-    """How many of the lines with one mark each change was the last to write (for `+`, erase)."""
+def _last_to_write(changes: Changes, probe: Probe, age: Array) -> Array:
+    """How many of the removed lines each change was the last to write."""
     lines = {
         (checksum(squeeze(row[1:])), own): None
         for file in probe.change.files
         for own in [file_mark(file.old_path)]
         for hunk in file.hunks
         for row in hunk.rows
-        if row[0] == mark
+        if row[0] == "-"
     }
     keys, files = np.array(list(lines), np.uint32).reshape(-1, 2).T
     telling = changes.lines.count(keys) < _COMMON
     line, change, value = changes.lines.find(keys[telling])
-    side = (value >= ERASED) == (mark == "+")
-    line, change, value = line[side], change[side], value[side]
-    elsewhere = value % ERASED != files[telling][line]
+    line, change, value = (column[value < ERASED] for column in (line, change, value))
+    elsewhere = value != files[telling][line]
     weight = np.where(elsewhere, 0.3, 1) / np.sqrt(np.bincount(line)[line])
     order = np.lexsort((age[change], elsewhere, line))
     last = order[firsts(line[order])]

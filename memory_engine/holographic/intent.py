@@ -11,6 +11,10 @@ _FIX = re.compile(
     r"|修复|修正|错误|バグ|수정"
 )
 _FEATURE = re.compile(r"(?i)\W*(?:[\w/().-]+: *)?(?:feat|add|implement|introduc|support|initial)")
+_HOUSEKEEPING = re.compile(
+    r"(?i)\W*(?:chore|docs?|refactor|revert|style|tests?|tidy|clean.?up|rename)\b"
+    r"|.*\b(?:typos?|spelling|(?:compiler|lint\w*) warnings?)\b"
+)
 _REVERTS = re.compile(r"(?i)\breverts\s+commit\s+([0-9a-f]{40,64})\b")
 
 
@@ -22,6 +26,11 @@ def fix_likeness(title: str, description: str) -> float:
     if _FIX.search(description[:600]):
         return 0.0 if feature else 0.5
     return -float(feature)
+
+
+def is_housekeeping(title: str) -> bool:
+    """Whether a change says that it mends nothing that users would notice."""
+    return bool(_HOUSEKEEPING.match(title))
 
 
 def reverted_commits(description: str) -> list[str]:

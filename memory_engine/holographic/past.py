@@ -9,10 +9,11 @@ from textwrap import dedent
 import numpy as np
 
 from memory_engine.code.footprint import Trace
-from memory_engine.code.tokens import is_settings, language
+from memory_engine.code.tokens import is_settings, is_test, language
 from memory_engine.glyph import Match, Precedent
 from memory_engine.holographic import history, repeats, verdicts
 from memory_engine.holographic.arrays import Array, best, firsts
+from memory_engine.holographic.intent import is_housekeeping
 from memory_engine.holographic.probe import Probe
 from memory_engine.holographic.rewrites import Fit, fit
 from memory_engine.holographic.shortlist import shortlists
@@ -22,10 +23,10 @@ from memory_engine.holographic.undoing import undoings
 from memory_engine.holographic.weights import HISTORY, LESSON, SURE, Signals, chance, combine
 
 _KEPT_PAIRS = 1500
-CHECKED_PAIRS = 80
+_CHECKED_PAIRS = 80
 _RECENT = 500
 """A fix that is this many changes old starts to count for less: conventions move on."""
-_EVEN_HISTORY, _EVEN_LESSON = 4, 3
+_EVEN_HISTORY, _EVEN_LESSON = 7, 4
 """The log-odds that are shown as a score of one half."""
 _DATA = ("json", "mod", "csv")
 
@@ -58,10 +59,8 @@ class Past:
         """The best pairs of a line and a site, best first, with their signals."""
         changes, kept = self._substrate.changes, dict[str, Array]()
         for pairs in shortlists(changes, self._probe, self._eligible & (self._credit > 0)):
-            change = changes.site_change.values[pairs.site]
-            block = repeats.signals(changes, self._probe, pairs, self._age)
-            block |= taken(self.whole, change) | pairs._asdict() | {"change": change}
-            block["lesson"] = combine(LESSON, block) + 2 * np.log(self._credit[change])
+            block = repeats.signals(changes, self._probe, pairs, self._age) | pairs._asdict()
+            block["lesson"] = combine(LESSON, block) + 2 * np.log(self._credit[block["change"]])
             if kept:
                 block = {name: np.concatenate([kept[name], block[name]]) for name in block}
             kept = taken(block, np.argsort(-block["lesson"], kind="stable")[:_KEPT_PAIRS])
@@ -77,9 +76,9 @@ class Past:
         scores = chance(pairs["lesson"] - _EVEN_LESSON)
         return [p for pair in chosen for p in self._cite(pairs, pair, scores[pair])]
 
-    def checked(self, count: int = CHECKED_PAIRS) -> Signals:
+    def checked(self) -> Signals:
         """The best pairs, with what the check of their tokens adds."""
-        pairs = taken(self.pairs, np.flatnonzero(verdicts.related(self.pairs))[:count])
+        pairs = taken(self.pairs, np.flatnonzero(verdicts.related(self.pairs))[:_CHECKED_PAIRS])
         self._substrate.glyphs(self._rows[pairs["change"]])
         fits = [
             self._fit(line, site) for line, site in zip(pairs["line"], pairs["site"], strict=True)
@@ -89,7 +88,8 @@ class Past:
         pairs |= zip(Fit._fields, columns, strict=True)
         return pairs | {
             "settings": np.fromiter(map(is_settings, paths), bool),
-            "old": np.maximum(pairs["age"] - np.log(_RECENT), 0),
+            "nearby": repeats.fixed_nearby(self._substrate.changes, self._probe, pairs),
+            "old": np.log(np.maximum(pairs["age"] / _RECENT, 1)),
             "probe": np.full(len(fits), np.log1p(sum(line.added for line in self._probe.code))),
             "one": np.ones(len(fits)),
         }
@@ -97,6 +97,7 @@ class Past:
     def repeated(self) -> Iterator[Match]:
         pairs = self.checked()
         sure, scores = verdicts.sure(pairs), chance(combine(SURE, pairs))
+        close = verdicts.close(pairs)
         by_line: dict[int, list[int]] = defaultdict(list)
         for pair in best(scores * (sure | verdicts.doubtful(pairs)) + sure, len(scores)).tolist():
             by_line[pairs["line"][pair]].append(pair)
@@ -104,15 +105,19 @@ class Past:
             line, top = self._probe.code[index], found[0]
             alike = (pair for pair in found if pairs["applies"][pair] or not sure[top])
             if cited := tuple(p for pair in alike for p in self._cite(pairs, pair, scores[pair])):
-                score = cited[0].score
-                yield Match(line.path, line.number, "new", "repeats", bool(sure[top]), score, cited)
+                grave = bool(close[top]) and not is_housekeeping(cited[0].text)
+                place = line.path, line.number
+                yield Match(*place, "new", "repeats", bool(sure[top]), cited[0].score, cited, grave)
 
     def undone(self) -> Iterator[Match]:
+        records = self._substrate.changes.records.values
         for found in undoings(self._substrate, self._probe, self._eligible & (self._credit > 0)):
-            sure = verdicts.sure_of_undoing(found, taken(self.whole, np.array(found.change)))
+            fix, size = records[["fix", "size"]][found.change].item()
+            sure = verdicts.sure_of_undoing(found, fix, size, self._age[found.change])
             score = sure + min(found.share, 1) / 2
             if cited := tuple(self._precedent(found.change, score, found.trace)):
-                yield Match(found.path, found.line, found.side, "undoes", sure, score, cited)
+                grave = fix == 1 and not is_housekeeping(cited[0].text)
+                yield Match(found.path, found.line, found.side, "undoes", sure, score, cited, grave)
 
     def _trace(self, site: int) -> Trace | None:
         changes = self._substrate.changes
@@ -124,6 +129,9 @@ class Past:
     def _fit(self, index: int, site: int) -> Fit:
         line, trace = self._probe.code[index], self._trace(site)
         if not trace or language(line.path) in _DATA:
+            return Fit()
+        # What suits a test, such as a shortcut or a stricter parser, says little of other code.
+        if is_test(trace.path) and not is_test(line.path):
             return Fit()
         texts = site_lines(trace)[self._substrate.changes.sites.values["place"][site] :]
         near = self._probe.code[max(index - 2, 0) : index + 3]

@@ -75,12 +75,6 @@ class Probe:
         return distinct(features(list(filter(_is_readable, set(lines)))).key)
 
     @cached_property
-    def new_features(self) -> Array:
-        """The distinct features of the added lines."""
-        added = np.array([line.added for line in self.code], bool)
-        return distinct(self.features.key[added[self.features.line]])
-
-    @cached_property
     def features(self) -> Features:
         return features([line.text for line in self.code])
 

@@ -14,7 +14,9 @@ from memory_engine.holographic.sites import FATE, MENTION, Fate
 from memory_engine.holographic.weights import Signals
 
 _NEAR = 4
-"""A fix that spans lines counts as present within this many."""
+"""Lines around a line in which its fix may stand."""
+_FEW_WRITERS = 4
+"""Code that more changes than this wrote is an idiom, whatever one fix made of it."""
 
 
 class _Compared(NamedTuple):
@@ -29,7 +31,7 @@ class _Compared(NamedTuple):
 
 
 def signals(changes: Changes, probe: Probe, pairs: Pairs, age: Array) -> Signals:
-    sites = changes.sites.values[pairs.site]
+    sites, change = changes.sites.values[pairs.site], changes.site_change.values[pairs.site]
     known, place = np.unique(pairs.site, return_inverse=True)
     counts = changes.sites.values["features"][known].astype(int)
     own = spans(changes.site_start.values[known], counts)[0]
@@ -43,12 +45,28 @@ def signals(changes: Changes, probe: Probe, pairs: Pairs, age: Array) -> Signals
     return {
         **_overlap(changes, probe, pairs, compared),
         **_usage(changes, probe, pairs, compared, age),
+        "change": change,
         "guard": sites["guard"],
         "deleted": sites["deleted"],
         "places": np.log(sites["places"].astype(np.float32)),
         "lines": np.log(sites["lines"].astype(np.float32)),
+        "sites": np.log1p(changes.records.values["sites"][change]),
+        "fix": changes.records.values["fix"][change],
+        "age": age[change],
         "test": np.fromiter(map(is_test, paths), bool),
     }
+
+
+def fixed_nearby(changes: Changes, probe: Probe, pairs: Signals) -> Array:
+    """The share of what each edit brought in that stands in the lines around its pair's line."""
+    line, site = pairs["line"], pairs["site"]
+    at, pair = spans(changes.site_start.values[site], changes.sites.values["features"][site])
+    key = changes.keys.values[at]
+    came = (changes.fates.values[at] & FATE == Fate.CAME) & (key & 3 != Grade.LOCAL)
+    pair, key = pair[came], key[came]
+    near = probe.has(line[pair], key, _NEAR)
+    share: Array = np.bincount(pair, near, len(site)) / np.bincount(pair, None, len(site)).clip(1)
+    return share
 
 
 def _overlap(changes: Changes, probe: Probe, pairs: Pairs, compared: _Compared) -> Signals:
@@ -68,12 +86,16 @@ def _overlap(changes: Changes, probe: Probe, pairs: Pairs, compared: _Compared) 
     named = (
         compared.shared * compared.mention * compared.weight * (compared.key & 3 != Grade.SYNTAX)
     )
+    mistake_named, setting_named = (
+        _most(compared.pair, named * (compared.fate == fate), count)
+        for fate in (Fate.GONE, Fate.KEPT)
+    )
     return {
         "mistake": share[:, Fate.GONE],
         "mistake mass": np.log1p(shared[:, Fate.GONE] @ general),
-        "mistake named": _most(compared.pair, named * (compared.fate == Fate.GONE), count),
+        "mistake named": mistake_named,
+        "named": mistake_named + setting_named,
         "setting mass": np.log1p(shared[:, Fate.KEPT] @ general),
-        "setting named": _most(compared.pair, named * (compared.fate == Fate.KEPT), count),
         "variables": np.log1p(shared[:, : Fate.CAME, Grade.LOCAL].sum(axis=1)),
         "explained": shared[:, : Fate.CAME].sum(axis=(1, 2)) / (own + 0.01),
         "fixed": share[:, Fate.CAME],
@@ -95,24 +117,10 @@ def _usage(
     by_age = np.sort(writes.probe << 32 | age[writes.row])
     writers = np.bincount(writes.probe, minlength=len(keys))[feature]
     since = _between(by_age, feature << 32, feature << 32 | age[change])
-    expected = (writers - since + 0.5) / (len(changes) - age[change] + 50) * age[change]
-
-    hits = changes.site_index.find(keys)
-    gone = hits.value == Fate.GONE
-    removals = np.sort(hits.probe[gone] << 32 | changes.site_change.values[hits.row[gone]])
-    here = _between(removals, feature << 32 | change, (feature << 32 | change) + 1)
-
-    unused = np.maximum(1 - np.log1p(since) / 5, 0)
-    focus = here / changes.records.values["sites"][change]
-
-    def most(values: Array, least: float = 0) -> Array:
-        return _most(pair, values - least, len(pairs.line)) + least
-
+    seldom = np.maximum(1 - np.log1p(since) / 5, 0)
     return {
-        "unused": most(unused),
-        "fresh": most(unused * ~among(key, probe.old_features)),
-        "purpose": most(unused * focus),
-        "died out": most(np.log((expected + 1) / (since + 1)), -1),
+        "fresh": _most(pair, seldom * ~among(key, probe.old_features), len(pairs.line)),
+        "scarce": _most(pair, (since == 0) & (writers <= _FEW_WRITERS), len(pairs.line)) > 0,
     }
 
 

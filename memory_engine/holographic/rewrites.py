@@ -15,7 +15,8 @@ _VARIABLE, _SYNTAX, NAME = 0.2, 1.0, 3.0
 """What sharing a token of each sort is worth."""
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|async|pub(?:\(\w+\))?|static|public|unsafe) )*"
-    r"(?:(?:def|func|function|class|fn|type|interface|enum|trait|impl) |impl<|#!?\[)"
+    r"(?:(?:def|func|function|class|fn|type|interface|trait|impl) |enum \w+\s*(?:[{<:]|$)"
+    r"|impl<|#!?\[)|\s*(?:public|private|protected) [^=(]*\("
 )
 _DOCUMENTATION = re.compile(r"""\s*(?:r?(?:\"{3}|'{3})[A-Za-z]|\.\. |#:)|.*(?::\w+:`|`_)""")
 _LOGGING = re.compile(r"(?i)(?<![a-z])(?:log|print|trace|debug|audit|console|warn|info)|Log")
@@ -142,9 +143,7 @@ def fit(line: str, around: str, site: str, trace: Trace) -> Fit:
     if (
         site not in trace.before
         or opening
-        or _DEFINITION.match(site)
-        or _is_sentence(site)
-        or _is_sentence(line)
+        or any(_DEFINITION.match(text) or _is_sentence(text) for text in (site, line))
     ):
         return Fit()
     rewrite = _rewrite(site, trace)

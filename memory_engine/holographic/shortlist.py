@@ -56,8 +56,10 @@ def shortlists(changes: Changes, probe: Probe, eligible: Array) -> Iterator[Pair
         for start in range(0, len(indexes) if len(allowed) else 0, _LINES_AT_ONCE):
             lines = np.array(indexes[start : start + _LINES_AT_ONCE])
             at, line = spans(bounds[lines], np.diff(bounds)[lines])
-            key = probe.features.key[at]
-            weight, rare = weights_of(changes, key), changes.site_index.count(key) <= _COMMON
+            # A feature that no site has, such as a new variable, would only blur the sweep.
+            counts = changes.site_index.count(key := probe.features.key[at])
+            line, key, counts = (column[counts > 0] for column in (line, key, counts))
+            weight, rare = weights_of(changes, key), counts <= _COMMON
             indexed = _by_index(changes, line[rare], key[rare], weight[rare], scale)
             missed = np.bincount(line, weight * ~rare) > _SWEPT_SHARE * np.bincount(line, weight)
             swept = _by_sweep(line[missed[line]], key[missed[line]], weight[missed[line]], vectors)

@@ -13,8 +13,11 @@ from memory_engine.holographic.weights import SURE, Signals, combine
 _FIXED = 0.6
 """A line with this share of what the fix brought in is taken as already correct."""
 _FEW_CHANCES, _MANY_CHANCES = 2500, 20_000
-_SOME_HISTORY, _UNOPPOSED = 50, 1.4
-_DOUBT = 3.4
+_JUST_LANDED = 5
+"""Within this many changes, taking a setting back is as likely a stale branch as a decision."""
+_CLOSE = 1.0
+"""How far past sure, in log-odds, a repeat is called a defect."""
+_DOUBT = 4.4
 """How far short of sure, in log-odds, a pair may fall and still be shown to a model."""
 
 
@@ -36,27 +39,25 @@ def admissible(pairs: Signals) -> Array:
 
 
 def textbook(pairs: Signals) -> Array:
-    """A change did little but this edit, nobody has merged its like since, and here it is again.
+    """A change did little but mend scarce code, nobody has merged its like since, and here it is.
 
     This needs no statistics, so it also holds in a memory of one fix.
     """
     sites, fix, run = np.rint(np.expm1(pairs["sites"])), pairs["fix"], pairs["run"]
     meant = (fix == 1) | (pairs["mistake named"] > 0)
     whole = (pairs["mistake"] >= 0.7) | (pairs["alike"] >= 0.8)
-    close = (pairs["mistake"] >= 0.4) & ((run >= 2 * NAME) | ((run >= NAME) & whole))
-    close &= ~pairs["deleted"] | ((sites == 1) & (run >= 2 * NAME))
+    alike = (pairs["mistake"] >= 0.4) & ((run >= 2 * NAME) | ((run >= NAME) & whole))
+    alike &= ~pairs["deleted"] | ((sites == 1) & (run >= 2 * NAME))
     exact = meant & (sites <= 3) & (pairs["mistake"] > 0.9) & (pairs["local"] == 0)
     small = np.where(meant, sites <= 5, (sites <= 3) & (fix >= 0))
     # Each added line has a chance to resemble each change since, and the more there are of those,
     # the better the likeness must be.
-    chances = np.expm1(pairs["probe"]) * (np.expm1(pairs["age"]) + 10)
+    chances = np.expm1(pairs["probe"]) * (pairs["age"] + 10)
     likely = np.where(
         exact & ~pairs["deleted"], chances <= _MANY_CHANCES, small & (chances <= _FEW_CHANCES)
     )
-    # Once there is some history since the fix, it must at least not speak against the pair.
-    likely &= (np.expm1(pairs["age"]) < _SOME_HISTORY) | (combine(SURE, pairs) > -_UNOPPOSED)
     likely &= (fix == 1) | ~pairs["settings"]
-    result: Array = _applies(pairs) & (pairs["unused"] == 1) & close & likely
+    result: Array = _applies(pairs) & pairs["scarce"] & alike & likely
     return result
 
 
@@ -70,12 +71,17 @@ def doubtful(pairs: Signals) -> Array:
     return result
 
 
-def sure_of_undoing(found: Undoing, change: Signals) -> bool:
+def close(pairs: Signals) -> Array:
+    """Whether a pair is well past the bar, outside the tests, with a change that meant its edit."""
+    meant = (pairs["fix"] > 0) | (pairs["mistake named"] > 0)
+    result: Array = meant & ~pairs["test"] & (textbook(pairs) | (combine(SURE, pairs) > _CLOSE))
+    return result
+
+
+def sure_of_undoing(found: Undoing, fix: float, size: float, age: int) -> bool:
     """Most of a fix; or all of a small change that may be one, with its old lines put back."""
-    if change["fix"] == 1:
+    if fix == 1:
         return found.share >= (0.5 if found.side == "new" else 0.8)
-    small = change["fix"] >= 0 and np.expm1(change["size"]) <= 20
-    # Settings go back and forth as a matter of course, as a version does at each release.
-    return bool(
-        small and not is_settings(found.path) and found.share >= 0.9 and found.side == "new"
-    )
+    # Pins are lifted, and versions go back and forth, as a matter of course.
+    routine = is_settings(found.path) and age >= _JUST_LANDED
+    return fix >= 0 and size <= 20 and found.share >= 0.9 and found.side == "new" and not routine

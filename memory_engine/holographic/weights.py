@@ -9,43 +9,38 @@ from memory_engine.holographic.arrays import Array
 Signals = dict[str, Array]
 
 HISTORY = {
-    "words": 2.54,  # Rare words shared with the whole diff.
-    "changed words": 3.76,
-    "changed code": 1.55,  # It wrote rare features of the changed lines.
-    "wrote": 1.09,  # It last wrote the removed lines.
-    "erased": 1.3,  # It last erased the added lines.
-    "path": 1.81,
-    "age": -0.66,
-    "fix": -0.66,
+    "words": 3.48,  # Rare words shared with the whole diff.
+    "changed words": 3.45,
+    "wrote": 1.75,  # It last wrote the removed lines.
+    "path": 1.38,
+    "recent": 5.4,
 }
 """The log-odds that an earlier change shaped this one."""
 
 LESSON = {
-    "fresh": 2.27,  # The mistake has seldom been merged since, and isn't in the removed lines.
-    "purpose": 1.09,  # Removing it is much of what the earlier change did.
-    "mistake named": 0.62,  # By that change's message.
-    "setting named": 0.57,
-    "setting mass": 0.46,  # Shared features that the edit kept.
-    "variables": 1.2,
-    "explained": 1.04,  # The share of the new line that the site has.
-    "fixed": -1.45,
-    "guard": -0.96,
-    "deleted": -3.2,
-    "places": 0.74,
-    "sites": -0.77,
-    "fix": 0.87,
-    "test": -1.45,
+    "fresh": 3.21,  # The mistake has seldom been merged since, and isn't in the removed lines.
+    "named": 0.65,  # The earlier change's message names code that the line has.
+    "setting mass": 0.67,  # Shared features that the edit kept.
+    "variables": 1.01,
+    "explained": 0.76,  # The share of the new line that the site has.
+    "guard": -1.19,
+    "places": 0.87,
+    "sites": -0.98,
+    "fix": 1.08,
+    "test": -1.81,
 }
 """The log-odds that a line repeats a site, against the other pairs of its change."""
 
 SURE = {
-    "lesson": 0.55,
-    "died out": 0.55,  # The mistake was merged more often before its fix than since.
-    "old": -0.75,
-    "local": -0.75,
-    "lines": -0.36,
-    "probe": -0.15,  # A larger change has more lines to match by chance.
-    "one": -2.77,
+    "lesson": 0.72,
+    "alike": 1.61,
+    "run": -0.1,  # `lesson` makes too much of a long likeness: such code is mostly a copy.
+    "nearby": -3.64,  # What the fix brought in stands in the lines around.
+    "local": -1.23,
+    "lines": -0.75,  # One line of a longer edit says less by itself.
+    "old": -0.47,
+    "probe": -0.25,  # A larger change has more lines to match by chance.
+    "one": -3.62,
 }
 """Above 0, a repeat is sure. The constant is as bold as the limits on alarms allow."""
 

@@ -25,10 +25,17 @@ def test_a_repeated_mistake_cites_its_fix(shop):
     result = review(the_repeat(), shop)
     (finding,) = result.findings
     assert (finding.place, finding.origin, result.status) == ("refunds.js:2", "memory", "reviewed")
-    assert "!12" in finding.message
+    assert finding.severity == "major"
+    assert finding.message.startswith("This repeats a mistake that was fixed in !12")
     assert "memory alone" in result.summary
     shown = as_text(result)
     assert all(part in shown for part in (FIX_URL, "megabytes", SLOW.strip(), QUICK.strip()))
+
+
+def test_the_same_code_in_a_test_is_only_a_minor_question(shop):
+    (finding,) = review(adding({"tests/refunds.js": REPEAT}), shop).findings
+    assert finding.severity == "minor"
+    assert finding.message.startswith("Check whether this line needs")
 
 
 def test_undoing_a_fix_is_one_finding(shop):

@@ -52,8 +52,14 @@ def test_each_fix_is_still_found_among_the_others_and_much_ordinary_work():
         ("a.md", "Call yaml.load(f)", "Call yaml.safe_load(f)", "Call yaml.load(g)"),
         ("a.py", "yaml.load(f)", "yaml.safe_load(f)", "# was yaml.load(g)"),
         ("a.js", "log.info(JSON.stringify(a))", "log.info(a.id)", "post(url, JSON.stringify(b))"),
+        (
+            "A.java",
+            "public Item find(Key k) {",
+            "public Item find(Id k) {",
+            "public Item find(Key j) {",
+        ),
     ],
-    ids=["import", "version", "variable", "prose", "comment", "not a log line"],
+    ids=["import", "version", "variable", "prose", "comment", "not a log line", "declaration"],
 )
 def test_some_edits_say_nothing_of_other_code(path, before, after, again):
     mind = Mind()
@@ -67,6 +73,42 @@ def test_code_that_the_team_goes_on_merging_is_no_longer_sure():
     for n in range(30):
         mind.land(edit(f"m{n}.py", "", f"a{n} = yaml.load(b)"), title=f"Add module {n}")
     assert mind.sure(mistake.adding(mistake.repeats[0])) == []
+
+
+def test_an_edit_of_a_test_counts_only_in_tests():
+    mind = Mind()
+    mind.land(edit("tests/test_a.py", "a = json.loads(b)", "a = ast.literal_eval(b)"), title="Fix")
+    assert mind.sure(edit("shop/reply.py", "", "body = json.loads(text)")) == []
+    (match,) = mind.sure(edit("tests/test_b.py", "", "body = json.loads(text)"))
+    assert not match.grave
+
+
+def test_one_fix_of_an_idiom_is_not_held_against_its_other_uses():
+    def sure_after(uses):
+        mind = Mind()
+        for n in range(uses):
+            mind.land(edit(f"m{n}.js", "", f"const a{n} = Array.from(b);"), title=f"Add list {n}")
+        mind.land(edit("a.js", "const a = Array.from(b);", "const a = listOf(b);"), title="Tune")
+        return mind.sure(edit("c.js", "", "send(Array.from(names), other.kind, limit + 1);"))
+
+    assert sure_after(uses=1)
+    assert not sure_after(uses=10)
+
+
+@pytest.mark.parametrize(
+    ("title", "grave"),
+    [
+        ("Fix code execution through uploaded settings", True),
+        ("Replace yaml.load", True),
+        ("Read settings another way", False),
+        ("refactor: prefer safe_load", False),
+    ],
+)
+def test_a_repeat_is_grave_when_the_earlier_change_speaks_of_a_defect(title, grave):
+    mind, mistake = Mind(), MISTAKES[2]
+    mind.land(mistake.fix(), title=title)
+    (match,) = mind.sure(mistake.adding(mistake.repeats[0]))
+    assert match.grave is grave
 
 
 def test_history_starts_with_the_change_that_wrote_the_lines():

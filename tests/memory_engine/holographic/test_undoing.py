@@ -26,6 +26,7 @@ def test_undoing_a_fix_is_sure_also_after_the_file_moved(broken, fixed, path):
     assert (match.path, match.line, match.relation) == (path, 3, "undoes")
     assert match.side == ("new" if broken else "old")
     assert match.precedents[0].id == fix.id
+    assert match.grave
 
 
 def test_deleting_or_moving_the_fixed_code_undoes_nothing():
@@ -36,7 +37,13 @@ def test_deleting_or_moving_the_fixed_code_undoes_nothing():
     assert mind.sure(edit("pay.py", fixed, broken), edit("cards.py", "", EDITS["guarded"][1])) == []
 
 
-def test_a_setting_that_goes_back_at_each_release_undoes_no_fix():
+def test_a_setting_is_undone_only_while_its_change_is_new():
     mind = Mind()
-    mind.land(edit("docs.yml", "name: a\nversion: '1.7'", "name: a\nversion: ~"), title="Reset")
-    assert mind.sure(edit("docs.yml", "name: a\nversion: ~", "name: a\nversion: '1.7'")) == []
+    old, new = "name: a\nversion: '1.7'", "name: a\nversion: ~"
+    mind.land(edit("docs.yml", old, new), title="Follow the latest version")
+    (match,) = mind.sure(edit("docs.yml", new, old))
+    assert (match.relation, match.grave) == ("undoes", False)
+
+    for number in range(10):
+        mind.land(edit(f"m{number}.py", "", f"step{number}()"), title="Add a step")
+    assert mind.sure(edit("docs.yml", new, old)) == []

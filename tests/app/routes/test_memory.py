@@ -3,13 +3,13 @@ import pytest
 
 def test_a_projects_lesson_is_recalled_there_and_in_no_other(service, gitlab, project, recalled):
     other = gitlab.create_project("shop/other", files={"a.txt": "a\n"})
-    lesson = {"content": "Invoices round half to even", "source": "handbook"}
+    lesson = {"content": "Invoices are numbered without gaps", "source": "handbook"}
     reply = service.client.post("/learn", params={"project": project.path}, json=lesson).json()
     assert reply["space"] == str(project.id)
     assert [(found["text"], found["source"]) for found in reply["lessons"]] == [(*lesson.values(),)]
     for name in (project.id, project.path, project.path.upper(), None):
-        assert recalled("round invoices", name) == [lesson["content"]]
-    assert recalled("round invoices", other.path) == []
+        assert recalled("numbered invoices", name) == [lesson["content"]]
+    assert recalled("numbered invoices", other.path) == []
 
 
 def test_a_lesson_with_no_project_is_shared(service, project, recalled):

@@ -1,6 +1,6 @@
 """What Precedent's own parts need of a store, and the public API doesn't promise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import sqlalchemy as sa
 
@@ -10,7 +10,7 @@ from memory_engine.memory import Memory
 from memory_engine.space import Space
 from memory_engine.store import schema
 from memory_engine.store.merge import after, merge
-from memory_engine.store.records import Contents, Merged, ScannedFile
+from memory_engine.store.records import Contents, Merged, Record, ScannedFile
 from memory_engine.store.validation import key
 
 _DAY = 86_400
@@ -18,6 +18,11 @@ _DAY = 86_400
 
 def engine_of(memory: Memory) -> sa.Engine:
     return memory._engine
+
+
+def learn_records(space: Space, landed: Iterable[Record]) -> Merged:
+    """`Space.learn_changes`, for what `landing.records_of` has made of the changes."""
+    return space._land(landed)
 
 
 def scanned(space: Space) -> dict[str, str]:

@@ -69,15 +69,7 @@ class Space(Marked):
 
     def learn_changes(self, changes: Iterable[Change]) -> Merged:
         """Learn changes that have landed, oldest first, and retire what they reverse."""
-        self._refuse_if_shared()
-        total, rest = Merged(), iter(changes)
-        while records := tuple(map(writes.landed, islice(rest, _CHANGES_PER_WRITE))):
-            with self._writing() as rows:
-                records = writes.in_order(records, rows.landed(r.glyph.created for r in records))
-                total += merge(rows, Contents(records=records))
-                retired = writes.retirements(rows, [record.glyph for record in records])
-                merge(rows, Contents(records=retired))
-        return total
+        return self._land(map(writes.landed, changes))
 
     def edit(self, glyph_id: str, **fields: Any) -> Glyph:
         """Change fields of a glyph, such as `text`, `pinned` or `retired`."""
@@ -223,6 +215,17 @@ class Space(Marked):
         """Everything, for another space to `merge`."""
         with self._reading() as rows:
             return rows.contents()
+
+    def _land(self, landed: Iterable[Record]) -> Merged:
+        self._refuse_if_shared()
+        total, rest = Merged(), iter(landed)
+        while records := tuple(islice(rest, _CHANGES_PER_WRITE)):
+            with self._writing() as rows:
+                records = writes.in_order(records, rows.landed(r.glyph.created for r in records))
+                total += merge(rows, Contents(records=records))
+                retired = writes.retirements(rows, [record.glyph for record in records])
+                merge(rows, Contents(records=retired))
+        return total
 
     def _edit(self, glyph_id: str, fields: Callable[[Glyph], dict[str, Any]]) -> Glyph:
         with self._writing() as rows:

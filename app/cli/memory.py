@@ -79,13 +79,16 @@ def history(
     as_json: Json = False,
 ) -> None:
     """Learn first-parent commits. Those already learned are passed over."""
+    from memory_engine.landing import records_of
+    from memory_engine.plumbing import learn_records
+
     repository = Repository(repo)
     commits = repository.commits(revision, last)
     with open_space(repo, db, space, create=True) as opened:
         known = opened.known(commits)
         new = [commit for commit in commits if commit not in known]
-        changes = output.progress(repository.changes_of(new), "Learning", len(new))
-        learned = opened.learn_changes(changes).added
+        records = output.progress(records_of(repository, new), "Learning", len(new))
+        learned = learn_records(opened, records).added
         embed_new(opened, repo, db)
     if as_json:
         return output.print_json({"learned": learned, "known": len(known)})

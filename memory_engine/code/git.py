@@ -16,6 +16,8 @@ from memory_engine.code.message import Origin, read_message, read_origin
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
 
+PIPE_BYTES = 1 << 20
+
 _GIT = ("git", "-c", "core.bigFileThreshold=8m", "-c", "log.showSignature=false")
 _PATCH = (
     *("--patch", "--unified=3", "--inter-hunk-context=0", "--find-renames", "--submodule=short"),
@@ -25,7 +27,6 @@ _PATCH = (
 # No line of a patch starts with NUL and no message holds one, so neither can forge a boundary.
 _LOG_FORMAT = "--format=%x00%H %ct%n%B %x00"
 _BOUNDARY = b"\n\0"
-_BLOCK = 1 << 20
 _USUAL_NAMES = ("main", "master", "trunk", "develop")
 _DEFAULT_BRANCHES = ("origin/HEAD", *(f"origin/{name}" for name in _USUAL_NAMES), *_USUAL_NAMES)
 
@@ -104,10 +105,10 @@ class Repository:
             wanted.write("\n".join([*commits, ""]).encode())
             wanted.seek(0)
             with subprocess.Popen(
-                command, stdin=wanted, stdout=subprocess.PIPE, stderr=errors, pipesize=_BLOCK
+                command, stdin=wanted, stdout=subprocess.PIPE, stderr=errors, pipesize=PIPE_BYTES
             ) as git:
                 pending = bytearray()
-                while block := cast(BufferedReader, git.stdout).read1(_BLOCK):
+                while block := cast(BufferedReader, git.stdout).read1(PIPE_BYTES):
                     pending += block
                     if pending.find(_BOUNDARY, max(0, len(pending) - len(block) - 1)) >= 0:
                         *whole, pending = pending.split(_BOUNDARY)

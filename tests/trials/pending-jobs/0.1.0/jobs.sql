@@ -5,7 +5,7 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('f23bae67-9eee-4c85-ae39-f7f046cdc6ea','1',1798213177000,1798213177000,'precedent');
+INSERT INTO "application_versions" VALUES('c0c16953-ee2e-456b-89e4-11061db949b0','1',1798220253000,1798220253000,'precedent');
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -48,8 +48,8 @@ CREATE TABLE "operation_outputs" (
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     PRIMARY KEY (workflow_uuid, function_id)
 );
-INSERT INTO "operation_outputs" VALUES('review-1-2-054d7f10d36bbfbb',1,'attempt','[{"id":"review-1-2-054d7f10d36bbfbb~bdea578f8874","task":{"project":1,"occasion":"3a5cdfd6a909","iid":2,"kind":"review","head":"a75ec4b635a22aa5954bae53e1e419ba1b0247d0","replaces":"","again":false,"not_before":0.0},"attempt":2,"place":1,"not_before":1798213197.758513,"accepted_at":1798213175.9014971,"times_put_off":0}]',NULL,NULL,1798213177696,1798213177758,'portable_json','precedent',1798213177000);
-INSERT INTO "operation_outputs" VALUES('review-1-2-054d7f10d36bbfbb',2,'enqueue','null',NULL,NULL,1798213177791,1798213177800,'portable_json','precedent',1798213177000);
+INSERT INTO "operation_outputs" VALUES('review-1-2-0d1f7d4127d43cb8',1,'attempt','[{"id":"review-1-2-0d1f7d4127d43cb8~e6d3f1309d8e","task":{"project":1,"occasion":"53252abeb746","iid":2,"kind":"review","head":"b36b8fbe1e4a3dc63574dcf9c0a20217d508113f","replaces":"","again":false,"not_before":0.0},"attempt":2,"place":1,"not_before":1798220273.9975398,"accepted_at":1798220252.4368944,"times_put_off":0}]',NULL,NULL,1798220253965,1798220253997,'portable_json','precedent',1798220254000);
+INSERT INTO "operation_outputs" VALUES('review-1-2-0d1f7d4127d43cb8',2,'enqueue','null',NULL,NULL,1798220254005,1798220254009,'portable_json','precedent',1798220254000);
 CREATE TABLE queues (
     queue_id TEXT PRIMARY KEY DEFAULT (hex(randomblob(16))),
     name TEXT NOT NULL UNIQUE,
@@ -63,9 +63,9 @@ CREATE TABLE queues (
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     updated_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL, "partition_concurrency" INTEGER DEFAULT NULL, "partition_worker_concurrency" INTEGER DEFAULT NULL, "partition_rate_limit_max" INTEGER DEFAULT NULL, "partition_rate_limit_period_sec" REAL DEFAULT NULL);
-INSERT INTO "queues" VALUES('1EBDB3E7820079391A351B7D37C0A243','live',NULL,6,NULL,NULL,1,1,0.1,1798213175000,1798213175235,'precedent',1,NULL,NULL,NULL);
-INSERT INTO "queues" VALUES('AEA1ED23468EEE6F86D5BED50FB99F7A','follow-up',NULL,2,NULL,NULL,1,1,0.25,1798213175000,1798213175296,'precedent',1,NULL,NULL,NULL);
-INSERT INTO "queues" VALUES('EAC2B50ABCE6D5B6A48F60D7C595D433','background',NULL,1,NULL,NULL,1,1,0.25,1798213175000,1798213175309,'precedent',1,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('911DB5D940C57180900DBF1BCD22038C','live',NULL,6,NULL,NULL,1,1,0.1,1798220252000,1798220252233,'precedent',1,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('D7EF683466F3529857E41EED79EABCED','follow-up',NULL,2,NULL,NULL,1,1,0.25,1798220252000,1798220252250,'precedent',1,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('86A586BBD7F9C15FF7BECBBE4C3ED9AB','background',NULL,1,NULL,NULL,1,1,0.25,1798220252000,1798220252254,'precedent',1,NULL,NULL,NULL);
 CREATE TABLE streams (
     workflow_uuid TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -97,17 +97,17 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('review-1-1-2636892908e34aa1','{"namedArgs":{},"positionalArgs":[{"id":"review-1-1-2636892908e34aa1","task":{"project":1,"occasion":"3a5cdfd6a909","iid":1,"kind":"review","head":"2ffb0f92a51a785af241c38984310d9ef429ae30","replaces":"","again":false,"not_before":0.0},"attempt":1,"place":1,"not_before":0.0,"accepted_at":1798213175.8739579,"times_put_off":0}]}',1798213177000);
-INSERT INTO "workflow_input" VALUES('review-1-2-054d7f10d36bbfbb','{"namedArgs":{},"positionalArgs":[{"id":"review-1-2-054d7f10d36bbfbb","task":{"project":1,"occasion":"3a5cdfd6a909","iid":2,"kind":"review","head":"a75ec4b635a22aa5954bae53e1e419ba1b0247d0","replaces":"","again":false,"not_before":0.0},"attempt":1,"place":1,"not_before":0.0,"accepted_at":1798213175.9014971,"times_put_off":0}]}',1798213177000);
-INSERT INTO "workflow_input" VALUES('merge-1-1-dced9561d3a14e3c','{"namedArgs":{},"positionalArgs":[{"id":"merge-1-1-dced9561d3a14e3c","task":{"project":1,"occasion":"accbaaa517e9","iid":1,"kind":"merge"},"attempt":1,"place":2,"not_before":0.0,"accepted_at":1798213176.0329401,"times_put_off":0}]}',1798213177000);
-INSERT INTO "workflow_input" VALUES('review-1-2-054d7f10d36bbfbb~bdea578f8874','{"namedArgs":{},"positionalArgs":[{"id":"review-1-2-054d7f10d36bbfbb~bdea578f8874","task":{"project":1,"occasion":"3a5cdfd6a909","iid":2,"kind":"review","head":"a75ec4b635a22aa5954bae53e1e419ba1b0247d0","replaces":"","again":false,"not_before":0.0},"attempt":2,"place":1,"not_before":1798213197.758513,"accepted_at":1798213175.9014971,"times_put_off":0}]}',1798213177000);
+INSERT INTO "workflow_input" VALUES('review-1-1-c46801b0f26eeb41','{"namedArgs":{},"positionalArgs":[{"id":"review-1-1-c46801b0f26eeb41","task":{"project":1,"occasion":"53252abeb746","iid":1,"kind":"review","head":"68bcfd4eca295af120419c831cec510a81ec2521","replaces":"","again":false,"not_before":0.0},"attempt":1,"place":1,"not_before":0.0,"accepted_at":1798220252.4264622,"times_put_off":0}]}',1798220253000);
+INSERT INTO "workflow_input" VALUES('review-1-2-0d1f7d4127d43cb8','{"namedArgs":{},"positionalArgs":[{"id":"review-1-2-0d1f7d4127d43cb8","task":{"project":1,"occasion":"53252abeb746","iid":2,"kind":"review","head":"b36b8fbe1e4a3dc63574dcf9c0a20217d508113f","replaces":"","again":false,"not_before":0.0},"attempt":1,"place":1,"not_before":0.0,"accepted_at":1798220252.4368944,"times_put_off":0}]}',1798220253000);
+INSERT INTO "workflow_input" VALUES('merge-1-1-171a7df08844369c','{"namedArgs":{},"positionalArgs":[{"id":"merge-1-1-171a7df08844369c","task":{"project":1,"occasion":"fd75fc28d066","iid":1,"kind":"merge"},"attempt":1,"place":2,"not_before":0.0,"accepted_at":1798220252.4881165,"times_put_off":0}]}',1798220253000);
+INSERT INTO "workflow_input" VALUES('review-1-2-0d1f7d4127d43cb8~e6d3f1309d8e','{"namedArgs":{},"positionalArgs":[{"id":"review-1-2-0d1f7d4127d43cb8~e6d3f1309d8e","task":{"project":1,"occasion":"53252abeb746","iid":2,"kind":"review","head":"b36b8fbe1e4a3dc63574dcf9c0a20217d508113f","replaces":"","again":false,"not_before":0.0},"attempt":2,"place":1,"not_before":1798220273.9975398,"accepted_at":1798220252.4368944,"times_put_off":0}]}',1798220254000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('review-1-2-054d7f10d36bbfbb','null',NULL,1798213177000);
+INSERT INTO "workflow_output" VALUES('review-1-2-0d1f7d4127d43cb8','null',NULL,1798220254000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -143,10 +143,10 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('review-1-1-2636892908e34aa1','PENDING','job',NULL,NULL,NULL,NULL,NULL,NULL,'sqlite',1798213177000,1798213177000,'1',NULL,NULL,NULL,1,'live',NULL,NULL,NULL,1798213177000,NULL,1,'1!1',NULL,'6b330b4f-a532-4c86-b31e-0039ab1fa1f9',NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'precedent','7aa5b20e-5886-4c65-9516-31d3ae1c48d2',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('review-1-2-054d7f10d36bbfbb','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'sqlite',1798213177000,1798213177000,'1',NULL,NULL,NULL,1,'live',NULL,NULL,NULL,1798213177000,NULL,1,'1!2',NULL,NULL,NULL,'portable_json',NULL,0,0,1798213177000,'null',NULL,NULL,0,'precedent','e393575b-30ba-4587-93b0-c66facae5512',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('merge-1-1-dced9561d3a14e3c','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798213177000,1798213177000,'1',NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,2,'1!1',NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'precedent','2e83ff7c-5de0-48a2-ac0f-6d4df63934a5',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('review-1-2-054d7f10d36bbfbb~bdea578f8874','DELAYED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798213177000,1798213177000,'1',NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,1,'1!2',NULL,NULL,NULL,'portable_json',1798213197758,0,0,NULL,'null',NULL,NULL,0,'precedent','dd61957d-c094-40b9-b80c-67f42f6e2e48',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('review-1-1-c46801b0f26eeb41','PENDING','job',NULL,NULL,NULL,NULL,NULL,NULL,'sqlite',1798220253000,1798220253000,'1',NULL,NULL,NULL,1,'live',NULL,NULL,NULL,1798220253000,NULL,1,'1!1',NULL,'877840d1-2798-458d-b5be-e14334e44d45',NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'precedent','d89879ad-4371-4ace-8699-8d44299c1f75',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('review-1-2-0d1f7d4127d43cb8','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'sqlite',1798220253000,1798220254000,'1',NULL,NULL,NULL,1,'live',NULL,NULL,NULL,1798220253000,NULL,1,'1!2',NULL,NULL,NULL,'portable_json',NULL,0,0,1798220254000,'null',NULL,NULL,0,'precedent','f8b1fe46-f110-4df0-b95d-49e60905f5cb',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('merge-1-1-171a7df08844369c','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798220253000,1798220253000,'1',NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,2,'1!1',NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'precedent','ca2f2edf-cd1f-4079-bc83-dcb8982f8e27',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('review-1-2-0d1f7d4127d43cb8~e6d3f1309d8e','DELAYED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798220254000,1798220254000,'1',NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,1,'1!2',NULL,NULL,NULL,'portable_json',1798220273997,0,0,NULL,'null',NULL,NULL,0,'precedent','e9853b36-504e-4369-a66d-fe7fd04a2ee8',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';

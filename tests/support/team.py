@@ -22,6 +22,12 @@ BEFORE = 'logger.info("charging " + JSON.stringify(payment));'
 AFTER = 'logger.info("charging", { id: payment.id });'
 MISTAKE = 'logger.info("refund " + JSON.stringify(order));'
 CORRECT = 'logger.info("refund", { id: order.id });'
+DIVISION = {"path": "sum.py", "line": 2, "message": "This divides by zero for an empty list."}
+SUM = "def mean(values):\n    return sum(values) / len(values)\n"
+
+
+def reviews(team):
+    return [run for run in team.context.runs.page() if run.kind == "review"]
 
 
 def payment(line):

@@ -1,20 +1,23 @@
+"""When a merge request is reviewed, and what is read of it."""
+
 import pytest
 
-from app.gitlab.errors import GitLabError
 from app.jobs.handlers.dispatch import handle
-from app.jobs.handlers.held import discard, held_reviews, release
-from app.jobs.handlers.tasks import ReviewTask
-from app.sandbox import DiffLimits, Role
 from memory_engine.code.git import Repository
 from tests.support.models import Calls, Failure
-from tests.support.team import AFTER, BEFORE, CORRECT, MISTAKE, REASON, TITLE, numbered, refund
-
-DIVISION = {"path": "sum.py", "line": 2, "message": "This divides by zero for an empty list."}
-SUM = "def mean(values):\n    return sum(values) / len(values)\n"
-
-
-def reviews(team):
-    return [run for run in team.context.runs.page() if run.kind == "review"]
+from tests.support.team import (
+    AFTER,
+    BEFORE,
+    CORRECT,
+    DIVISION,
+    MISTAKE,
+    REASON,
+    SUM,
+    TITLE,
+    numbered,
+    refund,
+    reviews,
+)
 
 
 def test_a_repeat_gets_one_thread_that_cites_the_fix_until_it_is_corrected(team):
@@ -202,240 +205,9 @@ def test_at_the_daily_cap_memory_goes_on_and_the_summary_says_so(team, model):
     assert all(said in team.summary(request) for said in ("daily cap", "memory alone"))
 
 
-def test_a_thread_stays_open_while_its_file_cannot_be_read(team):
-    team.fix()
-    request = team.open()
-    team.gitlab.limits = DiffLimits(file_bytes=500)
-    team.gitlab.fail("GET", "raw", 404, times=None)
-    request.push({"refund.js": refund(MISTAKE) + numbered(100)})
-    team.work()
-    assert not request.threads[0].resolved
-
-
-@pytest.mark.parametrize("status", [403, 500])
-def test_a_diff_that_cannot_be_read_is_said_to_have_failed_until_it_can(team, status):
-    team.rules("gate: critical")
-    team.fix()
-    request = team.open()
-    request.push({"refund.js": refund(CORRECT)})
-    fault = team.gitlab.fail("GET", "/(diffs|changes)$", status, times=None)
-    (task,) = team.tasks()
-    with pytest.raises(GitLabError):
-        team.work(task)
-    assert all(said in team.summary(request) for said in ("failed to review", f"HTTP {status}"))
-    assert (request.threads[0].resolved, team.project.statuses[-1]["status"]) == (False, "failed")
-    fault.release()
-    handle(task, team.context)
-    assert "failed" not in team.summary(request)
-    assert (request.threads[0].resolved, team.project.statuses[-1]["status"]) == (True, "success")
-
-
-@pytest.mark.parametrize("endpoint", ["discussions", "notes"])
-def test_a_post_whose_reply_is_lost_is_not_made_twice(team, endpoint):
-    team.fix()
-    team.gitlab.lose_reply("POST", f"/{endpoint}$")
-    request = team.open()
-    assert (len(team.retried), len(request.threads), len(request.notes)) == (1, 1, 2)
-
-
-@pytest.mark.parametrize(
-    ("status", "retry_after", "retried", "waits"),
-    [(429, 45, [45], []), (429, 1, [], [1]), (500, None, [2], [])],
-)
-def test_gitlabs_failures_are_retried_when_it_says(team, status, retry_after, retried, waits):
-    team.fix()
-    team.gitlab.fail("POST", "/discussions$", status, retry_after=retry_after)
-    assert len(team.open().notes) == 2
-    assert (team.retried, team.waits) == (retried, waits)
-
-
-def test_a_thread_on_which_gitlab_always_fails_holds_up_nothing_else(team, model):
-    team.rules("gate: major")
-    model.findings = [
-        DIVISION,
-        {"path": "sum.py", "line": 1, "message": "Its name shadows an imported function."},
-    ]
-    team.gitlab.refuse_position("sum.py", 2, status=500)
-    request = team.open({"sum.py": SUM})
-    assert [thread.line for thread in request.threads] == [1]
-    assert "divides by zero" in team.summary(request)
-    assert "shadows" not in team.summary(request)
-    assert (team.retried, team.project.statuses[-1]["status"]) == ([2, 4], "failed")
-
-    team.gitlab.barred.clear()
-    team.say(request, "review")
-    assert [thread.line for thread in request.threads] == [1, 2]
-    assert "divides by zero" not in request.comments[0].body
-
-
-def test_a_thread_that_cannot_be_resolved_does_not_keep_the_summary_out_of_date(team):
-    team.fix()
-    request = team.open()
-    team.gitlab.fail("PUT", "/discussions/", 500, times=None)
-    request.push({"refund.js": refund(CORRECT)})
-    team.work()
-    assert request.head[:8] in team.summary(request)
-
-
-def test_a_status_that_cannot_be_set_fails_the_job_only_after_the_review(team):
-    team.rules("gate: major")
-    team.gitlab.fail("POST", "/statuses/", 500, times=None)
-    request = team.project.open("Mean", {"sum.py": SUM})
-    with pytest.raises(GitLabError):
-        team.work()
-    assert request.head[:8] in team.summary(request)
-
-
-def test_a_retry_does_not_pay_the_model_again(team, model):
-    model.findings = [DIVISION]
-    team.gitlab.fail("POST", "/discussions$", 502)
-    assert len(team.open({"sum.py": SUM}).threads) == 1
-    assert [asked.asks_for for asked in model.requests] == ["findings", "verdicts"]
-
-
-def test_a_project_that_the_bot_cannot_see_is_left_alone(team):
-    assert handle(ReviewTask(project=404, iid=1), team.context) == []
-    assert not team.memory.spaces()
-
-
-def test_a_bot_that_may_only_comment_still_reviews(team):
-    team.project.members[team.gitlab.bot.id] = Role.REPORTER
-    team.rules("gate: major")
-    team.fix()
-    request = team.open()
-    request.push({"refund.js": refund(CORRECT)})
-    team.work()
-    assert request.head[:8] in team.summary(request)
-
-
-def test_settings_come_from_the_target_branch_and_not_the_change(team):
-    team.fix()
-    request = team.open({"refund.js": refund(MISTAKE), ".precedent.yml": "ignore: ['*']"})
-    assert len(request.threads) == 1
-    team.rules("drafts: true\nmax_comments: 0")
-    draft = team.open(draft=True)
-    assert not draft.threads
-    assert "`refund.js:3`" in team.summary(draft)
-
-
-def test_rule_files_reach_the_model(team, model):
-    team.project.commit({"lib/AGENTS.md": "Never divide."}, "Add rules")
-    team.open({"lib/sum.py": SUM, "AGENTS.md": ""})
-    assert "Never divide." in model.requests[0].text
-
-
-def test_a_broken_settings_file_is_named_in_the_summary(team):
-    proposal = team.summary(team.open({".precedent.yml": "gate: loud\n"}))
-    assert "After this change, .precedent.yml could not be used: gate" in proposal
-    team.rules("max_comments: lots")
-    assert "max_comments" in team.summary(team.open())
-
-
-def test_the_gate_is_opt_in_and_follows_the_findings(team):
-    team.fix()
-    request = team.open()
-    assert not team.project.statuses
-    team.rules("gate: major")
-    for line in (MISTAKE + " ", CORRECT):
-        request.push({"refund.js": refund(line)})
-        team.work()
-    states = [status["status"] for status in team.project.statuses]
-    assert states == ["running", "failed", "running", "success"]
-    assert team.project.statuses[-1]["sha"] == request.head
-
-
-def test_the_gate_fails_for_a_model_that_is_down_but_not_for_a_binary_file(team, model):
-    team.rules("gate: critical")
-    model.always = Failure(400)
-    request = team.open({"sum.py": SUM, "logo.png": b"\x89PNG\0"})
-    status = team.project.statuses[-1]
-    assert (status["status"], status["description"][:18]) == ("failed", "Not fully reviewed")
-    assert "`@precedent review` to try again" in team.summary(request)
-    model.always = None
-    team.say(request, "review")
-    status = team.project.statuses[-1]
-    assert (status["status"], "unread (binary)" in status["description"]) == ("success", True)
-
-
-@pytest.mark.parametrize(("line", "state"), [(CORRECT, "skipped"), (MISTAKE, "failed")])
-def test_a_pause_gets_past_an_unfinished_review_but_not_past_a_finding(team, model, line, state):
-    team.rules("gate: major")
-    team.fix()
-    model.always = Failure(400)
-    request = team.open({"refund.js": refund(line)})
-    team.say(request, "pause")
-    request.push({"more.js": "more();\n"})
-    team.work()
-    statuses = team.project.statuses
-    assert [status["status"] for status in statuses] == ["running", "failed", state, state]
-    assert (statuses[-1]["sha"], "paused" in statuses[-1]["description"]) == (request.head, True)
-
-
-@pytest.mark.parametrize(
-    ("line", "released", "states"),
-    [
-        (CORRECT, True, ["failed", "skipped"]),
-        (MISTAKE, True, ["failed", "failed"]),
-        (MISTAKE, False, ["skipped"]),
-    ],
-)
-def test_a_pause_goes_by_what_was_released(team, model, line, released, states):
-    team.rules("gate: major\nmode: approve")
-    team.fix()
-    model.always = Failure(400)
-    request = team.open({"refund.js": refund(line)})
-    if released:
-        team.work(release(team.space, request.iid))
-    team.say(request, "pause")
-    assert [status["status"] for status in team.project.statuses] == states
-
-
 def test_asking_again_reads_the_rest_of_a_change_that_was_too_large(team, model, monkeypatch):
     monkeypatch.setattr("app.reviewer.reviewing.MAX_PARTS", 1)
     request = team.open({"a.py": numbered(300, "a"), "b.py": numbered(300, "b")})
     assert "partly reviewed" in team.summary(request)
     team.say(request, "review")
     assert ("partly" not in team.summary(request), len(model.requests)) == (True, 2)
-
-
-def test_shadow_mode_records_and_writes_nothing(team):
-    team.rules("mode: shadow\ngate: major")
-    team.fix()
-    assert team.say(team.open(), "review") == []
-    assert not [asked for asked in team.gitlab.requests if not asked.startswith("GET")]
-    assert "1 finding" in reviews(team)[0].summary
-    assert not team.space.outcomes()
-
-
-def test_in_shadow_mode_a_rejection_counts_but_is_not_answered(team):
-    fix, (thread,) = team.fix(), team.open().threads
-    team.rules("mode: shadow")
-    thread.reply("False positive.")
-    team.work()
-    assert (len(thread.notes), thread.resolved) == (2, False)
-    assert team.space.standing(fix.landed).dismissed == 1
-
-
-def test_a_held_review_appears_only_once_it_is_released(team):
-    team.rules("mode: approve")
-    team.fix()
-    released, discarded = team.open(), team.open()
-    assert [held.iid for held in held_reviews(team.space)] == [released.iid, discarded.iid]
-    assert not released.notes
-    assert discard(team.space, discarded.iid)
-    assert release(team.space, discarded.iid) is None
-    team.work(release(team.space, released.iid))
-    assert (len(released.threads), discarded.notes, held_reviews(team.space)) == (1, [], [])
-
-
-def test_a_release_does_not_post_a_later_review_that_nobody_has_seen(team):
-    team.rules("mode: approve")
-    request = team.open()
-    task = release(team.space, request.iid)
-    request.push({"more.js": "more();\n"})
-    team.work()
-    team.work(task)
-    assert (request.notes, len(held_reviews(team.space))) == ([], 1)
-    request.merge()
-    team.work()
-    assert not held_reviews(team.space)

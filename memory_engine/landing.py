@@ -16,13 +16,11 @@ import msgspec
 from memory_engine.code.git import PIPE_BYTES, Repository
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
-from memory_engine.store.records import Record
+from memory_engine.store.records import RECORD, Record
 from memory_engine.writes import landed
 
 LONG_HISTORY = 500
 """Commits. Fewer save less time than a process takes to start."""
-
-_RECORD = msgspec.json.Decoder(Record)
 
 
 def records_of(repository: Repository, commits: Sequence[str]) -> Iterator[Record]:
@@ -43,7 +41,7 @@ def _from_second_process(repository: Repository, commits: Sequence[str]) -> Iter
             stderr=errors,
             pipesize=PIPE_BYTES,
         ) as reader:
-            yield from (_RECORD.decode(line) for line in reader.stdout or () if line[-1:] == b"\n")
+            yield from (RECORD.decode(line) for line in reader.stdout or () if line[-1:] == b"\n")
         if reader.returncode:
             errors.seek(0)
             cause = decode(errors.read()).strip()

@@ -1,14 +1,13 @@
 """The memory as tools for a coding agent."""
 
 import re
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.cli.options import Db, Repo, SpaceName, open_memory
-from app.cli.runs import open_runs
+from app.cli.runs import open_model_runs
 from app.cli.workspace import local_settings, project_folder
 from memory_engine import PrecedentError
 
@@ -41,7 +40,7 @@ def mcp(
     settings = local_settings(repo, db)
     with (
         open_memory(repo, db, create=True) as memory,
-        nullcontext() if settings.provider == "none" else open_runs(repo, db, settings) as runs,
+        open_model_runs(repo, db, settings) as runs,
     ):
         tools = toolset(memory, settings, folder, space, runs)
         build_server(tools, prefix=tool_prefix, read_only=read_only).run()

@@ -2,7 +2,6 @@
 
 import sys
 import textwrap
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,7 +22,7 @@ from app.cli.options import (
     record_origin,
     store_path,
 )
-from app.cli.runs import open_runs
+from app.cli.runs import open_model_runs
 from app.cli.transfer import merged
 from app.cli.workspace import embed_new, embedding_settings, local_settings
 from memory_engine import PrecedentError
@@ -138,7 +137,7 @@ def learn(
     settings = local_settings(repo, db)
     with (
         open_space(repo, db, space, create=True) as opened,
-        nullcontext() if settings.provider == "none" else open_runs(repo, db, settings) as runs,
+        open_model_runs(repo, db, settings) as runs,
     ):
         done = [
             learning.learn(opened, **asdict(draft), settings=settings, runs=runs)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -101,6 +101,13 @@ def open_runs(repo: Path, db: Path | None, settings: "Settings") -> "Runs":
 
     file = store_path(repo, db).with_name(RUNS_FILE)
     return Runs(file, settings.secrets(), settings.retention_days)
+
+
+def open_model_runs(
+    repo: Path, db: Path | None, settings: "Settings"
+) -> AbstractContextManager["Runs | None"]:
+    """For commands that record only a model's work, so that without one no file is made."""
+    return nullcontext() if settings.provider == "none" else open_runs(repo, db, settings)
 
 
 def show_review(review: "Review") -> None:

@@ -91,8 +91,7 @@ def gather(corpus: Corpus, young: int = YOUNG) -> Evidence:
         for repeat in (repeat for repeat in corpus.repeats if repeat.offender == commit):
             found.repeats.append(_labelled(past.pairs, repeat, probe, replay))
             found.catches.append(_labelled(past.checked(), repeat, probe, replay))
-        sets = {"ordinary": corpus.ordinary, "earlier": corpus.earlier, "large": corpus.large}
-        if kinds := {kind for kind, commits in sets.items() if commit in commits}:
+        if kinds := {kind for kind, commits in corpus.samples.items() if commit in commits}:
             found.reviews.append(_reviewed(past, kinds))
     replay, start = Replay(), max(len(corpus.commits) - young, 0)
     for probe in replay.probes(corpus.changes[start:], corpus.commits[start:]):

@@ -57,7 +57,7 @@ def _terms(words: Iterable[str]) -> list[int]:
 
 
 def _exact(glyph: Glyph) -> set[int]:
-    """Keys that add nothing to a glyph's length: lone letters, and the code that a lesson names."""
+    """Keys that add nothing to a glyph's length: lone letters, and a lesson's code and commit."""
     keys = set() if (prose := _prose(glyph)).isascii() else set(terms.letters(prose))
     if glyph.kind == "lesson":
         keys |= terms.cues_named(glyph.text) | terms.cues_named(glyph.bad)

@@ -45,10 +45,10 @@ class Record(Struct, frozen=True, array_like=True):
 
     @staticmethod
     def unpack(packed: bytes) -> "Record":
-        return _RECORD.decode(zlib.decompress(packed))
+        return RECORD.decode(zlib.decompress(packed))
 
 
-_RECORD = msgspec.json.Decoder(Record)
+RECORD = msgspec.json.Decoder(Record)
 
 
 class ScannedFile(Struct, frozen=True):

@@ -116,11 +116,11 @@ class Rows:
     def written_after(self, revision: int) -> list[str]:
         """The ids of the glyphs that have changed since, oldest first."""
         query = "SELECT id FROM glyphs WHERE space = ? AND revision > ? ORDER BY created, id"
-        return list(self._plain(query, revision).scalars().all())
+        return list(self.plain(query, revision).scalars().all())
 
     def entries(self, ids: Sequence[str]) -> list[Entry]:
         """In the order given. A pattern that is out of date is made anew, and stored."""
-        rows = self._plain(_ENTRIES.format(",".join("?" * len(ids))), *ids).all()
+        rows = self.plain(_ENTRIES.format(",".join("?" * len(ids))), *ids).all()
         entries, stale = {}, []
         for glyph_id, kind, path, created, used, pinned, state, pattern, version in rows:
             active = state == ACTIVE
@@ -173,7 +173,7 @@ class Rows:
         self.connection.exec_driver_sql(for_driver(self.connection.engine, statement), rows)
         self.changed = True
 
-    def _plain(self, statement: str, *values: object) -> sa.CursorResult[*tuple[Any, ...]]:
+    def plain(self, statement: str, *values: object) -> sa.CursorResult[*tuple[Any, ...]]:
         """Where building a statement would take longer than running it. The space comes first."""
         statement = for_driver(self.connection.engine, statement)
         return self.connection.exec_driver_sql(statement, (self.space, *values))
@@ -231,8 +231,7 @@ def parts(engine: sa.Engine, space: str, since: int = 0) -> Iterator[Contents]:
 def writing(engine: sa.Engine, space: str) -> Iterator[Rows]:
     """One transaction. Raising the revision comes first, and locks out other writers."""
     with reading(engine, space) as rows:
-        raised = rows.connection.exec_driver_sql(for_driver(engine, _RAISE_REVISION), (space,))
-        rows.stamp = raised.scalar_one()
+        rows.stamp = rows.plain(_RAISE_REVISION).scalar_one()
         yield rows
         if rows.changed:
             commit(rows.connection)

@@ -1,4 +1,4 @@
-"""What the routes and commands promise. Before a release: python -m tests.compatibility.surface"""
+"""What a release promises. To record it: python -m tests.compatibility.surface"""
 
 import json
 from pathlib import Path
@@ -8,9 +8,11 @@ from typer.main import get_command
 from app.cli.main import cli
 from app.main import app
 from app.settings import Settings
+from tests.compatibility.python_api import python_promises
 
 SCHEMA = Path(__file__).with_name("openapi.json")
 COMMANDS = Path(__file__).with_name("commands.txt")
+PYTHON_API = Path(__file__).with_name("python-api.txt")
 
 
 def command_promises():
@@ -66,3 +68,4 @@ def _fields(node, name, schema, is_input=False):
 if __name__ == "__main__":
     SCHEMA.write_text(json.dumps(app.openapi(), indent=1) + "\n")
     COMMANDS.write_text("".join(f"{line}\n" for line in sorted(command_promises())))
+    PYTHON_API.write_text("".join(f"{line}\n" for line in sorted(python_promises())))

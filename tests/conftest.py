@@ -15,7 +15,7 @@ from app.settings import Settings
 from memory_engine import Memory
 from tests.support.repos import ENVIRONMENT, Checkout
 
-pytest_plugins = ["tests.support.servers", "tests.support.terminal"]
+pytest_plugins = ["tests.support.mind", "tests.support.servers", "tests.support.terminal"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -1,17 +1,14 @@
-"""A substrate over a dictionary of glyphs, and changes written as text."""
+"""A real store that must answer the same after a restart, and changes written as text."""
 
 import difflib
 import hashlib
+from dataclasses import replace
 from textwrap import dedent
 
-from memory_engine.code.change import Change
-from memory_engine.code.diff import parse_diff
-from memory_engine.code.footprint import footprint
-from memory_engine.glyph import Glyph
-from memory_engine.holographic.encoder import encode
-from memory_engine.holographic.entry import Entry
-from memory_engine.holographic.resonance import examine, recall
-from memory_engine.holographic.substrate import Substrate
+import pytest
+
+from memory_engine import Change, Memory, parse_diff
+from memory_engine.store.records import Contents, Record
 
 NOW = 1_800_000_000.0
 
@@ -29,41 +26,52 @@ def change(*diffs, title="", description=""):
 
 
 class Mind:
-    def __init__(self, name="local"):
-        self.glyphs = {}
-        self.substrate = Substrate(name, lambda ids: {i: self.glyphs[i] for i in ids})
+    """Each question goes to the open store and to one opened anew, and both must agree."""
+
+    def __init__(self, memory, file):
+        self.space = memory.space()
+        self._file = file
+        self._time = NOW - 100_000
 
     def put(self, *glyphs):
-        self.glyphs.update((glyph.id, glyph) for glyph in glyphs)
-        entries = [
-            Entry(g.id, g.kind, g.path, g.created, g.used, g.pinned, not g.retired, pattern)
-            for g, pattern in zip(glyphs, encode(glyphs), strict=True)
-        ]
-        self.substrate.update(entries, [])
+        self._time += 1
+        records = tuple(Record.written(glyph, self._time) for glyph in glyphs)
+        self.space.merge(Contents(records=records))
         return glyphs[0]
 
-    def glyph_of(self, landed):
-        return Glyph(
-            landed.commit,
-            "change",
-            landed.title,
-            reason=landed.description,
-            commit=landed.commit,
-            footprint=footprint(landed),
-            created=NOW - 10_000 + len(self.glyphs),
-        )
+    def land_all(self, changes):
+        timed = []
+        for each in changes:
+            self._time += 1
+            timed.append(replace(each, time=self._time))
+        self.space.learn_changes(timed)
 
     def land(self, *diffs, title="", description=""):
-        return self.put(self.glyph_of(change(*diffs, title=title, description=description)))
+        landed = change(*diffs, title=title, description=description)
+        self.land_all([landed])
+        return self.space.get(landed.commit)
 
     def teach(self, text, **fields):
-        return self.put(Glyph(f"lesson-{len(self.glyphs)}", "lesson", text, created=NOW, **fields))
+        return self.space.learn(text, **fields)
 
     def examine(self, *diffs):
-        return examine([self.substrate], change(*diffs), 10, NOW)
+        return self._ask(lambda space: space.examine(change(*diffs)))
 
     def sure(self, *diffs):
         return [match for match in self.examine(*diffs).matches if match.sure]
 
     def recall(self, query, kinds=()):
-        return [precedent.id for precedent in recall([self.substrate], query, 10, kinds, NOW)]
+        return [found.id for found in self._ask(lambda space: space.recall(query, 10, kinds))]
+
+    def _ask(self, question):
+        answer = question(self.space)
+        with Memory(self._file, clock=lambda: NOW) as restarted:
+            assert question(restarted.space()) == answer
+        return answer
+
+
+@pytest.fixture
+def mind(tmp_path):
+    file = tmp_path / "mind.db"
+    with Memory(file, clock=lambda: NOW) as memory:
+        yield Mind(memory, file)

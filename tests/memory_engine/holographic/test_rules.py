@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.mind import Mind, edit
+from tests.support.mind import edit
 from tests.support.mistakes import MISTAKES
 
 EXAMPLES = [
@@ -41,30 +41,26 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize(("bad", "good", "code", "breaks"), EXAMPLES)
-def test_bad_code_is_found_whatever_its_variables(bad, good, code, breaks):
-    mind = Mind()
+def test_bad_code_is_found_whatever_its_variables(mind, bad, good, code, breaks):
     lesson = mind.teach("The team decided against this", bad=bad, good=good)
     found = [(m.relation, m.precedents[0].id) for m in mind.sure(edit("src/a.py", "", code))]
     assert found == [("breaks", lesson.id)] * breaks
 
 
 @pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.title)
-def test_a_whole_line_serves_as_an_example(mistake):
-    mind = Mind()
+def test_a_whole_line_serves_as_an_example(mind, mistake):
     mind.teach(mistake.title, bad=mistake.before, good=mistake.after)
     assert [match.line for match in mind.sure(mistake.adding(mistake.repeats[0]))] == [3]
     assert [line for line in mistake.fine if mind.sure(mistake.adding(line))] == []
 
 
-def test_a_lesson_applies_only_under_its_glob():
-    mind = Mind()
+def test_a_lesson_applies_only_under_its_glob(mind):
     mind.teach("No printing in services", bad="print(x)", path="services/**/*.py")
     assert len(mind.sure(edit("services/pay/api.py", "", "print(order)"))) == 1
     assert mind.examine(edit("scripts/run.py", "", "print(order)")).lessons == ()
 
 
-def test_a_rule_in_prose_is_recalled_when_relevant_and_left_for_the_model_to_judge():
-    mind = Mind()
+def test_a_rule_in_prose_is_recalled_when_relevant_and_left_for_the_model_to_judge(mind):
     named = mind.teach("Never pass a payment to JSON.stringify: it spikes the CPU")
     worded = mind.teach("Refund amounts are whole cents")
     mind.teach("Database migrations must be reversible")
@@ -73,8 +69,7 @@ def test_a_rule_in_prose_is_recalled_when_relevant_and_left_for_the_model_to_jud
     assert [(match.line, match.sure) for match in found.matches] == [(2, False)]
 
 
-def test_brackets_that_are_no_valid_range_are_part_of_the_path():
-    mind = Mind()
+def test_brackets_that_are_no_valid_range_are_part_of_the_path(mind):
     mind.teach("No printing in pages", bad="print(x)", path="app/[user-id]/**")
     mind.teach("Nor here", bad="print(x)", path="app\\")
     assert len(mind.sure(edit("app/[user-id]/page.py", "", "print(order)"))) == 1

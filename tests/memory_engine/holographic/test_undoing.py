@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.mind import Mind, edit
+from tests.support.mind import edit
 
 HEAD, TAIL = (
     "def charge(order):\n    card = order.card\n",
@@ -19,8 +19,7 @@ def version(middle):
 
 @pytest.mark.parametrize(("broken", "fixed"), EDITS.values(), ids=EDITS)
 @pytest.mark.parametrize("path", ["pay.py", "billing/charges.py"])
-def test_undoing_a_fix_is_sure_also_after_the_file_moved(broken, fixed, path):
-    mind = Mind()
+def test_undoing_a_fix_is_sure_also_after_the_file_moved(mind, broken, fixed, path):
     fix = mind.land(edit("pay.py", version(broken), version(fixed)), title="Fix charges")
     (match,) = mind.sure(edit(path, version(fixed), version(broken)))
     assert (match.path, match.line, match.relation) == (path, 3, "undoes")
@@ -29,16 +28,14 @@ def test_undoing_a_fix_is_sure_also_after_the_file_moved(broken, fixed, path):
     assert match.grave
 
 
-def test_deleting_or_moving_the_fixed_code_undoes_nothing():
-    mind = Mind()
+def test_deleting_or_moving_the_fixed_code_undoes_nothing(mind):
     broken, fixed = map(version, EDITS["guarded"])
     mind.land(edit("pay.py", broken, fixed), title="Fix charges")
     assert mind.sure(edit("pay.py", fixed, "")) == []
     assert mind.sure(edit("pay.py", fixed, broken), edit("cards.py", "", EDITS["guarded"][1])) == []
 
 
-def test_a_setting_is_undone_only_while_its_change_is_new():
-    mind = Mind()
+def test_a_setting_is_undone_only_while_its_change_is_new(mind):
     old, new = "name: a\nversion: '1.7'", "name: a\nversion: ~"
     mind.land(edit("docs.yml", old, new), title="Follow the latest version")
     (match,) = mind.sure(edit("docs.yml", new, old))

@@ -7,10 +7,11 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 
+from app import dashboard
 from app.logs import configure_logs
 from app.mcp.http import McpEndpoint
 from app.metrics import Metrics, RecordRequests
-from app.routes import dashboard, memory, operation, projects, sync, webhook
+from app.routes import memory, operation, projects, sync, webhook
 from app.routes.errors import add_error_handlers
 from app.routes.mcp import GuardedMcp
 from app.service import Service

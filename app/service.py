@@ -14,11 +14,11 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
+from app.bot.tasks import WarmStartTask
 from app.durability.bucket import Bucket
 from app.durability.ledger import Ledger, Position, SnapshotStatus
 from app.durability.storage import create_data_dir, has_snapshots, open_memory, open_runs
 from app.gitlab.errors import NoAccessError
-from app.jobs.handlers.tasks import WarmStartTask
 from app.jobs.queue import JobQueue
 from app.jobs.supervisor import SAVE, Supervisor
 from app.models import build_model

@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from app.cli import output
-from app.demo.service import DemoService
+from app.cli.demo.service import DemoService
 from app.sandbox import MergeRequest, Project, Sandbox
 from app.settings import load_settings
 from memory_engine.code.git import Repository

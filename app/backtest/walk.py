@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from app.actions.checkout import CheckoutFiles
 from app.learner import distil
+from app.memory.checkout import CheckoutFiles
 from app.models import Model, ModelError
 from app.reviewer import ProjectSettings, Review, review
 from app.reviewer.project import SETTINGS_FILE

@@ -26,7 +26,7 @@ def context(
     as_json: Json = False,
 ) -> None:
     """Write Markdown for a prompt: on a question, a file or, with neither, the whole project."""
-    from app.actions.context import context as gather
+    from app.memory.context import context as gather
     from memory_engine.code.scanner import skip_reason
 
     spelled_as_file = "/" in query and " " not in query and not skip_reason(query)

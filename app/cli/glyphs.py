@@ -31,8 +31,8 @@ def list_glyphs(
     as_json: Json = False,
 ) -> None:
     """List the most recent or the strongest glyphs."""
-    from app.actions.glyphs import listing
-    from app.actions.markdown import short_id
+    from app.memory.glyphs import listing
+    from app.memory.markdown import short_id
 
     with open_space(repo, db, space) as opened:
         rows = listing(opened, [kind] if kind else [], order, limit, offset)
@@ -58,7 +58,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show a glyph whole, with its origin, content hash and links."""
-    from app.actions import glyphs
+    from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
         details = glyphs.show(opened, glyph_id)
@@ -85,7 +85,7 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Correct a lesson or a change. An empty value clears a field."""
-    from app.actions import glyphs
+    from app.memory import glyphs
 
     fields = {"text": text, "reason": reason, "source": source, "path": path}
     with open_space(repo, db, space) as opened:
@@ -105,7 +105,7 @@ def pin(
     as_json: Json = False,
 ) -> None:
     """Keep a glyph from fading."""
-    from app.actions import glyphs
+    from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
         details = glyphs.edit(opened, glyph_id, pinned=not remove)
@@ -127,7 +127,7 @@ def forget(
     as_json: Json = False,
 ) -> None:
     """Erase glyphs, or let them decay. No later import or sync brings an erased one back."""
-    from app.actions import glyphs
+    from app.memory import glyphs
 
     if not (glyph_ids or decay or faded):
         raise PrecedentError("Give the ids of glyphs, `--decay RATE` or `--faded`.")
@@ -155,7 +155,7 @@ def relate(
     as_json: Json = False,
 ) -> None:
     """Link one glyph to another."""
-    from app.actions import glyphs
+    from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
         details = glyphs.relate(opened, glyph_id, label, target, remove)
@@ -178,7 +178,7 @@ def graph(
     as_json: Json = False,
 ) -> None:
     """Draw a glyph's neighbours, as Mermaid. A file's id is its path."""
-    from app.actions.graph import graph as draw
+    from app.memory.graph import graph as draw
 
     with open_space(repo, db, space) as opened:
         drawn = draw(opened, glyph_id, label, direction, depth)

@@ -30,7 +30,7 @@ from memory_engine.code.git import Repository
 from memory_engine.code.text import decode
 
 if TYPE_CHECKING:
-    from app.actions.learn import Draft
+    from app.memory.learn import Draft
     from memory_engine import Precedent
 
 commands = typer.Typer()
@@ -49,7 +49,7 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Make a store for this repository."""
-    from app.actions.transfer import import_file
+    from app.memory.transfer import import_file
 
     path, earlier = store_path(repo, db), find_root(repo) / GLIA_STORE
     if glia is None and earlier.is_file() and sys.stdin.isatty() and not as_json:
@@ -122,7 +122,7 @@ def learn(
     """Add lessons. A provider, if set, also distils them; the original text is always kept."""
     from msgspec.structs import asdict, replace
 
-    from app.actions import learn as learning
+    from app.memory import learn as learning
 
     drafts: list[Draft] = []
     for name, content in _texts(text, file or []):
@@ -163,7 +163,7 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Find the lessons, changes and code that resonate with a question."""
-    from app.actions import recall as recalling
+    from app.memory import recall as recalling
 
     query = decode(sys.stdin.buffer.read()) if query == "-" else query
     settings = embedding_settings(repo, db)
@@ -188,7 +188,7 @@ def recall(
 @commands.command()
 def stats(repo: Repo = Path(), db: Db = None, as_json: Json = False) -> None:
     """Count what the store holds."""
-    from app.actions.stats import stats as count
+    from app.memory.stats import stats as count
 
     with open_memory(repo, db) as memory:
         counted = count(memory.spaces())
@@ -221,7 +221,7 @@ def _texts(text: str | None, files: list[Path]) -> list[tuple[str, str]]:
 
 def _print_precedent(precedent: "Precedent", query: str) -> None:
     """The first line is where it is, in a form that terminals and editors follow."""
-    from app.actions.markdown import passage, title
+    from app.memory.markdown import passage, title
 
     width = max(output.console().width - 2, 40)
     text = precedent.text
@@ -233,6 +233,6 @@ def _print_precedent(precedent: "Precedent", query: str) -> None:
 
 
 def _first_line(text: str) -> str:
-    from app.actions.markdown import clip
+    from app.memory.markdown import clip
 
     return clip(text.strip().partition("\n")[0], 70)

@@ -7,6 +7,11 @@ from urllib.parse import unquote
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
+from app.bot.delivery import show
+from app.bot.dispatch import retry_delay
+from app.bot.progress import Progress
+from app.bot.rejections import take_rejections
+from app.bot.settings import noting_proposal, project_settings
 from app.cli import output
 from app.gitlab.client import GitLab
 from app.gitlab.diffs import read_change
@@ -14,11 +19,6 @@ from app.gitlab.errors import UnavailableError
 from app.gitlab.files import FilesAt
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
-from app.jobs.handlers.delivery import show
-from app.jobs.handlers.dispatch import retry_delay
-from app.jobs.handlers.progress import Progress
-from app.jobs.handlers.rejections import take_rejections
-from app.jobs.handlers.settings import noting_proposal, project_settings
 from app.learner import record_raised
 from app.models import Model
 from app.reviewer import ProjectSettings, Review, review

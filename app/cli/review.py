@@ -148,7 +148,7 @@ def _review_locally(
     recorder: "Recorder",
 ) -> "Review":
     from app import reviewer
-    from app.actions.checkout import CheckoutFiles
+    from app.memory.checkout import CheckoutFiles
 
     files, project = None, reviewer.ProjectSettings()
     with suppress(PrecedentError):  # A diff file can be reviewed outside any repository.

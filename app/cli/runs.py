@@ -80,8 +80,8 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Run a recorded run again from its replies, offline. Nothing is posted or learned."""
+    from app.cli import replay as replaying
     from app.reviewer import Review
-    from app.runs import replay as replaying
 
     with _recorded(repo, db, service) as store:
         steps = store.steps(run_id)

@@ -70,7 +70,7 @@ def changes(
 @commands.command()
 def watch(repo: Repo = Path(), db: Db = None, space: SpaceName = "local") -> None:
     """Scan each file as it is saved, until interrupted."""
-    from app.actions.watch import saved_files
+    from app.cli.watch import saved_files
     from memory_engine.code.scanner import scan_folder
     from memory_engine.plumbing import scanned
 
@@ -97,7 +97,7 @@ def hook(
     db: Db = None,
 ) -> None:
     """Have git update the memory after each commit. An existing hook keeps running."""
-    from app.actions import hook as hooks
+    from app.cli import hook as hooks
     from memory_engine.code.git import Repository
 
     repository = Repository(repo)

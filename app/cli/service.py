@@ -54,7 +54,7 @@ def serve(
 @commands.command("move-to-postgres")
 def move(as_json: Json = False) -> None:
     """Copy the stopped service's memory, state, jobs and runs to PRECEDENT_DATABASE_URL."""
-    from app.durability.move import move_to_postgres
+    from app.cli.move import move_to_postgres
     from app.settings import load_settings
 
     moved = move_to_postgres(load_settings())

@@ -15,7 +15,7 @@ from app.cli.workspace import local_settings
 from memory_engine import PrecedentError
 
 if TYPE_CHECKING:
-    from app.actions.sync import Service
+    from app.cli.sync import Service
 
 commands = typer.Typer()
 
@@ -33,7 +33,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the store as JSON Lines, with nothing lost."""
-    from app.actions.transfer import export_file
+    from app.memory.transfer import export_file
     from memory_engine.store.transfer import write_lines
 
     with open_memory(repo, db) as memory:
@@ -62,7 +62,7 @@ def import_store(
     as_json: Json = False,
 ) -> None:
     """Merge another store into this one. Doing it twice changes nothing."""
-    from app.actions.transfer import import_file
+    from app.memory.transfer import import_file
 
     with open_memory(repo, db, create=True) as memory, tempfile.TemporaryDirectory() as folder:
         if file == STANDARD_STREAM:
@@ -80,7 +80,7 @@ def import_store(
 @commands.command()
 def spaces(repo: Repo = Path(), db: Db = None, as_json: Json = False) -> None:
     """List the store's spaces. Commands choose one with --space."""
-    from app.actions import stats
+    from app.memory import stats
 
     with open_memory(repo, db) as memory:
         rows = stats.spaces(memory.spaces())
@@ -141,7 +141,7 @@ def _busy(doing: str) -> AbstractContextManager[object]:
 
 def _connect(url: str, repo: Path, db: Path | None) -> tuple["Service", bool]:
     """The service, and whether the token may write."""
-    from app.actions.sync import Service
+    from app.cli.sync import Service
 
     settings = local_settings(repo, db)
     token = settings.api_token or settings.read_token

@@ -36,9 +36,9 @@ def ui(
     """Open the dashboard on the local store. Only this machine can reach it."""
     import uvicorn
 
-    from app.actions.checkout import CheckoutFiles
-    from app.routes.dashboard.local import create_local_app
-    from app.routes.dashboard.site import Site
+    from app.dashboard.local import create_local_app
+    from app.dashboard.site import Site
+    from app.memory.checkout import CheckoutFiles
     from app.settings import load_settings
 
     settings, checkout = load_settings(find_root(repo)), None

@@ -43,7 +43,7 @@ def embedding_settings(repo: Path, db: Path | None) -> "Settings | None":
 def embed_new(space: "Space", repo: Path, db: Path | None) -> None:
     settings = embedding_settings(repo, db)
     if settings and settings.embedding_model:
-        from app.actions.embeddings import embed
+        from app.memory.embeddings import embed
         from app.models import build_embedder
 
         try:

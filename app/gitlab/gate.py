@@ -6,7 +6,7 @@ from contextlib import suppress
 from app.gitlab.errors import UnavailableError
 from app.gitlab.merge_request import MergeRequest
 from app.reviewer import Finding, Review, Severity
-from app.reviewer.wording import counted
+from app.reviewer.similarity import counted
 
 
 def report_start(request: MergeRequest) -> None:

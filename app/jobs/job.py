@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.jobs.handlers.tasks import Task, parse_task
+from app.bot.tasks import Task, parse_task
 
 
 class Job(BaseModel):

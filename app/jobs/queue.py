@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus, error
 from pydantic import BaseModel, ValidationError
 
+from app.bot.tasks import BACKGROUND, FOLLOW_UP, LIVE, Task, parse_task
 from app.durability.storage import job_database_url, job_engine
-from app.jobs.handlers.tasks import BACKGROUND, FOLLOW_UP, LIVE, Task, parse_task
 from app.jobs.inbox import Inbox
 from app.jobs.job import Job
 from app.settings import Settings

@@ -9,12 +9,12 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
+from app.bot.catch_up import catch_up_tasks
+from app.bot.context import Context
 from app.durability.bucket import Bucket
 from app.durability.lease import Lease
 from app.durability.snapshots import Snapshots
 from app.durability.storage import has_snapshots, lock_data_dir, open_memory
-from app.jobs.handlers.catch_up import catch_up_tasks
-from app.jobs.handlers.context import Context
 from app.jobs.heartbeat import Heartbeat
 from app.jobs.job import Job
 from app.jobs.queue import JobQueue

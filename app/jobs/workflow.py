@@ -7,10 +7,10 @@ from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
+from app.bot.context import Context
+from app.bot.dispatch import handle, retry_delay
+from app.bot.tasks import ReviewTask, parse_task
 from app.durability.storage import job_database_url
-from app.jobs.handlers.context import Context
-from app.jobs.handlers.dispatch import handle, retry_delay
-from app.jobs.handlers.tasks import ReviewTask, parse_task
 from app.jobs.job import Job
 from app.jobs.queue import APPLICATION, VERSION, WORKERS, WORKFLOW, JobQueue
 from app.logs import describe, without_secrets

@@ -9,7 +9,7 @@ from app.reviewer import ProjectSettings, briefing
 from app.reviewer.citations import cited, vetted
 from app.reviewer.parts import excerpt
 from app.reviewer.project import DEFAULT_SETTINGS
-from app.reviewer.wording import clip
+from app.reviewer.similarity import clip
 from app.runs import Recorder
 from memory_engine import Change, Precedent, Space
 from memory_engine.code.secrets import redact_change

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from app.reviewer.wording import words
+from app.reviewer.similarity import words
 from memory_engine import Glyph, Link, Space
 from memory_engine.code.tokens import squeeze
 

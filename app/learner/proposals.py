@@ -10,7 +10,7 @@ from app.learner.lessons import Draft
 from app.models import Model, Question
 from app.reviewer import briefing
 from app.reviewer.citations import cited, vetted
-from app.reviewer.wording import clip, counted, words
+from app.reviewer.similarity import clip, counted, words
 from app.runs import Recorder
 from memory_engine import Change, Precedent
 from memory_engine.code.tokens import squeeze

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from mcp.types import CallToolResult, TextContent
 from pydantic import Field
 
-from app.actions import glyphs, stats
-from app.actions.context import DEFAULT_TOKENS, context
-from app.actions.graph import Direction, graph
-from app.actions.learn import learn
-from app.actions.recall import recall
+from app.memory import glyphs, stats
+from app.memory.context import DEFAULT_TOKENS, context
+from app.memory.graph import Direction, graph
+from app.memory.learn import learn
+from app.memory.recall import recall
 from app.models import build_model
 from app.reviewer import as_text, review
 from app.runs import Runs

@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from app.actions.checkout import CheckoutFiles
-from app.actions.recall import reinforce
-from app.actions.transfer import export_file, import_file
 from app.mcp.tools import Count, Data, MemoryTools, Query, SpaceName, Tool
+from app.memory.checkout import CheckoutFiles
+from app.memory.recall import reinforce
+from app.memory.transfer import export_file, import_file
 from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Change, Memory, Precedent, PrecedentError, Space, parse_diff

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from app.models import estimate_tokens
 from app.reviewer.parts import MAX_LINE_CHARACTERS
 from app.reviewer.project import ProjectSettings
-from app.reviewer.wording import clip
+from app.reviewer.similarity import clip
 from memory_engine import Change, FileDiff, Precedent
 
 MEMORY_TOKENS = 2_500

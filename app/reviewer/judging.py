@@ -9,11 +9,11 @@ from app.models import Model, ModelError, Question, estimate_tokens
 from app.reviewer import briefing
 from app.reviewer.case import Case
 from app.reviewer.checks import UnfoundedError, checked
+from app.reviewer.filtering import FindingFilter, by_severity
 from app.reviewer.findings import Finding
 from app.reviewer.parts import Part, pieces
 from app.reviewer.places import places
 from app.reviewer.questions import JUDGE, REFUTE, Remarks, Verdicts
-from app.reviewer.sieve import Sieve, by_severity
 from app.reviewer.tools import Tool
 from app.runs import Recorder
 from memory_engine import FileDiff, Precedent
@@ -44,7 +44,7 @@ class Judge:
     tools: Sequence[Tool]
     raised: Sequence[Finding]
     """From memory, or standing since the previous review."""
-    sieve: Sieve
+    finding_filter: FindingFilter
     recorder: Recorder
 
     def judge(self, number: int, part: Part) -> Judgement:
@@ -79,8 +79,10 @@ class Judge:
             except UnfoundedError as flaw:
                 judgement.unfounded += 1
                 self._drop(name, f"{remark.path}:{remark.line}", remark, str(flaw))
-        claims = [claim for claim in self.sieve.passing(claims) if self._is_new(name, claim)]
-        return self.sieve.best(by_severity(claims), MAX_CLAIMS), repaired
+        claims = [
+            claim for claim in self.finding_filter.passing(claims) if self._is_new(name, claim)
+        ]
+        return self.finding_filter.best(by_severity(claims), MAX_CLAIMS), repaired
 
     def _refute(self, name: str, judgement: Judgement, new: list[Finding], repairs: int) -> None:
         paths = judgement.part.paths

@@ -7,7 +7,7 @@ from functools import cache
 from app.reviewer.case import Case
 from app.reviewer.findings import Finding
 from app.reviewer.places import Place, fingerprint, places
-from app.reviewer.wording import clip
+from app.reviewer.similarity import clip
 from memory_engine import Match
 
 MAX_PRECEDENTS = 3

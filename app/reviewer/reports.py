@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.reviewer.findings import Finding, Review
-from app.reviewer.wording import clip
+from app.reviewer.similarity import clip
 from memory_engine import Precedent
 
 _QUOTED_LINES = 6

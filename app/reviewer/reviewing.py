@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from app.models import Model
+from app.reviewer.carry_over import fingerprinted, raised_findings, still_judged
 from app.reviewer.case import Case, gather
+from app.reviewer.filtering import FindingFilter, by_severity
 from app.reviewer.findings import Review
 from app.reviewer.judging import Judge, Judgement
 from app.reviewer.parts import MAX_PARTS, split
 from app.reviewer.project import DEFAULT_SETTINGS, ProjectSettings
-from app.reviewer.sieve import Sieve, by_severity
-from app.reviewer.standing import fingerprinted, raised_findings, still_judged
+from app.reviewer.similarity import counted
 from app.reviewer.summary import Coverage, doubt
 from app.reviewer.tools import ProjectFiles, Tool, file_tools, recall_tool
-from app.reviewer.wording import counted
 from app.runs import Recorder
 from app.runs.scrub import scrub_change
 from memory_engine import Change, Precedent, Space
@@ -57,23 +57,23 @@ def review(
 def conclude(
     case: Case, model: Model | None, recorder: Recorder, tools: Sequence[Tool] = ()
 ) -> Review:
-    sieve = Sieve(case, recorder)
-    raised, judged = sieve.passing(raised_findings(case)), still_judged(case)
+    finding_filter = FindingFilter(case, recorder)
+    raised, judged = finding_filter.passing(raised_findings(case)), still_judged(case)
     parts = split(case.change.files, case.recollection.matches, judged) if model else []
     judgements: list[Judgement] = []
     if model:
-        judge = Judge(case, model, tools, raised, sieve, recorder)
+        judge = Judge(case, model, tools, raised, finding_filter, recorder)
         with ThreadPoolExecutor(PARTS_AT_ONCE) as pool:
             judgements = list(pool.map(judge.judge, range(1, MAX_PARTS + 1), parts))
 
     withdrawn = [finding for judgement in judgements for finding in judgement.withdrawn]
     new = by_severity(finding for judgement in judgements for finding in judgement.findings)
-    findings = sieve.best([*(f for f in raised if f not in withdrawn), *new], MAX_FINDINGS)
+    findings = finding_filter.best([*(f for f in raised if f not in withdrawn), *new], MAX_FINDINGS)
     judged.update(digest for j in judgements if not doubt(j) for digest in j.part.digests)
     coverage = Coverage(case, judgements, parts[MAX_PARTS:])
     result = Review(
         status=coverage.status,
-        summary=coverage.summary(len(findings), len(sieve.surplus)),
+        summary=coverage.summary(len(findings), len(finding_filter.surplus)),
         findings=fingerprinted(findings, case),
         lessons=list(case.recollection.lessons),
         history=list(case.recollection.history),

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from app.reviewer.findings import Finding
 from app.reviewer.places import fingerprint, fingerprint_of
-from app.reviewer.wording import ALIKE, alike, overlap
+from app.reviewer.similarity import ALIKE, alike, overlap
 from memory_engine import Space
 
 ALIKE_ON_ALIKE_LINES = 0.2

@@ -8,7 +8,7 @@ from app.reviewer.case import IGNORED, Case
 from app.reviewer.findings import NotReviewed, Review
 from app.reviewer.judging import Judgement
 from app.reviewer.parts import MAX_LINE_CHARACTERS, Part, is_bulk
-from app.reviewer.wording import counted
+from app.reviewer.similarity import counted
 
 _NOT_FOR_REVIEW = (IGNORED, "binary", "generated")
 _OVERFLOW = "memory alone: the change is too large"

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from app.reviewer.briefing import offer
 from app.reviewer.project import ProjectSettings
-from app.reviewer.wording import clip
+from app.reviewer.similarity import clip
 from memory_engine import Precedent
 from memory_engine.code.secrets import redact
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from app.actions.learn import Learned, learn
-from app.actions.recall import Recalled, recall
+from app.memory.learn import Learned, learn
+from app.memory.recall import Recalled, recall
 from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
 from app.routes.bodies import JsonRoute
 from app.routes.errors import refusals

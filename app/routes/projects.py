@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
-from app.jobs.handlers.held import Held, discard, held_reviews, release
+from app.bot.held import Held, discard, held_reviews, release
 from app.routes.access import ADMINISTRATOR, READER, RestoredService, TheService
 from app.routes.errors import refusals
 from app.routes.operation import Queued

@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
 from app.routes.bodies import save_upload
 from app.routes.errors import refusals
-from app.uploads import Mode, Synced, download, upload
+from app.routes.uploads import Mode, Synced, download, upload
 from memory_engine.space import SHARED
 
 GZIP = "application/gzip"

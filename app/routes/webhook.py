@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
-from app.gitlab.events import Ignored, decide
+from app.bot.events import Ignored, decide
 from app.gitlab.signature import claims_authenticity, is_authentic
 from app.routes.access import TheService
 from app.routes.bodies import MAX_WEBHOOK_BYTES, limited

@@ -7,10 +7,10 @@ from statistics import mean
 
 import numpy as np
 
-from app.actions.context import context
-from app.actions.embeddings import embed
-from app.actions.markdown import count_tokens
-from app.actions.recall import recall
+from app.memory.context import context
+from app.memory.embeddings import embed
+from app.memory.markdown import count_tokens
+from app.memory.recall import recall
 from app.models import build_embedder
 from app.settings import Settings
 from benchmarks.local import peers

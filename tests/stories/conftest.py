@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from app.demo import shop
+from app.cli.demo import shop
 from app.sandbox import Sandbox
 from tests.support.service import RunningService
 

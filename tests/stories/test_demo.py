@@ -7,7 +7,7 @@ import sys
 import httpx
 import pytest
 
-from app.demo import shop
+from app.cli.demo import shop
 from tests.support.models import ModelServer
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.demo import shop
+from app.cli.demo import shop
 
 
 def merge_the_fix(project, service, method="merge"):

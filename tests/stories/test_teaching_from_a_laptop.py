@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from app.demo import shop
+from app.cli.demo import shop
 from tests.support.service import API_TOKEN
 
 RULE = "Prices are whole cents: parseFloat loses money"

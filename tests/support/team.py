@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from app.bot.context import Context
+from app.bot.dispatch import handle, retry_delay
+from app.bot.events import Ignored, decide
+from app.bot.tasks import parse_task
 from app.gitlab.client import GitLab
-from app.gitlab.events import Ignored, decide
-from app.jobs.handlers.context import Context
-from app.jobs.handlers.dispatch import handle, retry_delay
-from app.jobs.handlers.tasks import parse_task
 from app.sandbox import Sandbox
 from app.settings import Settings
 from memory_engine import PrecedentError

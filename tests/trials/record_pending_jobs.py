@@ -9,7 +9,7 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from app.jobs.handlers.tasks import ReviewTask
+from app.bot.tasks import ReviewTask
 from app.jobs.queue import JobQueue
 from app.sandbox import Sandbox
 from app.settings import Settings

@@ -1,6 +1,6 @@
 import pytest
 
-from app.actions.context import context
+from app.memory.context import context
 from memory_engine import Change, parse_diff
 from tests.support.repos import diff_of
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.actions.sync import Service
+from app.cli.sync import Service
 from memory_engine import Memory
 from memory_engine.code.scanner import scan_files
 from memory_engine.plumbing import scanned

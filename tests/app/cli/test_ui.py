@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from app.demo import shop
+from app.cli.demo import shop
 from tests.support.repos import diff_of
 
 

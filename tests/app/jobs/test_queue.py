@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from app.jobs.handlers.tasks import DistilTask, MergeTask, NoteTask
+from app.bot.tasks import DistilTask, MergeTask, NoteTask
 from app.jobs.job import Job
 from app.jobs.queue import JobQueue
 from app.settings import Settings

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.actions.checkout import CheckoutFiles
 from app.learner import Thread, answer, distil
+from app.memory.checkout import CheckoutFiles
 from app.reviewer import review
 from app.reviewer.project import DEFAULT_SETTINGS
 from app.reviewer.tools import file_tools

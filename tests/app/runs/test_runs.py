@@ -9,11 +9,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from app.cli.replay import replay
 from app.learner import answer, distil
 from app.models import ModelError
 from app.reviewer import review
 from app.runs import Runs, Usage
-from app.runs.replay import replay
 from memory_engine import Memory, PrecedentError
 from memory_engine.plumbing import engine_of
 from tests.support.models import KEY, Calls, Failure

@@ -1,0 +1,1 @@
+"""What Precedent does about each GitLab event: review, learn, converse and catch up."""

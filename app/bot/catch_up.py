@@ -1,0 +1,131 @@
+"""Finding the work that events should have brought. GitLab does not send a missed event again."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from app.bot.conversation import open_command
+from app.bot.held import discard, unposted_releases
+from app.bot.progress import Progress, merge_stage
+from app.bot.rejections import missed_thumbs, unweighed_replies
+from app.bot.tasks import (
+    CatchUpTask,
+    DistilTask,
+    MergeTask,
+    NoteTask,
+    ReviewTask,
+    ScanTask,
+    Task,
+    WarmStartTask,
+)
+from app.bot.warm_start import is_warm
+from app.gitlab.errors import GitLabError, NoAccessError
+from app.gitlab.merge_request import MergeRequest
+from app.gitlab.project import Project
+from app.settings import Settings
+from memory_engine import Memory, Space
+
+MARK = "catch-up"
+"""The time before which all work is finished, or given up."""
+ASKED_MARK = "catch-up-asked"
+"""While work is unfinished, the time of a round that asked for all of it."""
+OVERLAP_SECONDS = 300
+"""Allows for clocks that differ, and for GitLab noting an update late."""
+RETRY_SECONDS = 3600
+"""How soon work that a round asked for, and that failed, is asked for again."""
+GIVE_UP_SECONDS = 3 * 86_400
+"""Work that always fails would otherwise hold the mark, and make every round longer."""
+EMOJI_TURNS = 5
+"""Merge requests whose emoji one round reads, at a request for each thread."""
+
+log = logging.getLogger(__name__)
+
+
+def catch_up_tasks(memory: Memory, now: float) -> list[Task]:
+    """Only for projects that a hook or `connect` has named. An upload is no invitation."""
+    watched = (space for space in memory.spaces() if space.name.isdecimal() and space.mark(MARK))
+    return [CatchUpTask(project=int(space.name), occasion=str(now)) for space in watched]
+
+
+def start_watching(project: Project, space: Space) -> None:
+    """Catch-up goes back no further than when a project was first seen."""
+    space.describe(project.path, project.url)
+    if space.mark(MARK) is None:
+        space.change_mark(MARK, lambda since: since or space.clock())
+
+
+def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task]:
+    """The mark stays behind the work that this returns, until a later round finds it done."""
+    now, since = space.clock(), space.mark(MARK) - OVERLAP_SECONDS
+    updated_after = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    occasion = f"catch-up {now // RETRY_SECONDS:.0f}"
+    updated = []
+    with suppress(NoAccessError):  # A project can switch merge requests off.
+        updated = list(project.merge_requests(state="all", updated_after=updated_after))
+    requests = (MergeRequest(project, info) for info in updated)
+    missed = [work for request in requests for work in _missed(request, space, since, occasion)]
+    if updated:  # Any write makes a snapshot, which an idle project does not need.
+        _advance(space, now, missed)
+
+    # Merges go first, so that the reviews know of them.
+    missed.sort(key=lambda work: (not isinstance(work[1], MergeTask), work[0]))
+    tasks = [task for _, task in missed]
+    tasks += unposted_releases(space, occasion)
+    tasks += _missed_emoji(project, space, int(now // (settings.catch_up_seconds or 1)), occasion)
+    if settings.warm_start and not is_warm(space):
+        tasks.append(WarmStartTask(project=project.id, resume=True, occasion=occasion))
+    if settings.warm_start:
+        tasks.append(ScanTask(project=project.id, occasion=occasion))
+    return tasks
+
+
+def _advance(space: Space, now: float, missed: list[tuple[float, Task]]) -> None:
+    mark = max(space.mark(MARK), min([now, *(at for at, _ in missed)]))
+    asked = space.mark(ASKED_MARK) or now
+    if now - asked > GIVE_UP_SECONDS:
+        mark, asked = max(mark, asked), now
+        for task in (task for at, task in missed if at < mark - OVERLAP_SECONDS):
+            log.warning("Catch-up asks for %s for the last time.", task.key)
+    space.set_mark(MARK, mark)
+    space.set_mark(ASKED_MARK, asked if missed else None)
+
+
+def _missed(
+    request: MergeRequest, space: Space, since: float, occasion: str
+) -> Iterator[tuple[float, Task]]:
+    """Each unfinished piece of work, with the time of what called for it."""
+    info, project, iid = request.info, request.project.id, request.iid
+    progress = Progress.load(space, iid)
+    if info.state == "closed":
+        discard(space, iid)
+        Progress.close(space, iid)
+    if info.state == "merged" and (merged_at := info.merged_at or info.updated_at) >= since:
+        stage = merge_stage(space, iid)
+        if stage != "done":
+            kind = DistilTask if stage else MergeTask
+            yield merged_at, kind(project=project, iid=iid, occasion=occasion)
+    if request.is_open and not progress.is_current(info):
+        again = f"{occasion} {info.updated_at} {progress.attempts}"
+        yield info.updated_at, ReviewTask(project=project, iid=iid, head=info.sha, occasion=again)
+    for discussion in request.discussions() if info.user_notes_count != 0 else ():
+        replies = list(unweighed_replies(request, discussion, progress))
+        for note in discussion.notes:
+            if note.updated_at < since:
+                continue
+            if note in replies or open_command(request, discussion, note, progress):
+                again = f"{occasion} {note.updated_at}"
+                yield (
+                    note.updated_at,
+                    NoteTask(project=project, iid=iid, note=note.id, occasion=again),
+                )
+
+
+def _missed_emoji(project: Project, space: Space, round_: int, occasion: str) -> Iterator[Task]:
+    """No list of updates shows an emoji, so the merge requests with findings take turns."""
+    watched = {iid: each for iid, each in Progress.of_each(space).items() if each.swayed_by_emoji}
+    turns = math.ceil(len(watched) / EMOJI_TURNS) or 1
+    for iid in sorted(watched)[round_ % turns :: turns]:
+        with suppress(GitLabError):  # It has another turn, and must not cost the round its tasks.
+            yield from missed_thumbs(MergeRequest.find(project, iid), watched[iid], occasion)

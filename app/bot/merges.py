@@ -1,0 +1,84 @@
+"""Learning from a merge: its changes at once, and its lessons in a task of their own."""
+
+import logging
+
+from app.bot.context import Context
+from app.bot.held import discard
+from app.bot.progress import Progress, has_tries_left, merge_stage, set_merge_stage
+from app.bot.rejections import take_rejections
+from app.bot.settings import project_settings
+from app.bot.tasks import DistilTask, ScanTask, Task
+from app.bot.threads import members_threads
+from app.gitlab.errors import UnavailableError
+from app.gitlab.merge_request import MergeRequest
+from app.gitlab.merged_commits import landed_changes, whole_change
+from app.gitlab.project import DEVELOPER
+from app.learner import distil, record_merged
+from app.models import ModelError
+from memory_engine import Space
+
+MAX_UNUSABLE = 3
+"""Tries at a merge to which the model gives no usable reply. Unlike an outage, each is paid for."""
+
+log = logging.getLogger(__name__)
+
+
+def on_merge(request: MergeRequest, space: Space, context: Context) -> list[Task]:
+    project, info = request.project, request.info
+    if info.state == "locked":
+        raise UnavailableError(f"GitLab is still merging {request.name}.")
+    if info.state != "merged":
+        return []
+    if not merge_stage(space, request.iid):
+        teaches = project.teaches(info.target_branch)
+        if teaches:
+            space.learn_changes(landed_changes(request))
+        _close_review(request, space, context, teaches)
+        set_merge_stage(space, request.iid, "learned" if teaches else "done")
+    following: list[Task] = []
+    if merge_stage(space, request.iid) == "learned":
+        following.append(DistilTask(project=project.id, iid=request.iid))
+    if info.target_branch == project.default_branch:
+        following.append(ScanTask(project=project.id, merged=request.iid))
+    return following
+
+
+def on_distil(request: MergeRequest, space: Space, context: Context) -> None:
+    if merge_stage(space, request.iid) != "learned":
+        return
+    threads = members_threads(request)
+    if context.model or any(thread.led_to_change for thread in threads):
+        change, settings, model = whole_change(request), project_settings(request), context.model
+        author = request.info.author
+        by_member = not author or request.project.access(author.id) >= DEVELOPER
+        run = context.runs.record(
+            "distil", space.name, request.name, url=request.url, key=change.commit
+        )
+        try:
+            with run as recorder:
+                distil(
+                    change, threads, space, model, recorder, project=settings, by_member=by_member
+                )
+        except ModelError as error:
+            if error.cause == "capped":
+                return  # Catch-up asks again, until there is a new day's budget.
+            if _is_worth_retrying(error, request, space):
+                raise
+            log.warning("No lesson was drawn from %s. %s", request.url, error)
+    set_merge_stage(space, request.iid, "done")
+
+
+def _is_worth_retrying(error: ModelError, request: MergeRequest, space: Space) -> bool:
+    if error.cause == "unusable":
+        return has_tries_left(space, f"distil:{request.iid}", failed=True, limit=MAX_UNUSABLE)
+    return error.cause != "blocked"
+
+
+def _close_review(request: MergeRequest, space: Space, context: Context, teaches: bool) -> None:
+    progress = Progress.load(space, request.iid)
+    if progress.review:
+        take_rejections(request, space, context.model, progress)
+        if teaches:
+            record_merged(space, request.name, whole_change(request))
+    discard(space, request.iid)
+    Progress.close(space, request.iid)

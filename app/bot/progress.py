@@ -1,0 +1,114 @@
+"""How far the work on a merge request has come.
+
+It is kept in marks of the project's space, so a snapshot never holds it without the work itself.
+"""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from app.gitlab.resources import MergeRequestInfo
+from app.reviewer import Finding, Review
+from memory_engine import Space
+
+MAX_MODEL_ATTEMPTS = 3
+
+_PREFIX = "progress:"
+_SAID = ("paused", "unsent", "answered", "weighed", "rejected")
+
+
+class Progress(BaseModel):
+    """Only the tasks of the merge request's own partition save it, so they cannot race."""
+
+    head: str = ""
+    target: str = ""
+    review: Review | None = None
+    """The latest review, which is of an earlier head if this one was passed over."""
+    passed_over: Literal["", "draft", "paused"] = ""
+    attempts: int = 0
+    """Reviews of this head."""
+    failed_reads: int = 0
+    """Tries in a row at which GitLab did not give the diff."""
+    outdated: bool = False
+    """Another review is due, whatever the head: a finding was rejected, say."""
+    paused: bool = False
+    unsent: dict[int, str] = {}
+    """Replies to commands that have been carried out, by the id of the note."""
+    answered: list[int] = []
+    """Notes, which get one reply each even if that reply is deleted."""
+    weighed: list[str] = []
+    """Replies to findings that were found not to be rejections."""
+    rejected: dict[str, Literal["reply", "thumbs-down"]] = {}
+    """How each rejected finding was rejected, by its fingerprint."""
+
+    @classmethod
+    def load(cls, space: Space, iid: int) -> Self:
+        return cls.model_validate(space.mark(f"{_PREFIX}{iid}") or {})
+
+    @classmethod
+    def of_each(cls, space: Space) -> dict[int, Self]:
+        marks = space.marks(_PREFIX).items()
+        return {int(name.removeprefix(_PREFIX)): cls.model_validate(kept) for name, kept in marks}
+
+    def save(self, space: Space, iid: int) -> None:
+        unused = {"review": {"lessons", "history"}}
+        fields = self.model_dump(mode="json", exclude=unused, exclude_defaults=True)
+        space.set_mark(f"{_PREFIX}{iid}", fields or None)
+
+    @staticmethod
+    def close(space: Space, iid: int) -> None:
+        """Keep only what people have said. It is one write, so any partition may do it."""
+
+        def said(fields: dict[str, object] | None) -> dict[str, object] | None:
+            return {name: value for name, value in (fields or {}).items() if name in _SAID} or None
+
+        space.change_mark(f"{_PREFIX}{iid}", said)
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        """The latest review's findings, less those rejected since."""
+        findings = self.review.findings if self.review else []
+        return [finding for finding in findings if finding.fingerprint not in self.rejected]
+
+    @property
+    def swayed_by_emoji(self) -> set[str]:
+        """The findings that a thumbs-down would reject, or its removal restore."""
+        down = {key for key, how in self.rejected.items() if how == "thumbs-down"}
+        return (
+            down | {finding.fingerprint for finding in self.open_findings} if self.review else set()
+        )
+
+    def read_afresh(self) -> None:
+        """Have the next review's model read every hunk, and not only those that changed."""
+        if self.review:
+            self.review.judged = []
+
+    def is_current(self, info: MergeRequestInfo) -> bool:
+        """Whether nothing calls for a review."""
+        if self.outdated or (self.head, self.target) != (info.sha or info.head, info.target_branch):
+            return False
+        if self.passed_over:
+            return self.paused or (self.passed_over == "draft" and info.is_draft)
+        model_was_down = self.review is not None and self.review.retry
+        return not model_was_down or self.attempts >= MAX_MODEL_ATTEMPTS
+
+
+MergeStage = Literal["learned", "done"]
+
+
+def merge_stage(space: Space, iid: int) -> MergeStage | None:
+    """A `learned` merge has yet to be distilled."""
+    stage: MergeStage | None = space.mark(f"merge:{iid}")
+    return stage
+
+
+def set_merge_stage(space: Space, iid: int, stage: MergeStage) -> None:
+    space.set_mark(f"merge:{iid}", stage)
+
+
+def has_tries_left(space: Space, work: str, failed: bool, limit: int) -> bool:
+    """Count the failures in a row of work that is given up sooner than a job would be."""
+    tries = (space.mark(f"tries:{work}") or 0) + 1
+    again = failed and tries < limit
+    space.set_mark(f"tries:{work}", tries if again else None)
+    return again

@@ -1,0 +1,110 @@
+"""Exchange a space with the service. Both ways are merges, so either is safe to repeat."""
+
+import gzip
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from app.memory.transfer import merge
+from memory_engine import PrecedentError, Space
+from memory_engine.store.records import Contents
+from memory_engine.store.transfer import read_store, split, write_lines
+
+PART_BYTES = 8 * 2**20
+"""Before gzip. Cloud Run takes 32 MiB, but a smaller part is quicker to merge and to resend."""
+ATTEMPTS = 4
+LONGEST_WAIT_SECONDS = 30
+
+_COUNTS = ("added", "updated", "skipped")
+_PASSING = (429, 502, 503, 504)
+
+Track = Callable[[Sequence[Contents]], Iterable[Contents]]
+
+
+class Service:
+    def __init__(self, url: str, token: str, sleep: Callable[[float], None] = time.sleep) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise PrecedentError(f"{url!r} is not an address like https://precedent.example.com.")
+        self._url = url.rstrip("/").removesuffix("/sync-memory") + "/sync-memory"
+        self._headers = {b"Authorization": b"Bearer " + token.encode()}
+        self._sleep = sleep
+
+    def push(
+        self, space: Space, project: str | None, track: Track = iter, part_bytes: int = PART_BYTES
+    ) -> dict[str, Any]:
+        """With no project, just the lessons go, to the service's shared space."""
+        contents = space.contents().without_marks() if project else space.contents().only_lessons()
+        totals: Counter[str] = Counter()
+        reply: dict[str, Any] = {}
+        for part in track(list(split(contents, part_bytes))):
+            body = gzip.compress(b"".join(write_lines([part])), 5)
+            with self._request("POST", project, body) as response:
+                response.read()
+                reply = _json(response)
+            if not all(isinstance(reply.get(name), int) for name in _COUNTS):
+                raise PrecedentError(f"{self._url} doesn't answer as Precedent does.")
+            totals.update({name: reply[name] for name in _COUNTS})
+        return {"space": reply.get("space"), **totals, "note": reply.get("note") or ""}
+
+    def pull(self, space: Space, project: str | None) -> dict[str, Any]:
+        """With no project, the service's shared lessons."""
+        with tempfile.TemporaryDirectory(prefix="precedent-") as folder:
+            file = Path(folder, "download")
+            with self._request("GET", project) as response, file.open("wb") as stream:
+                stream.writelines(response.iter_bytes())
+            found = read_store(file, limit=None)
+        return merge(space, found[0] if found else Contents())
+
+    @contextmanager
+    def _request(
+        self, method: str, project: str | None, body: bytes | None = None
+    ) -> Iterator[httpx.Response]:
+        try:
+            with httpx.Client(
+                headers=self._headers, timeout=httpx.Timeout(300, connect=15)
+            ) as http:
+                query = {"project": project} if project else {}
+                request = http.build_request(method, self._url, params=query, content=body)
+                with closing(self._send(http, request)) as response:
+                    if not response.is_success:
+                        response.read()
+                        raise PrecedentError(_refusal(response))
+                    yield response
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise PrecedentError(
+                f"Can't reach {self._url} ({error}). It is safe to run `sync` again."
+            ) from None
+
+    def _send(self, http: httpx.Client, request: httpx.Request) -> httpx.Response:
+        for attempt in range(ATTEMPTS - 1):
+            response = http.send(request, stream=True)
+            if response.status_code not in _PASSING:
+                return response
+            response.close()
+            asked = response.headers.get("Retry-After", "")
+            self._sleep(min(int(asked) if asked.isdecimal() else 2**attempt, LONGEST_WAIT_SECONDS))
+        return http.send(request, stream=True)
+
+
+def _json(response: httpx.Response) -> dict[str, Any]:
+    try:
+        value = response.json()
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _refusal(response: httpx.Response) -> str:
+    said = str(_json(response).get("detail") or response.reason_phrase).rstrip(".")
+    message = f"The service answered {response.status_code}: {said}."
+    if response.is_redirect:
+        return f"{message} Give the address that it names, {response.headers.get('Location')}."
+    if response.status_code in (401, 403):
+        return f"{message} A push needs PRECEDENT_API_TOKEN; a pull, that or PRECEDENT_READ_TOKEN."
+    return message

@@ -1,0 +1,15 @@
+"""Pages to see and correct what the memory knows, drawn on the server and free of scripts."""
+
+from pathlib import Path
+
+from starlette.routing import BaseRoute, Mount
+from starlette.staticfiles import StaticFiles
+
+from app.dashboard import corrections, glyphs, overview, reviews, sign_in, transfer, trial
+
+_PAGES = (sign_in, overview, glyphs, corrections, transfer, reviews, trial)
+
+routes: list[BaseRoute] = [
+    *(route for pages in _PAGES for route in pages.routes),
+    Mount("/assets", StaticFiles(directory=Path(__file__).with_name("assets"))),
+]

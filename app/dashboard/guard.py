@@ -1,0 +1,92 @@
+"""Makes a route of a page. Access, limits, headers and refusals are decided here for them all."""
+
+from collections.abc import Callable
+from typing import Literal
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+
+from app.dashboard.sessions import check_csrf, check_site, identify
+from app.dashboard.site import Site
+from app.dashboard.visit import Visit
+from app.routes.bodies import MB, limited
+from app.routes.errors import STATUSES
+
+Page = Callable[[Visit], Response]
+Access = Literal["anyone", "reader", "administrator"]
+
+MAX_FORM_BYTES = 5 * MB
+
+_REFUSALS: tuple[type[Exception], ...] = (HTTPException, *STATUSES)
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self';"
+        " base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def get(path: str, page: Page, access: Access = "reader") -> Route:
+    return _route("GET", path, page, access)
+
+
+def post(
+    path: str, page: Page, access: Access = "administrator", limit: int = MAX_FORM_BYTES
+) -> Route:
+    return _route("POST", path, page, access, limit)
+
+
+def _route(method: str, path: str, page: Page, access: Access, limit: int = 0) -> Route:
+    async def endpoint(request: Request) -> Response:
+        state = request.app.state
+        visit = Visit(request, getattr(state, "site", None) or Site.of(state.service))
+        try:
+            response = await _answer(visit, page, access, limit)
+        except _REFUSALS as error:
+            response = await run_in_threadpool(_refusal, visit, error)
+        response.headers.update(HEADERS)
+        return response
+
+    return Route(path, endpoint, methods=[method], name=page.__name__, include_in_schema=False)
+
+
+async def _answer(visit: Visit, page: Page, access: Access, limit: int) -> Response:
+    """The body is read only once the visitor is known to be allowed."""
+    request = visit.request
+    if access != "anyone":
+        visit.visitor = identify(request, visit.site)
+        if not visit.visitor:
+            return _to_sign_in(request)
+        if access == "administrator" and not visit.may_write:
+            raise HTTPException(403, "The read token can look, but not change anything.")
+        if service := visit.site.service:
+            await run_in_threadpool(service.wait_until_restored)
+    if request.method != "POST":
+        return await run_in_threadpool(page, visit)
+    check_site(request)
+    form = limited(request, limit).form(max_files=1, max_fields=20, max_part_size=MAX_FORM_BYTES)
+    async with form as visit.form:
+        if visit.visitor:
+            check_csrf(visit.visitor, visit.text("csrf"))
+        return await run_in_threadpool(page, visit)
+
+
+def _refusal(visit: Visit, error: Exception) -> Response:
+    status, cause = visit.explain(error)
+    return visit.show("refusal.html", status, status=status, cause=cause)
+
+
+def _to_sign_in(request: Request) -> Response:
+    wanted = f"{request.url.path.rpartition('/')[2]}?{request.url.query}".rstrip("?")
+    back = f"?{urlencode({'next': wanted})}" if wanted and request.method == "GET" else ""
+    return RedirectResponse(f"./sign-in{back}", 303)

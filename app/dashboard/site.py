@@ -1,0 +1,72 @@
+"""What the pages show: the service, or a local store. Every method blocks."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.durability.packing import pack
+from app.memory.checkout import CheckoutFiles
+from app.memory.transfer import import_file
+from app.routes.uploads import Mode, Synced, download, upload
+from app.runs import Runs
+from app.service import NotFoundError, Service
+from app.settings import Settings
+from memory_engine import Memory, Space
+from memory_engine.space import LOCAL, SHARED
+
+
+@dataclass(frozen=True)
+class Site:
+    memory: Memory
+    runs: Runs
+    settings: Settings
+    service: Service | None = None
+    checkout: CheckoutFiles | None = None
+    """The repository around a local store."""
+    csrf: str = field(default_factory=secrets.token_urlsafe)
+    """For the forms of a local store, which has no sessions."""
+
+    @classmethod
+    def of(cls, service: Service) -> "Site":
+        return cls(service.memory, service.runs, service.settings, service)
+
+    def titles(self) -> dict[str, str]:
+        """What people call each space, by its name. The first is the one to open."""
+        folder = {LOCAL: self.checkout.repository.root.name} if self.checkout else {}
+        paths = folder | self.memory.projects()
+        names = {*self.memory.revisions(), *(() if self.service else (LOCAL,))} - {SHARED}
+        titles = {n: paths.get(n) or (f"Project {n}" if n.isdecimal() else n) for n in names}
+        order = sorted(titles, key=lambda name: (name != LOCAL, titles[name].lower()))
+        return {name: titles[name] for name in order} | {SHARED: "Shared lessons"}
+
+    def space(self, project: str) -> Space:
+        if project in self.titles():
+            return self.memory.space(project)
+        if space := self.memory.find(project):
+            return space
+        raise NotFoundError(f"Nothing is known of a project {project!r}.")
+
+    def ledger(self, space: Space) -> Space:
+        """Where the daily cap on the model is counted."""
+        return self.memory.space(SHARED) if self.service else space
+
+    def require_service(self) -> Service:
+        if not self.service:
+            raise NotFoundError("A local store has no jobs and no held reviews.")
+        return self.service
+
+    def save(self) -> None:
+        if self.service:
+            self.service.wait_until_saved()
+
+    def export(self, space: Space) -> Iterator[bytes]:
+        return download(self.memory, space) if self.service else pack([space.contents()])
+
+    def upload(self, file: Path, project: str, mode: Mode) -> Synced:
+        if self.service:
+            return upload(self.service, file, project or None, mode)
+        parts = import_file(self.memory, file, self.space(project) if project else None)
+        totals = {name: sum(p[name] for p in parts) for name in ("added", "updated", "skipped")}
+        names = ",".join(part["space"] for part in parts)
+        return Synced.model_validate({"status": "merged", "space": names, **totals})

@@ -1,0 +1,80 @@
+"""A project's reviews, findings, cost and growth, day by day (UTC)."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from app.dashboard.charts import Chart
+from app.dashboard.rendering import dollars, moment, rounded
+from app.dashboard.site import Site
+from app.runs import Usage
+from memory_engine import Space
+from memory_engine.glyph import Kind, Verdict
+from memory_engine.plumbing import created_by_day
+
+DAYS = 30
+GROWTH_DAYS = 5 * 365
+GROWTH_POINTS = 60
+
+_VERDICTS: dict[Verdict, str] = {
+    "accepted": "accepted",
+    "dismissed": "dismissed",
+    "raised": "undecided",
+}
+_LEARNED: dict[Kind, str] = {"change": "changes", "lesson": "lessons"}
+
+
+@dataclass(frozen=True)
+class Trends:
+    reviews: Chart
+    findings: Chart
+    cost: Chart
+    growth: Chart
+    usage: Usage
+
+
+def trends(site: Site, space: Space) -> Trends:
+    today = moment(space.clock()).date()
+    days = [today - timedelta(back) for back in reversed(range(DAYS))]
+    runs = {run.day: run for run in site.runs.daily(space.name)}
+    reviews = [runs[day].reviews if day in runs else 0 for day in days]
+    spent = [runs[day].usage if day in runs else Usage() for day in days]
+    return Trends(
+        Chart("Reviews", days, {"reviews": reviews}, "No review is on record."),
+        _findings(space, days),
+        _cost(days, spent),
+        _growth(space, today),
+        sum(spent, Usage()),
+    )
+
+
+def _findings(space: Space, days: list[date]) -> Chart:
+    found = Counter((outcome.verdict, moment(outcome.at).date()) for outcome in space.outcomes())
+    series = {name: [found[v, day] for day in days] for v, name in _VERDICTS.items()}
+    return Chart("Findings", days, series, f"No finding was posted in the last {DAYS} days.")
+
+
+def _cost(days: list[date], spent: list[Usage]) -> Chart:
+    empty = "No model call is on record. Memory alone costs nothing."
+    tokens, prices = [usage.tokens for usage in spent], [usage.dollars or 0 for usage in spent]
+    if any(tokens) and not any(prices):
+        return Chart("Model cost in tokens", days, {"tokens": tokens}, empty, rounded)
+    return Chart("Model cost", days, {"dollars": prices}, empty, dollars, least_top=0.001)
+
+
+def _growth(space: Space, today: date) -> Chart:
+    """Code is left out, because each scan of a file dates its glyphs anew."""
+    learned = {
+        name: {moment(day).date(): n for day, n in created_by_day(space, kind).items()}
+        for kind, name in _LEARNED.items()
+    }
+    first = min((day for counts in learned.values() for day in counts), default=today)
+    span = min(max((today - first).days + 1, DAYS - 1), GROWTH_DAYS)
+    step = math.ceil(span / GROWTH_POINTS)
+    days = [today - timedelta(back) for back in reversed(range(0, span + step, step))]
+    series = {
+        name: [sum(n for day, n in counts.items() if day <= until) for until in days]
+        for name, counts in learned.items()
+    }
+    return Chart("Memory growth", days, series, "No change or lesson yet.", cumulative=True)

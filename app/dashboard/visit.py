@@ -1,0 +1,104 @@
+"""One request for a page: what it asks for, and the ways to answer it."""
+
+import logging
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+
+from app.dashboard.rendering import render
+from app.dashboard.sessions import Visitor
+from app.dashboard.site import Site
+from app.logs import describe, without_secrets
+from app.routes.errors import STATUSES
+from memory_engine import PrecedentError, Space
+
+PAGE_SIZE = 25
+
+# A link names one of these, so nobody can make a page say words of their own.
+NOTICES = {
+    "taught": "Remembered. Reviews use it from now on.",
+    "edited": "Saved.",
+    "pinned": "Pinned. It will not fade, and dismissals will not mute it.",
+    "unpinned": "Unpinned.",
+    "retired": "Retired. Reviews no longer cite it.",
+    "restored": "Restored. Reviews may cite it again.",
+    "forgotten": "Forgotten. Uploading an older store will not bring it back.",
+    "released": "Released. The review is queued for posting.",
+    "discarded": "Discarded. Nothing was posted.",
+    "queued": "Queued to run again.",
+}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Visit:
+    request: Request
+    site: Site
+    visitor: Visitor | None = None
+    form: FormData = field(default_factory=FormData)
+
+    @property
+    def may_write(self) -> bool:
+        return self.visitor is not None and self.visitor.role == "administrator"
+
+    @property
+    def notice(self) -> str:
+        return NOTICES.get(self.text("done"), "")
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        return self.site.titles()
+
+    @cached_property
+    def space(self) -> Space:
+        return self.site.space(self.text("project") or next(iter(self.titles)))
+
+    def text(self, name: str) -> str:
+        """From the form, or else the address. Browsers end a form's lines with CRLF."""
+        value = self.form.get(name, self.request.query_params.get(name))
+        return value.replace("\r\n", "\n") if isinstance(value, str) else ""
+
+    def number(self, name: str, default: int = 0) -> int:
+        text = self.text(name)
+        if not text:
+            return default
+        if not (text.isascii() and text.isdecimal() and len(text) < 16 and int(text)):
+            raise PrecedentError(f"`{name}` must be a positive number, not {text[:40]!r}.")
+        return int(text)
+
+    @property
+    def offset(self) -> int:
+        return (self.number("page", 1) - 1) * PAGE_SIZE
+
+    def link(self, page: str, /, **query: object) -> str:
+        """Relative, and every page is at one level, so a proxy may serve them under any path."""
+        given = {"project": self.space.name, **query}
+        return f"./{page}?{urlencode({k: v for k, v in given.items() if v}, errors='replace')}"
+
+    def show(self, template: str, status_code: int = 200, /, **context: Any) -> Response:
+        page = render(template, visit=self, link=self.link, **context)
+        return Response(page.encode(errors="replace"), status_code, media_type="text/html")
+
+    def show_again(self, template: str, error: Exception, /, **context: Any) -> Response:
+        """A refused form, with what was typed into it."""
+        status, cause = self.explain(error)
+        return self.show(template, status, error=cause, **context)
+
+    def explain(self, error: Exception) -> tuple[int, str]:
+        if isinstance(error, HTTPException):
+            return error.status_code, error.detail
+        status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+        cause = without_secrets(describe(error), self.site.settings.secrets())
+        if status == 503:
+            log.error("%s", cause, extra={"path": self.request.url.path})
+        return status, cause
+
+    def go(self, page: str, /, **query: object) -> Response:
+        return RedirectResponse(self.link(page, **query), 303)

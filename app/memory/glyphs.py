@@ -1,0 +1,126 @@
+"""Look at single glyphs, correct them, and forget them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from app.memory.markdown import headline
+from memory_engine import Glyph, PrecedentError, Space
+from memory_engine.glyph import SCANNED, Kind
+from memory_engine.space import SHARED
+
+Order = Literal["recent", "strongest"]
+
+
+def listing(
+    space: Space,
+    kinds: Collection[Kind] = (),
+    order: Order = "recent",
+    limit: int = 20,
+    offset: int = 0,
+) -> list[dict[str, Any]]:
+    return [
+        {**_summary(space, glyph), "text": headline(glyph)}
+        for glyph in space.glyphs(kinds=kinds, order=order, limit=limit, offset=offset)
+    ]
+
+
+def show(space: Space, glyph_id: str) -> dict[str, Any]:
+    """All that is known of a glyph: what it says, its origin, its standing and its neighbours."""
+    glyph = space.find(glyph_id)
+    own = ("name", "text", "reason", "bad", "good", "url", "commit", "line")
+    return {
+        **asdict(space.standing(glyph.id)),
+        **_summary(space, glyph),
+        **{field: getattr(glyph, field) for field in own},
+        "origin": _origin(glyph),
+        "hash": f"sha256:{glyph.digest}",
+        "used": _date(glyph.used),
+        "paths": list(glyph.footprint.paths) if glyph.footprint else [],
+        "neighbours": [asdict(neighbour) for neighbour in space.neighbours(glyph.id)],
+    }
+
+
+def edit(space: Space, glyph_id: str, **fields: str | bool | None) -> dict[str, Any]:
+    """Set the fields that are not None."""
+    glyph = _own(space, glyph_id)
+    given = {name: value for name, value in fields.items() if value is not None}
+    if not given:
+        raise PrecedentError("Name something to change, such as the text or the reason.")
+    if glyph.kind in SCANNED and given.keys() - {"pinned", "retired"}:
+        raise PrecedentError(f"The next scan would undo this. Edit {glyph.path}, or add a lesson.")
+    if given.get("path") == "":
+        space.edit(glyph.id, **{**given, "path": None})
+    else:
+        space.edit(glyph.id, **given)
+    return show(space, glyph.id)
+
+
+def relate(
+    space: Space, glyph_id: str, label: str, target: str, remove: bool = False
+) -> dict[str, Any]:
+    glyph = _own(space, glyph_id)
+    if not remove:
+        space.relate(glyph.id, label, space.find(target).id)
+        return show(space, glyph.id)
+    named = {link for link in glyph.links if link.label == label and link.target.startswith(target)}
+    if len(named) != 1:
+        raise PrecedentError(f"{glyph.id} has {len(named)} `{label}` links to {target}.")
+    space.edit(glyph.id, links=tuple(link for link in glyph.links if link not in named))
+    return show(space, glyph.id)
+
+
+def forget(
+    space: Space, glyph_ids: Sequence[str] = (), decay: float = 0.0, faded: bool = False
+) -> dict[str, int]:
+    """Forget some glyphs, weaken all that are not pinned, or forget the changes that have faded."""
+    if not (glyph_ids or decay or faded):
+        raise PrecedentError("Name the glyphs to forget, a rate of decay, or the faded ones.")
+    named = [part for glyph_id in glyph_ids for part in _with_parts(space, _own(space, glyph_id))]
+    if decay:
+        space.decay(decay)
+    forgotten = space.forget(named + space.faded() if faded else named)
+    return {"forgotten": forgotten, "faded": len(space.faded())}
+
+
+def _own(space: Space, glyph_id: str) -> Glyph:
+    """A space also finds the shared lessons, but can't change them."""
+    glyph = space.find(glyph_id)
+    if glyph.kind == "lesson" and all(own.id != glyph.id for own in space.glyphs(kinds=["lesson"])):
+        raise PrecedentError(
+            f"{glyph.id} is in the space `{SHARED}`. Name that space to change it."
+        )
+    return glyph
+
+
+def _with_parts(space: Space, glyph: Glyph) -> list[str]:
+    """A file stands for its definitions and sections too."""
+    if glyph.kind in SCANNED and glyph.id == glyph.path:
+        return [part.id for part in space.glyphs(kinds=SCANNED, path=glyph.path)]
+    return [glyph.id]
+
+
+def _summary(space: Space, glyph: Glyph) -> dict[str, Any]:
+    return {
+        "id": glyph.id,
+        "kind": glyph.kind,
+        "source": glyph.source,
+        "path": glyph.path,
+        "created": _date(glyph.created),
+        "strength": round(space.standing(glyph.id).strength, 3),
+        "pinned": glyph.pinned,
+        "retired": glyph.retired,
+    }
+
+
+def _origin(glyph: Glyph) -> str:
+    if glyph.kind in SCANNED:
+        return f"scanned from {glyph.path}:{glyph.line}"
+    if glyph.kind == "change":
+        return f"commit {glyph.commit}"
+    return f"taught, from {glyph.source}" if glyph.source else "taught"
+
+
+def _date(seconds: float) -> str | None:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds") if seconds else None

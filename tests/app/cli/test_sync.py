@@ -1,0 +1,44 @@
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from app.cli.sync import ATTEMPTS, LONGEST_WAIT_SECONDS, Service
+from memory_engine import PrecedentError
+
+
+@pytest.fixture
+def answering():
+    """The address of a server that gives every request one reply."""
+
+    def serve(status, headers):
+        server.reply = status, headers
+        return f"http://127.0.0.1:{server.server_port}"
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(server.reply[0])
+            for header in server.reply[1].items():
+                self.send_header(*header)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield serve
+        server.shutdown()
+
+
+def test_a_busy_service_is_asked_again_a_few_times(space, answering):
+    waits = []
+    with pytest.raises(PrecedentError, match="answered 503"):
+        Service(answering(503, {"Retry-After": "999"}), "token", waits.append).push(space, "7")
+    assert waits == [LONGEST_WAIT_SECONDS] * (ATTEMPTS - 1)
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"), [(200, "doesn't answer as Precedent"), (307, "address that it names")]
+)
+def test_another_program_or_a_redirect_is_no_success(space, answering, status, cause):
+    with pytest.raises(PrecedentError, match=cause):
+        Service(answering(status, {"Location": "/login"}), "token").push(space, "7")

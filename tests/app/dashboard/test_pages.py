@@ -1,0 +1,106 @@
+"""What the pages say and do, where no browser is needed to tell."""
+
+import re
+
+from app.cli.demo import shop
+from app.durability.bucket import Bucket
+from app.settings import Settings
+from memory_engine import Glyph, Memory
+from memory_engine.plumbing import replace_files
+from tests.support.pages import address, titles, words
+from tests.support.service import RunningService
+
+
+def test_lists_and_searches_are_paged_without_gap_or_repeat(service, project):
+    with Memory(service.data_dir / "memory.db") as memory:
+        space = memory.space(str(project.id))
+        rules = {space.learn(f"Drain queue{number} before a deploy").text for number in range(30)}
+    for query in ({}, {"view": "strongest"}, {"q": "drain before a deploy"}):
+        first = service.client.get("/memory", params={"project": project.id, **query})
+        second = service.client.get(address(first, 'rel="next" href'))
+        assert (len(titles(first)), len(titles(second))) == (25, 5)
+        assert {*titles(first), *titles(second)} == rules
+        assert 'rel="next"' not in second.text
+
+
+def test_a_search_finds_a_retired_change_by_its_commit(service, project, fixed):
+    service.client.post("/retire", params={"project": project.id, "id": fixed.landed})
+    found = service.client.get("/memory", params={"project": project.id, "q": fixed.landed[:8]})
+    assert titles(found)[0] == shop.FIX_TITLE
+
+
+def test_a_shared_lesson_is_corrected_in_the_shared_space(service, project, taught, recalled):
+    taught("Close every cursor")
+    rule = f"Quote the marmalade tariff of {project.id}"
+    form = {"project": project.id, "text": rule, "everywhere": "yes"}
+    page = service.client.post("/teach", data=form, follow_redirects=True)
+    assert rule in recalled("marmalade tariff", "shared")
+    in_shared = service.client.get(page.url.copy_set_param("project", "shared"))
+    assert "Findings raised" in words(page)
+    assert "Findings raised" not in words(in_shared.raise_for_status())
+    service.client.post(address(page, r'class="button danger" href'))
+    assert rule not in recalled("marmalade tariff", project.id)
+
+
+def test_forgetting_a_symbol_warns_that_a_scan_brings_it_back(service, project):
+    symbol = Glyph("cart.py::total", "symbol", "def total(): ...", "total")
+    with Memory(service.data_dir / "memory.db") as memory:
+        space, where = memory.space(str(project.id)), {"project": project.id, "id": symbol.id}
+        replace_files(space, {"cart.py": ("first", [symbol])})
+        assert "comes back when cart.py" in words(service.client.get("/forget", params=where))
+        service.client.post("/forget", params=where)
+        assert not space.get(symbol.id)
+        replace_files(space, {"cart.py": ("second", [symbol])})
+        assert space.get(symbol.id)
+
+
+def test_a_refused_form_keeps_what_was_typed(service, project, taught):
+    where = {"project": project.id, "id": taught("Close every cursor")}
+    for path in ("/teach", "/edit"):
+        reply = service.client.post(path, params=where, data={"text": " ", "bad": "leak(cursor)"})
+        assert reply.status_code == 422
+        assert "needs some text" in words(reply)
+        assert "leak(cursor)" in words(reply)
+
+
+def test_a_review_that_changed_since_it_was_read_is_not_released(service, project, deliver):
+    project.commit({".precedent.yml": "mode: approve\n"}, "Hold reviews")
+    request = deliver(project.open(shop.REPEAT_TITLE, shop.REPEAT))
+    seen = service.client.get("/held", params={"project": project.id, "iid": request.iid})
+    request.push(shop.CORRECTION)
+    deliver(request)
+    for action in ("release", "discard"):
+        reply = service.client.post(address(seen, rf'action(?=="\./{action})'))
+        assert "A newer review of !1" in words(reply)
+    service.settle()
+    assert request.notes == []
+
+
+def test_a_link_that_is_no_web_address_is_only_text(service, project, fixed):
+    with Memory(service.data_dir / "memory.db") as memory:
+        memory.space(str(project.id)).describe(project.path, "javascript:alert(1)")
+    for path in ("/", "/memory"):
+        page = service.client.get(path, params={"project": project.id, "show": "all"})
+        assert "javascript:" not in page.raise_for_status().text
+
+
+def test_each_correction_is_in_the_bucket_when_the_page_answers(
+    bucket_variables, monkeypatch, tmp_path
+):
+    for name, value in bucket_variables.items():
+        monkeypatch.setenv(name, value)
+    bucket = Bucket(Settings(backup_url=bucket_variables["PRECEDENT_BACKUP_URL"]))
+
+    def send(path, **form):
+        before = bucket.entries("spaces")
+        reply = service.client.post(path, data=form)
+        assert reply.status_code == 303
+        assert bucket.entries("spaces") != before, path
+        return reply.next_request.url.params.get("id")
+
+    with RunningService(tmp_path, **bucket_variables) as service:
+        lesson = send("/teach", text="Close every cursor")
+        for path in ("/edit", "/pin", "/unpin", "/retire", "/restore", "/forget"):
+            send(path, id=lesson, reason="They leak")
+        overview = words(service.client.get("/"))
+        assert re.search("Last snapshot (just now|.* ago).* on this disk only", overview)

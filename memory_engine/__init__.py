@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from memory_engine.code.change import Change, FileDiff, Hunk
     from memory_engine.code.diff import parse_diff
     from memory_engine.glyph import Glyph, Link, Match, Outcome, Precedent, Recollection
-    from memory_engine.holographic.vectors import atom, bind, bundle, role, similarity, unbind
+    from memory_engine.holographic.binding import atom, bind, bundle, role, similarity, unbind
     from memory_engine.memory import Memory
     from memory_engine.space import Space
 
@@ -42,7 +42,7 @@ __all__ = [
 ]
 
 # Lightest first. They load on first use: NumPy and SQLAlchemy would double the time of `--help`.
-_MODULES = ("code.change", "code.diff", "glyph", "holographic.vectors", "memory")
+_MODULES = ("code.change", "code.diff", "glyph", "holographic.binding", "memory")
 
 
 def __getattr__(name: str) -> Any:

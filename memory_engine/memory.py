@@ -10,12 +10,12 @@ from typing import Self
 import msgspec
 import sqlalchemy as sa
 
-from memory_engine.loaded import Loaded
 from memory_engine.space import Space
 from memory_engine.store import schema
 from memory_engine.store.database import open_database
 from memory_engine.store.records import PROJECT_MARK, Mark
 from memory_engine.store.validation import key
+from memory_engine.substrate_cache import SubstrateCache
 
 
 class Memory:
@@ -39,11 +39,11 @@ class Memory:
         self._engine = open_database(place)
         self.clock = clock
         self._closing.callback(self._engine.dispose)
-        self._loaded = Loaded(self._engine, budget_mb * 2**20)
+        self._substrates = SubstrateCache(self._engine, budget_mb * 2**20)
 
     def space(self, name: str = "local") -> Space:
         """A space by its name. It is empty until something is written to it."""
-        return Space(key(name, "space"), self._engine, self._loaded, self.clock)
+        return Space(key(name, "space"), self._engine, self._substrates, self.clock)
 
     def spaces(self) -> list[Space]:
         return [self.space(name) for name in sorted(self.revisions())]

@@ -10,17 +10,17 @@ from msgspec.structs import replace
 from memory_engine import writes
 from memory_engine.code.change import Change
 from memory_engine.code.secrets import redact_change
+from memory_engine.detectors import examine as resonance
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Link, Outcome, Precedent, Recollection
-from memory_engine.holographic import resonance
-from memory_engine.holographic.links import Neighbour
-from memory_engine.holographic.standing import Standing
-from memory_engine.loaded import DECAY_MARK, Loaded, is_rate
+from memory_engine.holographic.associations import Neighbour
+from memory_engine.holographic.plasticity import Standing
 from memory_engine.marks import Marked
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import Contents, Merged, Record
 from memory_engine.store.rows import BATCH, reading
 from memory_engine.store.validation import checked_outcome, key
+from memory_engine.substrate_cache import DECAY_MARK, SubstrateCache, is_rate
 
 SHARED = "shared"
 LOCAL = "local"
@@ -32,10 +32,10 @@ class Space(Marked):
     """Made by `Memory.space`. What it is taught is validated and redacted on the way in."""
 
     def __init__(
-        self, name: str, engine: sa.Engine, loaded: Loaded, clock: Callable[[], float]
+        self, name: str, engine: sa.Engine, substrates: SubstrateCache, clock: Callable[[], float]
     ) -> None:
         super().__init__(name, engine, clock)
-        self._loaded = loaded
+        self._substrates = substrates
 
     # Teaching
 
@@ -126,12 +126,12 @@ class Space(Marked):
 
     def recall(self, query: str, top_k: int = 10, kinds: Collection[Kind] = ()) -> list[Precedent]:
         """What resonates with a question or a piece of code, here or in the shared space."""
-        with self._loaded.pair(self.name, SHARED) as substrates:
+        with self._substrates.pair(self.name, SHARED) as substrates:
             return resonance.recall(substrates, query, top_k, kinds, self.clock())
 
     def examine(self, change: Change, top_k: int = 10) -> Recollection:
         """The lessons, history and matches of a change."""
-        with self._loaded.pair(self.name, SHARED, for_review=True) as substrates:
+        with self._substrates.pair(self.name, SHARED, for_review=True) as substrates:
             return resonance.examine(substrates, redact_change(change), top_k, self.clock())
 
     def get(self, glyph_id: str) -> Glyph | None:
@@ -168,7 +168,7 @@ class Space(Marked):
             if order == "recent":
                 ids = rows.ids(kinds, path, only=only, offset=offset, limit=limit)
             else:
-                with self._loaded.substrate(self.name) as substrate:
+                with self._substrates.substrate(self.name) as substrate:
                     ids = substrate.strongest(self.clock(), kinds)
                 if only or path is not None:
                     ids = list(filter(set(rows.ids(kinds, path, only=only)).__contains__, ids))
@@ -190,11 +190,11 @@ class Space(Marked):
             return list(rows.outcomes.since())
 
     def standing(self, glyph_id: str) -> Standing:
-        with self._loaded.substrate(self.name) as substrate:
+        with self._substrates.substrate(self.name) as substrate:
             return substrate.standing(glyph_id, self.clock())
 
     def faded(self) -> list[str]:
-        with self._loaded.substrate(self.name) as substrate:
+        with self._substrates.substrate(self.name) as substrate:
             return substrate.faded(self.clock())
 
     def neighbours(
@@ -203,7 +203,7 @@ class Space(Marked):
         label: str | None = None,
         direction: Literal["out", "in", "both"] = "both",
     ) -> list[Neighbour]:
-        with self._loaded.substrate(self.name) as substrate:
+        with self._substrates.substrate(self.name) as substrate:
             return substrate.neighbours(glyph_id, label, direction)
 
     def revision(self) -> int:

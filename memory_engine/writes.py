@@ -12,9 +12,9 @@ from memory_engine.code.footprint import footprint
 from memory_engine.code.secrets import redact_change
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import SCANNED, Glyph
-from memory_engine.holographic.plasticity import reverted, signatures
 from memory_engine.store.merge import SCAN_FIELDS
 from memory_engine.store.records import Record
+from memory_engine.store.reverts import reverted, signatures
 from memory_engine.store.rows import Rows
 from memory_engine.store.validation import checked
 

@@ -11,7 +11,7 @@ from app.gitlab.files import archived_files, changed_paths
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from memory_engine import Space, TooLargeError
-from memory_engine.code.scanner import scan_files, skip_reason
+from memory_engine.scanner import scan_files, skip_reason
 
 MARK = "scanned-commit"
 MAX_SINGLE_FILES = 100

@@ -78,7 +78,7 @@ def history(
     as_json: Json = False,
 ) -> None:
     """Learn first-parent commits. Those already learned are passed over."""
-    from memory_engine.landing import records_of
+    from memory_engine.commit_records import records_of
     from memory_engine.plumbing import learn_records
 
     repository = Repository(repo)

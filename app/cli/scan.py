@@ -13,7 +13,7 @@ from app.cli.workspace import embed_new, inside, project_folder
 from memory_engine import PrecedentError
 
 if TYPE_CHECKING:
-    from memory_engine.code.scanner import Scanned
+    from memory_engine.scanner import Scanned
 
 commands = typer.Typer()
 
@@ -31,7 +31,7 @@ def scan(
     as_json: Json = False,
 ) -> None:
     """Learn the code and documents that changed since the last scan."""
-    from memory_engine.code.scanner import scan_folder
+    from memory_engine.scanner import scan_folder
 
     folder = project_folder(repo)
     under = [inside(folder, repo, path) for path in paths or ()]
@@ -55,7 +55,7 @@ def changes(
     repo: Repo = Path(), db: Db = None, space: SpaceName = "local", as_json: Json = False
 ) -> None:
     """List the files that changed since the last scan."""
-    from memory_engine.code.scanner import pending
+    from memory_engine.scanner import pending
 
     with open_space(repo, db, space) as opened:
         states = pending(opened, project_folder(repo))
@@ -71,8 +71,8 @@ def changes(
 def watch(repo: Repo = Path(), db: Db = None, space: SpaceName = "local") -> None:
     """Scan each file as it is saved, until interrupted."""
     from app.cli.watch import saved_files
-    from memory_engine.code.scanner import scan_folder
     from memory_engine.plumbing import scanned
+    from memory_engine.scanner import scan_folder
 
     folder = project_folder(repo)
     with open_space(repo, db, space, create=True) as opened:

@@ -6,8 +6,8 @@ from pathlib import Path
 import watchfiles
 
 from memory_engine import PrecedentError
-from memory_engine.code.scanner import Folder, skip_reason
-from memory_engine.code.scanner.formats import FOREIGN_FOLDERS
+from memory_engine.scanner import Folder, skip_reason
+from memory_engine.scanner.formats import FOREIGN_FOLDERS
 
 
 def saved_files(folder: Folder) -> Iterator[set[str]]:

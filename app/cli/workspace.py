@@ -11,11 +11,11 @@ from memory_engine import PrecedentError
 if TYPE_CHECKING:
     from app.settings import Settings
     from memory_engine import Space
-    from memory_engine.code.scanner import Folder
+    from memory_engine.scanner import Folder
 
 
 def project_folder(repo: Path) -> "Folder":
-    from memory_engine.code.scanner import Folder
+    from memory_engine.scanner import Folder
 
     return Folder(find_root(repo))
 

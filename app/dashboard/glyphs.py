@@ -15,7 +15,7 @@ from app.memory.recall import recall
 from app.service import NotFoundError
 from memory_engine import Glyph, PrecedentError
 from memory_engine.glyph import SCANNED, Kind
-from memory_engine.holographic.standing import STRONGEST, Standing
+from memory_engine.holographic.plasticity import STRONGEST, Standing
 from memory_engine.space import SHARED
 
 MAX_RESULTS = 100

@@ -15,7 +15,7 @@ from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Change, Memory, Precedent, PrecedentError, Space, parse_diff
 from memory_engine.code.git import Repository
-from memory_engine.code.scanner import Folder, pending, scan_folder
+from memory_engine.scanner import Folder, pending, scan_folder
 from memory_engine.space import LOCAL
 
 MAX_LISTED = 200

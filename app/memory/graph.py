@@ -7,7 +7,7 @@ from typing import Literal
 from app.memory.markdown import clip, headline
 from memory_engine import Space
 from memory_engine.glyph import SCANNED
-from memory_engine.holographic.links import Neighbour
+from memory_engine.holographic.associations import Neighbour
 
 Direction = Literal["out", "in", "both"]
 

@@ -7,9 +7,9 @@ from bisect import bisect
 from itertools import accumulate
 
 from memory_engine import Glyph, Precedent
-from memory_engine.code.scanner.outline import ELISION
 from memory_engine.glyph import SCANNED
-from memory_engine.holographic import terms
+from memory_engine.index import terms
+from memory_engine.scanner.outline import ELISION
 
 BYTES_PER_TOKEN = 3.5
 """Few enough for code and for every script, so that a budget holds for any model's tokenizer."""

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_engine.code.git import Repository
-from memory_engine.code.scanner import skip_reason
 from memory_engine.code.text import decode
+from memory_engine.scanner import skip_reason
 
 LATER_COMMITS = 400
 MOST_FILES = 5

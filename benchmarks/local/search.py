@@ -16,8 +16,8 @@ from app.settings import Settings
 from benchmarks.local import peers
 from benchmarks.local.questions import Project, Question
 from memory_engine import Memory, Space
-from memory_engine.code.scanner import scan_files
 from memory_engine.code.text import decode
+from memory_engine.scanner import scan_files
 
 GLYPHS_ASKED = 100
 BUDGETS = (500, 2000)

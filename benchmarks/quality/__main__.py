@@ -14,8 +14,8 @@ from benchmarks.quality.corpus import WINDOW, YOUNG, Corpus
 from benchmarks.quality.evidence import Evidence, Replay, gather
 from benchmarks.quality.fitting import rank
 from benchmarks.quality.renamed import shortlisted
-from memory_engine.holographic import features
-from memory_engine.holographic.weights import LESSON
+from memory_engine.detectors.weights import LESSON
+from memory_engine.index import features
 
 cli = typer.Typer(add_completion=False)
 

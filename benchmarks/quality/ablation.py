@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.quality.evidence import Evidence, Labelled
 from benchmarks.quality.fitting import Projects, Weights, alarms, fit_ranking, fit_sureness, rank
-from memory_engine.holographic.past import taken
-from memory_engine.holographic.vectors import DIMENSIONS, atom, bind, role, unbind
-from memory_engine.holographic.weights import HISTORY, LESSON, SURE, combine
+from memory_engine.detectors.past import taken
+from memory_engine.detectors.weights import HISTORY, LESSON, SURE, combine
+from memory_engine.holographic.binding import DIMENSIONS, atom, bind, role, unbind
 
 TOP = 10
 

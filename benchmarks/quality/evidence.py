@@ -7,14 +7,14 @@ import numpy as np
 
 from benchmarks.quality.corpus import YOUNG, Corpus, Repeat
 from memory_engine import Change, Glyph, writes
-from memory_engine.holographic.arrays import Array
+from memory_engine.detectors.past import Past, taken
+from memory_engine.detectors.probe import Probe
+from memory_engine.detectors.weights import HISTORY, Signals, combine
 from memory_engine.holographic.encoder import encode
 from memory_engine.holographic.entry import Entry
-from memory_engine.holographic.past import Past, taken
-from memory_engine.holographic.plasticity import Signed, reverted
-from memory_engine.holographic.probe import Probe
 from memory_engine.holographic.substrate import Substrate
-from memory_engine.holographic.weights import HISTORY, Signals, combine
+from memory_engine.index.arrays import Array
+from memory_engine.store.reverts import Signed, reverted
 
 _HISTORY = 300
 

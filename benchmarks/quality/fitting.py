@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.quality.evidence import Evidence, Labelled
-from memory_engine.holographic import verdicts
-from memory_engine.holographic.arrays import Array
-from memory_engine.holographic.past import taken
-from memory_engine.holographic.weights import Signals, combine
+from memory_engine.detectors.past import taken
+from memory_engine.detectors.repeats import thresholds as verdicts
+from memory_engine.detectors.weights import Signals, combine
+from memory_engine.index.arrays import Array
 
 Weights = dict[str, float]
 Projects = Sequence[Evidence]

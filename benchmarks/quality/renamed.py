@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks.quality.evidence import Replay
 from memory_engine import Change, parse_diff
 from memory_engine.code.tokens import read
-from memory_engine.holographic.probe import Probe
-from memory_engine.holographic.shortlist import shortlists
-from memory_engine.holographic.sites import site_lines
+from memory_engine.detectors.probe import Probe
+from memory_engine.detectors.repeats.shortlist import shortlists
+from memory_engine.index.sites import site_lines
 
 LINES = 500
 

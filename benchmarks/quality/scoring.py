@@ -17,7 +17,7 @@ from benchmarks.quality.corpus import Corpus
 from benchmarks.quality.evidence import Replay
 from benchmarks.quality.undone import undone_fixes
 from memory_engine import Change
-from memory_engine.holographic.resonance import examine
+from memory_engine.detectors.examine import examine
 
 TOP = 10
 Reviews = dict[str, dict]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memory_engine import Memory
 from memory_engine.code.git import Repository
-from memory_engine.code.scanner import scan_files
+from memory_engine.scanner import scan_files
 from memory_engine.store.records import Contents
 
 GLYPHS = 100_000

@@ -16,7 +16,7 @@ import Stemmer
 from benchmarks.speed.timing import Took, at_the_median, middle, timed
 from memory_engine import Change, Glyph, Memory, Space
 from memory_engine.code.git import Repository
-from memory_engine.code.scanner import scan_files
+from memory_engine.scanner import scan_files
 
 SIZES = (1_000, 10_000, 30_000, 100_000)
 GLIA_SIZES = (10_000, 30_000)

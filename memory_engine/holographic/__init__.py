@@ -1,0 +1,1 @@
+"""The holographic memory: binding, encoding, the substrate, resonance and plasticity."""

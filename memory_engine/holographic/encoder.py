@@ -7,16 +7,16 @@ import numpy as np
 from msgspec import Raw, Struct, msgpack
 
 from memory_engine.code.footprint import Footprint
+from memory_engine.code.intent import fix_likeness
 from memory_engine.code.tokens import checksum, file_name
 from memory_engine.glyph import Glyph
-from memory_engine.holographic import terms
-from memory_engine.holographic.arrays import Array, distinct
-from memory_engine.holographic.features import features
-from memory_engine.holographic.intent import fix_likeness
-from memory_engine.holographic.links import bundles
-from memory_engine.holographic.sites import Sites, sites
-from memory_engine.holographic.vectors import superpose
-from memory_engine.holographic.wording import weighted_terms
+from memory_engine.holographic.associations import bundles
+from memory_engine.holographic.binding import superpose
+from memory_engine.index import terms
+from memory_engine.index.arrays import Array, distinct
+from memory_engine.index.bm25 import weighted_terms
+from memory_engine.index.features import features
+from memory_engine.index.sites import Sites, sites
 
 VERSION = 6
 

@@ -8,13 +8,13 @@ import numpy as np
 from msgspec import msgpack
 
 from memory_engine.glyph import SCANNED, Glyph, Kind, Link, Outcome
-from memory_engine.holographic.arrays import Array, Column, Postings
-from memory_engine.holographic.changes import Changes, joined
+from memory_engine.holographic.associations import Neighbour, holding
+from memory_engine.holographic.binding import BYTES
 from memory_engine.holographic.encoder import ChangePattern, Pattern
 from memory_engine.holographic.entry import Entry
-from memory_engine.holographic.links import Neighbour, holding
-from memory_engine.holographic.standing import FADED, Standing, Tally, vigour
-from memory_engine.holographic.vectors import BYTES
+from memory_engine.holographic.plasticity import FADED, Standing, Tally, vigour
+from memory_engine.index.arrays import Array, Column, Postings
+from memory_engine.index.changes import Changes, joined
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 USED_TOGETHER = "used-together"

@@ -12,10 +12,10 @@ from memory_engine.code.text import storable
 from memory_engine.glyph import SCANNED, Glyph, Kind, Outcome
 from memory_engine.holographic import encoder
 from memory_engine.holographic.entry import Entry
-from memory_engine.holographic.plasticity import Signed, signatures
 from memory_engine.store import schema
 from memory_engine.store.database import commit, for_driver
 from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, ScannedFile
+from memory_engine.store.reverts import Signed, signatures
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 
 BATCH = 500

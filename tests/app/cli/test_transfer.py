@@ -2,8 +2,8 @@ import pytest
 
 from app.cli.sync import Service
 from memory_engine import Memory
-from memory_engine.code.scanner import scan_files
 from memory_engine.plumbing import scanned
+from memory_engine.scanner import scan_files
 from tests.support.service import API_TOKEN, READ_TOKEN, RunningService
 
 

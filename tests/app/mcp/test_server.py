@@ -12,7 +12,7 @@ from app.mcp.workspace import WorkspaceTools
 from app.runs import Runs
 from app.settings import Settings
 from memory_engine import Memory
-from memory_engine.code.scanner import Folder
+from memory_engine.scanner import Folder
 from tests.support.models import ModelServer
 from tests.support.repos import diff_of
 from tests.support.service import API_TOKEN, READ_TOKEN, RunningService

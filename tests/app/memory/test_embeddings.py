@@ -4,7 +4,7 @@ import pytest
 
 from app.memory.recall import recall
 from app.settings import Settings
-from memory_engine.code.scanner import scan_files
+from memory_engine.scanner import scan_files
 from memory_engine.store.transfer import write_lines
 from tests.support.models import Failure, ModelServer, Raw
 

@@ -1,0 +1,1 @@
+"""What memory has to say about a change. `examine.py` lists the detectors."""

@@ -1,0 +1,1 @@
+"""Exact indexes: postings, the lines that past changes edited, and BM25."""

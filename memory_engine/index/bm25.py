@@ -1,0 +1,72 @@
+"""How much each term counts in a glyph: BM25's damped count, in one byte."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+
+from memory_engine.glyph import Glyph, Kind
+from memory_engine.index import terms
+from memory_engine.index.arrays import Array
+
+# A usual length for each kind stands in for the corpus's mean.
+_SATURATION, _LENGTH_SHARE = 1.5, 0.75
+_USUAL_LENGTH: dict[Kind, int] = {"change": 600, "lesson": 60, "symbol": 60, "doc": 80}
+_NAMED = 3
+"""How many more times the words of a name or title count."""
+
+
+def weighted_terms(glyphs: Sequence[Glyph]) -> list[tuple[bytes, bytes]]:
+    """Each glyph's terms, and their weights, which are even where only a diff has the term."""
+    diffs = [glyph.footprint.words if glyph.footprint else {} for glyph in glyphs]
+    said = _owned([_terms(_words(glyph)) for glyph in glyphs])
+    exact = _owned([_exact(glyph) for glyph in glyphs])
+    written = _owned([_terms(words) for words in diffs])
+    times = np.fromiter(chain.from_iterable(words.values() for words in diffs), float)
+    times = times.repeat([len(terms.terms_of(word)) for words in diffs for word in words])
+
+    # From here on, an array has one item for each distinct term of each glyph.
+    keys, places = np.unique(np.concatenate([said, exact, written]), return_inverse=True)
+    said_at, exact_at, written_at = np.split(places, [len(said), len(said) + len(exact)])
+    owners = keys >> 32
+    in_text = np.bincount(said_at, minlength=len(keys))
+    in_diff = np.bincount(written_at, times, len(keys))
+    usual = [_USUAL_LENGTH[glyph.kind] for glyph in glyphs]
+    lengths = (np.bincount(owners, in_text + in_diff, len(glyphs)) / usual)[owners]
+    in_text[exact_at] = np.maximum(in_text[exact_at], 1)
+
+    counts = in_text + in_diff
+    damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * lengths)
+    weights = 2 + 2 * (127 * counts / (counts + damping)).astype(np.uint8) + (in_text > 0)
+    bounds = pairwise(np.searchsorted(owners, np.arange(len(glyphs) + 1)).tolist())
+    keys = keys.astype("<u4")
+    return [(keys[start:end].tobytes(), weights[start:end].tobytes()) for start, end in bounds]
+
+
+def _prose(glyph: Glyph) -> str:
+    return "\n".join((glyph.text, glyph.reason, glyph.bad, glyph.good, glyph.path or ""))
+
+
+def _words(glyph: Glyph) -> list[str]:
+    name = glyph.text if glyph.kind == "change" else glyph.name
+    return terms.words(_prose(glyph)) + terms.words(name) * _NAMED
+
+
+def _terms(words: Iterable[str]) -> list[int]:
+    return list(chain.from_iterable(map(terms.terms_of, words)))
+
+
+def _exact(glyph: Glyph) -> set[int]:
+    """Keys that add nothing to a glyph's length: lone letters, and a lesson's code and commit."""
+    keys = set() if (prose := _prose(glyph)).isascii() else set(terms.letters(prose))
+    if glyph.kind == "lesson":
+        keys |= terms.cues_named(glyph.text) | terms.cues_named(glyph.bad)
+        keys |= {terms.cue(glyph.commit)} if glyph.commit else set()
+    return keys
+
+
+def _owned(keys: Sequence[Collection[int]]) -> Array:
+    """All the keys, each with the number of its glyph in the upper half."""
+    owners = np.arange(len(keys), dtype=np.int64).repeat(list(map(len, keys)))
+    owned: Array = owners << 32 | np.fromiter(chain.from_iterable(keys), np.int64, len(owners))
+    return owned

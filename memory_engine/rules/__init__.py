@@ -1,0 +1,1 @@
+"""Making, checking and running the rules of lessons."""

@@ -1,0 +1,94 @@
+"""The files of a checkout or a plain folder, under git's ignore rules."""
+
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memory_engine.code.git import Repository
+from memory_engine.code.text import decode
+from memory_engine.errors import PrecedentError
+from memory_engine.scanner.formats import FOREIGN_FOLDERS, MAX_FILE_BYTES
+from memory_engine.scanner.outline import UnreadableError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+class Folder:
+    """Paths are relative to `root` and use forward slashes."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    def relative(self, path: str | Path) -> str:
+        """Empty for the root itself. Refuses a path that leads outside, also through a link."""
+        real = Path(os.path.realpath(self.root / path)) if "\0" not in str(path) else None
+        if real is None or not real.is_relative_to(self.root):
+            raise PrecedentError(f"{str(path)!r} is outside the project, {self.root}.")
+        return "" if real == self.root else real.relative_to(self.root).as_posix()
+
+    def paths(self) -> list[str]:
+        if not (self.root / ".git").exists():
+            return sorted(self._walk())
+        # Git still lists a tracked file after it is deleted.
+        return list(filter(self.exists, Repository(self.root).files()))
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(f"{self.root}/{path}")
+
+    def read(self, path: str) -> bytes:
+        file = f"{self.root}/{path}"
+        try:
+            status = os.lstat(file)
+            folders = accumulate(path.split("/")[:-1], posixpath.join)
+            if stat.S_ISLNK(status.st_mode) or any(map(self._is_link, folders)):
+                raise UnreadableError("symbolic link")
+            if not stat.S_ISREG(status.st_mode):
+                raise UnreadableError("not a regular file")
+            with Path(file).open("rb") as stream:
+                return stream.read(min(status.st_size, MAX_FILE_BYTES) + 1)
+        except OSError as error:
+            raise UnreadableError((error.strerror or "unreadable").lower()) from error
+
+    def _is_link(self, path: str) -> bool:
+        return stat.S_ISLNK(os.lstat(f"{self.root}/{path}").st_mode)
+
+    def _walk(self) -> Iterator[str]:
+        rules: dict[str, GitIgnoreSpec] = {}
+
+        def ignored(path: str) -> bool:
+            # The deepest file with a matching rule decides.
+            for prefix in sorted(filter(path.startswith, rules), reverse=True):
+                verdict = rules[prefix].check_file(path.removeprefix(prefix)).include
+                if verdict is not None:
+                    return verdict
+            return False
+
+        for here, folders, files in os.walk(self.root):
+            prefix = f"{here.removeprefix(str(self.root))}/".replace(os.sep, "/").lstrip("/")
+            if ".gitignore" in files:
+                rules[prefix] = self._rules(f"{prefix}.gitignore")
+            folders[:] = [
+                name
+                for name in folders
+                if name not in FOREIGN_FOLDERS and not ignored(f"{prefix}{name}/")
+            ]
+            yield from (prefix + name for name in files if not ignored(prefix + name))
+
+    def _rules(self, path: str) -> "GitIgnoreSpec":
+        """As in git, an unreadable file and a malformed pattern match nothing."""
+        from pathspec import GitIgnoreSpec  # Slow to import, and a checkout asks git.
+
+        valid = []
+        with suppress(UnreadableError):
+            for line in decode(self.read(path)).split("\n"):
+                with suppress(ValueError, re.error):
+                    GitIgnoreSpec.from_lines([line])
+                    valid.append(line)
+        return GitIgnoreSpec.from_lines(valid)

@@ -1,0 +1,91 @@
+"""Which files are scanned, and by which reader."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from memory_engine.glyph import Kind
+from memory_engine.scanner.outline import Outline
+
+MAX_FILE_BYTES = 2_000_000
+
+
+class Format(NamedTuple):
+    name: str
+    kind: Kind
+
+
+_ENDINGS = {
+    Format("python", "symbol"): ".py .pyi",
+    Format("javascript", "symbol"): ".js .jsx .mjs .cjs",
+    Format("typescript", "symbol"): ".ts .mts .cts",
+    Format("tsx", "symbol"): ".tsx",
+    Format("java", "symbol"): ".java",
+    Format("go", "symbol"): ".go",
+    Format("rust", "symbol"): ".rs",
+    Format("csharp", "symbol"): ".cs",
+    Format("c", "symbol"): ".c",
+    # The C++ grammar also reads C, and a header may be either.
+    Format("cpp", "symbol"): ".cc .cpp .cxx .h .hh .hpp .hxx",
+    Format("ruby", "symbol"): ".rb .rake",
+    Format("php", "symbol"): ".php",
+    Format("kotlin", "symbol"): ".kt .kts",
+    Format("swift", "symbol"): ".swift",
+    Format("plain", "symbol"): ".sh .bash .sql .vue .svelte .scala .dart .lua .ex .exs .pl .pm "
+    ".proto .graphql .tf dockerfile makefile",
+    Format("markdown", "doc"): ".md .markdown .mdx",
+    Format("gherkin", "doc"): ".feature",
+    Format("rst", "doc"): ".rst",
+    Format("json", "doc"): ".json .jsonc",
+    Format("yaml", "doc"): ".yaml .yml",
+    Format("toml", "doc"): ".toml",
+}
+_FORMATS = {ending: form for form, endings in _ENDINGS.items() for ending in endings.split()}
+
+FOREIGN_FOLDERS = frozenset(
+    {".git", ".glia", ".precedent", ".tox", ".venv", "__pycache__"}
+    | {"node_modules", "site-packages", "vendor", "venv"}
+)
+_SECRET_ENDINGS = (".env", ".pem", ".key", ".tfvars")
+_GENERATED_ENDINGS = (
+    *(".min.js", "-min.js", "-lock.json", "-lock.yaml"),
+    *(".pb.go", "_pb2.py", "_pb2.pyi"),
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
+
+
+def format_of(path: str) -> Format | None:
+    name = posixpath.basename(path).lower()
+    return _FORMATS.get(posixpath.splitext(name)[1] or name)
+
+
+def skip_reason(path: str) -> str:
+    """Why a file is not scanned, as far as its path tells. Empty if it is."""
+    *folders, name = path.split("/")
+    if not FOREIGN_FOLDERS.isdisjoint(folders):
+        return "in a folder of dependencies"
+    if name.lower().startswith(".env.") or name.lower().endswith(_SECRET_ENDINGS):
+        return "may hold secrets"
+    if name.endswith(_GENERATED_ENDINGS):
+        return "generated"
+    if _UNPRINTABLE.search(path):
+        return "name is not printable UTF-8"
+    return "" if format_of(name) else "not a known file type"
+
+
+def read(form: Format, text: str) -> Outline:
+    # Imported here, so that a scan that finds no change loads no parser.
+    from memory_engine.scanner import documents, keys, source
+
+    match form.name:
+        case "markdown":
+            return documents.read_markdown(text)
+        case "rst":
+            return documents.read_rst(text)
+        case "gherkin":
+            return documents.read_gherkin(text)
+        case "plain":
+            return documents.read_plain(text)
+        case "json" | "yaml" | "toml":
+            return keys.read_keys(form.name, text)
+    return source.read_source(form.name, text)

@@ -1,0 +1,1 @@
+"""Recall: the glyphs that answer a question."""

@@ -1,0 +1,102 @@
+"""The substrates that a process holds in RAM: current with the store, and within a budget."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+import sqlalchemy as sa
+
+from memory_engine.glyph import Glyph
+from memory_engine.holographic.substrate import Substrate
+from memory_engine.store.database import fetch
+from memory_engine.store.records import Record
+from memory_engine.store.rows import BATCH, reading
+
+DECAY_MARK = "decay:"
+
+_REVISIONS = "SELECT name, revision FROM spaces WHERE name IN (?, ?)"
+_RECORDS = "SELECT id, record FROM glyphs WHERE space = ? AND id IN ({})"
+
+
+def is_rate(value: object) -> bool:
+    return isinstance(value, int | float) and 0 < value <= 1
+
+
+@dataclass
+class _Held:
+    substrate: Substrate
+    revision: int = 0
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    nbytes: int = 0
+
+
+class SubstrateCache:
+    def __init__(self, engine: sa.Engine, budget_bytes: int) -> None:
+        self._engine = engine
+        self._budget = budget_bytes
+        self._held: OrderedDict[str, _Held] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def pair(self, one: str, other: str, for_review: bool = False) -> Iterator[list[Substrate]]:
+        """One space's substrate, then another's if it has any rows, for the price of one query."""
+        revisions = {one: 0} | dict(fetch(self._engine, _REVISIONS, one, other))
+        with ExitStack() as stack:
+            yield [stack.enter_context(self.substrate(*r, for_review)) for r in revisions.items()]
+
+    @contextmanager
+    def substrate(
+        self, space: str, revision: int | None = None, for_review: bool = False
+    ) -> Iterator[Substrate]:
+        """For this thread alone, with every write so far by any process."""
+        with self._lock:
+            held = self._held.get(space)
+            if not held or (for_review and not held.substrate.for_review):
+                load = partial(self._glyphs, space)
+                held = self._held[space] = _Held(Substrate(space, load, for_review=for_review))
+            self._held.move_to_end(space)
+        with held.lock:
+            if revision != held.revision:
+                self._catch_up(held)
+            yield held.substrate
+            nbytes = held.substrate.nbytes
+        if nbytes != held.nbytes:
+            held.nbytes = nbytes
+            self._evict(keep=space)
+
+    def _catch_up(self, held: _Held) -> None:
+        space = held.substrate.name
+        with reading(self._engine, space) as rows:
+            revision = rows.revision()
+            if revision == held.revision:
+                return
+            ids = rows.written_after(held.revision)
+            outcomes = rows.outcomes.since(held.revision)
+            decays = rows.marks.where(rows.marks.key.startswith(DECAY_MARK))
+        # A page at a time: all at once would leave the process three times as large as the result.
+        for start in range(0, len(ids), BATCH):
+            with reading(self._engine, space) as rows:
+                held.substrate.update(rows.entries(ids[start : start + BATCH]), ())
+        held.substrate.update((), outcomes)
+        held.substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
+        held.revision = revision
+
+    def _glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:
+        found = {}
+        for start in range(0, len(ids), BATCH):
+            batch = ids[start : start + BATCH]
+            query = _RECORDS.format(",".join("?" * len(batch)))
+            for glyph_id, packed in fetch(self._engine, query, space, *batch):
+                found[glyph_id] = Record.unpack(packed).glyph
+        return found
+
+    def _evict(self, keep: str) -> None:
+        with self._lock:
+            excess = sum(held.nbytes for held in self._held.values()) - self._budget
+            for space in [space for space in self._held if space != keep]:
+                if excess <= 0:
+                    break
+                excess -= self._held.pop(space).nbytes

@@ -111,7 +111,7 @@ class Precedent:
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """A line of a change that resonates with earlier fixes or lessons."""
+    """A line of a change to which earlier fixes or lessons may apply."""
 
     path: str
     line: int
@@ -123,7 +123,9 @@ class Match:
     score: float
     precedents: tuple[Precedent, ...]
     grave: bool = True
-    """The evidence speaks of a defect. Otherwise it shows only that like code was changed."""
+    """The evidence speaks of a defect. Otherwise it shows only that similar code was changed."""
+    message: str = ""
+    """What to tell the author, as plain text."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from memory_engine import writes
 from memory_engine.code.change import Change
-from memory_engine.code.secrets import redact_change
-from memory_engine.detectors import examine as resonance
+from memory_engine.detectors.examine import examine
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Link, Outcome, Precedent, Recollection
 from memory_engine.holographic.associations import Neighbour
 from memory_engine.holographic.plasticity import Standing
 from memory_engine.marks import Marked
+from memory_engine.search.recall import recall
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import Contents, Merged, Record
 from memory_engine.store.rows import BATCH, reading
@@ -125,14 +125,23 @@ class Space(Marked):
     # Asking
 
     def recall(self, query: str, top_k: int = 10, kinds: Collection[Kind] = ()) -> list[Precedent]:
-        """What resonates with a question or a piece of code, here or in the shared space."""
+        """What best answers a question or a piece of code, here or in the shared space."""
         with self._substrates.pair(self.name, SHARED) as substrates:
-            return resonance.recall(substrates, query, top_k, kinds, self.clock())
+            return recall(substrates, query, top_k, kinds, self.clock())
 
-    def examine(self, change: Change, top_k: int = 10) -> Recollection:
-        """The lessons, history and matches of a change."""
+    def examine(
+        self,
+        change: Change,
+        top_k: int = 10,
+        *,
+        read_file: Callable[[str], str | None] | None = None,
+    ) -> Recollection:
+        """The lessons, history and matches of a change.
+
+        `read_file` gives a changed file whole, as the change leaves it, or None.
+        """
         with self._substrates.pair(self.name, SHARED, for_review=True) as substrates:
-            return resonance.examine(substrates, redact_change(change), top_k, self.clock())
+            return examine(substrates, change, top_k, self.clock(), read_file)
 
     def get(self, glyph_id: str) -> Glyph | None:
         """A glyph of this space or the shared one, unless it is forgotten."""

@@ -51,12 +51,11 @@ class SubstrateCache:
     def substrate(
         self, space: str, revision: int | None = None, for_review: bool = False
     ) -> Iterator[Substrate]:
-        """For this thread alone, with every write so far by any process."""
+        """Locked for this thread, and current with every write so far by any process."""
         with self._lock:
             held = self._held.get(space)
             if not held or (for_review and not held.substrate.for_review):
-                load = partial(self._glyphs, space)
-                held = self._held[space] = _Held(Substrate(space, load, for_review=for_review))
+                held = self._held[space] = _Held(self._empty(space, for_review))
             self._held.move_to_end(space)
         with held.lock:
             if revision != held.revision:
@@ -67,21 +66,28 @@ class SubstrateCache:
             held.nbytes = nbytes
             self._evict(keep=space)
 
+    def _empty(self, space: str, for_review: bool) -> Substrate:
+        return Substrate(space, partial(self._glyphs, space), for_review=for_review)
+
     def _catch_up(self, held: _Held) -> None:
-        space = held.substrate.name
+        substrate, space = held.substrate, held.substrate.name
         with reading(self._engine, space) as rows:
             revision = rows.revision()
             if revision == held.revision:
-                return
+                return None
             ids = rows.written_after(held.revision)
             outcomes = rows.outcomes.since(held.revision)
             decays = rows.marks.where(rows.marks.key.startswith(DECAY_MARK))
         # A page at a time: all at once would leave the process three times as large as the result.
         for start in range(0, len(ids), BATCH):
             with reading(self._engine, space) as rows:
-                held.substrate.update(rows.entries(ids[start : start + BATCH]), ())
-        held.substrate.update((), outcomes)
-        held.substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
+                substrate.update(rows.entries(ids[start : start + BATCH]))
+        if substrate.needs_reload:
+            held.substrate, held.revision = self._empty(space, substrate.for_review), 0
+            return self._catch_up(held)
+        substrate.drop_dead_terms()
+        substrate.tally.add(outcomes)
+        substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
         held.revision = revision
 
     def _glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:

@@ -74,10 +74,10 @@ def in_order(records: Sequence[Record], known: dict[str, float]) -> tuple[Record
     return tuple(Record(replace(r.glyph, created=times[r.glyph.id]), r.stamps) for r in records)
 
 
-def retirements(rows: Rows, landing: Sequence[Glyph]) -> tuple[Record, ...]:
+def retirements(rows: Rows, merged: Sequence[Glyph]) -> tuple[Record, ...]:
     """For the stored changes that new ones take back, and the unpinned lessons drawn from those."""
-    reverses = (pair[1] for pair in map(signatures, landing) if pair)
-    if not (reverts := reverted(landing, rows.signed(reverses))):
+    reverses = (pair[1] for pair in map(signatures, merged) if pair)
+    if not (reverts := reverted(merged, rows.signed(reverses))):
         return ()
     found = (r.glyph for r in rows.records([*reverts, *rows.ids(["lesson"])]).values())
     return tuple(

@@ -12,6 +12,7 @@ from app.reviewer.case import Case
 from app.reviewer.reviewing import conclude
 from app.runs.recorder import Recorder, Step
 from memory_engine import PrecedentError
+from memory_engine.code.text import clip, one_line
 
 _KINDS: dict[str, tuple[type[BaseModel], Callable[..., BaseModel]]] = {
     "review": (Case, conclude),
@@ -29,6 +30,8 @@ def replay(steps: Sequence[Step], *listeners: Callable[[Step], None]) -> tuple[B
     shape, run = _KINDS[steps[0].name]
     inputs = (step for step in steps if step.kind == "input")
     given: dict[str, Any] = {key: value for step in inputs for key, value in step.data.items()}
+    for match in given.get("recollection", {}).get("matches", ()):
+        match.setdefault("message", _released_message(match))
     try:
         case = shape.model_validate(given)
     except ValidationError as error:
@@ -38,3 +41,16 @@ def replay(steps: Sequence[Step], *listeners: Callable[[Step], None]) -> tuple[B
     recorded = next((step.data for step in steps if step.kind == "result"), {})
     said = result.model_dump(mode="json", exclude={"usage"})
     return result, all(recorded.get(key) == value for key, value in said.items())
+
+
+def _released_message(match: dict[str, Any]) -> str:
+    """Release 0.1.0 recorded a match without its message."""
+    cited = match["precedents"][0]
+    opening = {
+        ("undoes", True): "This undoes the fix in {}",
+        ("undoes", False): "Check that this is meant to take back {}",
+        ("repeats", True): "This repeats a mistake that was fixed in {}",
+        ("repeats", False): "Check whether this line needs the edit that like code got in {}",
+    }.get((match["relation"], match["grave"]), "This breaks a lesson")
+    name = cited["source"] or cited["id"][:8]
+    return f"{opening.format(name)}: {clip(one_line(cited['text']), 300)}"

@@ -1,5 +1,6 @@
 """All that a review takes from memory and its caller. With the replies, it is enough to replay."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from pydantic import BaseModel
@@ -35,11 +36,12 @@ def gather(
     project: ProjectSettings,
     top_k: int,
     previous: Review | None,
+    read_file: Callable[[str], str | None] | None,
 ) -> Case:
     reasons = {file.path: _why_unread(file, project) for file in change.files}
     readable = tuple(file for file in change.files if file.hunks and not reasons[file.path])
     change = replace(change, files=readable)
-    recollection = space.examine(change, top_k) if readable else Recollection()
+    recollection = space.examine(change, top_k, read_file=read_file) if readable else Recollection()
     earlier = [f for f in previous.findings if _in_force(f, space)] if previous else []
     may_speak = model or earlier or any(match.sure for match in recollection.matches)
     # Validation would walk every line of the change, and all of this is already typed.

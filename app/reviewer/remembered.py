@@ -7,22 +7,11 @@ from functools import cache
 from app.reviewer.case import Case
 from app.reviewer.findings import Finding
 from app.reviewer.places import Place, fingerprint, places
-from app.reviewer.similarity import clip
 from memory_engine import Match
 
 MAX_PRECEDENTS = 3
 MAX_REPEATS = 3
 """Findings from one precedent. Its other lines are only listed."""
-
-_GRAVE = {
-    "undoes": "This undoes the fix in {source}",
-    "repeats": "This repeats a mistake that was fixed in {source}",
-    "breaks": "This breaks a lesson",
-}
-_MILD = _GRAVE | {
-    "undoes": "Check that this is meant to take back {source}",
-    "repeats": "Check whether this line needs the edit that like code got in {source}",
-}
 
 
 def remembered_findings(case: Case) -> list[Finding]:
@@ -54,15 +43,12 @@ def _sure_findings(case: Case) -> Iterator[tuple[Finding, Place]]:
 
 
 def _finding(match: Match, place: Place) -> Finding:
-    first = match.precedents[0]
-    openings = _GRAVE if match.grave else _MILD
-    opening = openings[match.relation].format(source=first.source or first.id[:8])
     return Finding(
         path=place.path,
         line=place.line,
         side=place.side,
         severity="major" if match.grave else "minor",
-        message=f"{opening}: {clip(' '.join(first.text.split()), 300)}",
+        message=match.message,
         origin="memory",
         precedents=list(match.precedents[:MAX_PRECEDENTS]),
         code=place.code,

@@ -42,7 +42,8 @@ def review(
     if model or recorder:
         change = scrub_change(change, model.secrets if model else ())
     recorder = recorder or Recorder()
-    case = gather(change, space, model.name if model else None, project, top_k, previous)
+    name, read_file = model.name if model else None, files.read if files else None
+    case = gather(change, space, name, project, top_k, previous, read_file)
     recorder.add("input", "review", _describe(case), case, seconds=time.monotonic() - started)
 
     def note_recalled(precedents: list[Precedent]) -> None:

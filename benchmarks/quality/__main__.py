@@ -63,7 +63,7 @@ def _evidence(corpus: Corpus, saved: Path) -> Evidence:
 
 @cli.command()
 def fit(clones: Clones, keep: Keep = None) -> None:
-    """Print the tables of holographic/weights.py, and what each signal adds."""
+    """Print the tables of detectors/weights.py, and what each signal adds."""
     with _folder(keep) as folder:
         ablation.report([_evidence(c, folder / f"{c.name}.pickle") for c in map(Corpus, clones)])
 

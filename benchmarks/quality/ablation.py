@@ -7,8 +7,7 @@ import numpy as np
 
 from benchmarks.quality.evidence import Evidence, Labelled
 from benchmarks.quality.fitting import Projects, Weights, alarms, fit_ranking, fit_sureness, rank
-from memory_engine.detectors.past import taken
-from memory_engine.detectors.weights import HISTORY, LESSON, SURE, combine
+from memory_engine.detectors.weights import HISTORY, LESSON, SURE, combine, select
 from memory_engine.holographic.binding import DIMENSIONS, atom, bind, role, unbind
 
 TOP = 10
@@ -63,7 +62,7 @@ def rescore(projects: Projects, lesson: Weights) -> None:
 def _unswept(project: Evidence) -> Evidence:
     def without(case: Labelled) -> Labelled:
         kept = ~case.signals["swept"]
-        return Labelled(taken(case.signals, kept), case.right[kept], case.placed[kept])
+        return Labelled(select(case.signals, kept), case.right[kept], case.placed[kept])
 
     return replace(project, repeats=list(map(without, project.repeats)))
 

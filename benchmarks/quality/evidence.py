@@ -7,11 +7,12 @@ import numpy as np
 
 from benchmarks.quality.corpus import YOUNG, Corpus, Repeat
 from memory_engine import Change, Glyph, writes
-from memory_engine.detectors.past import Past, taken
+from memory_engine.detectors import history, undoes
+from memory_engine.detectors.interface import MemoryView
 from memory_engine.detectors.probe import Probe
-from memory_engine.detectors.weights import HISTORY, Signals, combine
-from memory_engine.holographic.encoder import encode
-from memory_engine.holographic.entry import Entry
+from memory_engine.detectors.repeats.detector import aligned_pairs, ranked_pairs
+from memory_engine.detectors.weights import HISTORY, Signals, combine, select
+from memory_engine.holographic.encoder import Entry, encode
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.index.arrays import Array
 from memory_engine.store.reverts import Signed, reverted
@@ -64,7 +65,7 @@ class Replay:
         entries = [self._entries[glyph.id] for glyph in glyphs]
         retired = reverted(glyphs, self._signed).keys() & self._entries.keys()
         entries += [self._entries[glyph_id]._replace(active=False) for glyph_id in retired]
-        self.substrate.update(entries, [])
+        self.substrate.update(entries)
 
     def probes(self, changes: Sequence[Change], wanted: Collection[str]) -> Iterator[Probe]:
         """Each wanted change without its message, once all before it are learned."""
@@ -76,6 +77,9 @@ class Replay:
                 yield Probe(replace(change, title="", description=""))
         self.learn(changes[learned:])
 
+    def view(self, probe: Probe) -> MemoryView:
+        return MemoryView([self.substrate], probe.change.commit, top_k=10, now=0)
+
     def numbers(self, commits: Collection[str]) -> list[int]:
         return [self.substrate.rows[commit] for commit in commits if commit in self.glyphs]
 
@@ -83,24 +87,30 @@ class Replay:
 def gather(corpus: Corpus, young: int = YOUNG) -> Evidence:
     found, replay = Evidence(), Replay()
     for probe in replay.probes(corpus.changes, corpus.scored):
-        past, commit = Past(replay.substrate, probe), probe.change.commit
+        memory, commit = replay.view(probe), probe.change.commit
         if commit in corpus.citations:
-            kept = np.argsort(-combine(HISTORY, past.whole))[:_HISTORY]
+            signals = history.signals(probe, memory)
+            kept = np.argsort(-combine(HISTORY, signals))[:_HISTORY]
             right = np.isin(kept, replay.numbers(corpus.citations[commit]))
-            found.citations.append(Labelled(taken(past.whole, kept), right, right))
+            found.citations.append(Labelled(select(signals, kept), right, right))
         for repeat in (repeat for repeat in corpus.repeats if repeat.offender == commit):
-            found.repeats.append(_labelled(past.pairs, repeat, probe, replay))
-            found.catches.append(_labelled(past.checked(), repeat, probe, replay))
+            pairs = ranked_pairs(probe, memory)
+            found.repeats.append(_labelled(pairs, repeat, probe, replay))
+            found.catches.append(
+                _labelled(aligned_pairs(probe, memory, pairs), repeat, probe, replay)
+            )
         if kinds := {kind for kind, commits in corpus.samples.items() if commit in commits}:
-            found.reviews.append(_reviewed(past, kinds))
+            found.reviews.append(_reviewed(probe, memory, kinds))
     replay, start = Replay(), max(len(corpus.commits) - young, 0)
     for probe in replay.probes(corpus.changes[start:], corpus.commits[start:]):
-        found.reviews.append(_reviewed(Past(replay.substrate, probe), {"young"}))
+        found.reviews.append(_reviewed(probe, replay.view(probe), {"young"}))
     return found
 
 
-def _reviewed(past: Past, kinds: set[str]) -> Reviewed:
-    return Reviewed(kinds, past.checked(), any(match.sure for match in past.undone()))
+def _reviewed(probe: Probe, memory: MemoryView, kinds: set[str]) -> Reviewed:
+    checked = aligned_pairs(probe, memory, ranked_pairs(probe, memory))
+    undone = undoes.detect(probe, memory, None).matches
+    return Reviewed(kinds, checked, any(match.sure for match in undone))
 
 
 def _labelled(pairs: Signals, repeat: Repeat, probe: Probe, replay: Replay) -> Labelled:

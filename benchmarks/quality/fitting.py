@@ -9,9 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.quality.evidence import Evidence, Labelled
-from memory_engine.detectors.past import taken
-from memory_engine.detectors.repeats import thresholds as verdicts
-from memory_engine.detectors.weights import Signals, combine
+from memory_engine.detectors.repeats import thresholds
+from memory_engine.detectors.weights import Signals, combine, select
 from memory_engine.index.arrays import Array
 
 Weights = dict[str, float]
@@ -86,12 +85,12 @@ def fit_sureness(projects: Projects, names: Sequence[str]) -> Weights:
     """Tell a real repeat from the likeliest pair of a change that is taken to have none."""
     names = [name for name in names if name != "one"]
     real = [
-        taken(case.signals, case.placed & verdicts.admissible(case.signals))
+        select(case.signals, case.placed & thresholds.admissible(case.signals))
         for project in projects
         for case in project.catches
     ]
     reviews = [review for project in projects for review in project.reviews if not review.undoes]
-    others = [taken(review.checked, verdicts.admissible(review.checked)) for review in reviews]
+    others = [select(review.checked, thresholds.admissible(review.checked)) for review in reviews]
     real, others = ([bag for bag in side if len(bag["one"])] for side in (real, others))
     bags, wanted = Bags(real + others, names), np.arange(len(real + others)) < len(real)
     worth = np.where(wanted, len(others) / len(real) / 4, 1)
@@ -116,8 +115,8 @@ def _boldest(projects: Projects, weights: Weights) -> float:
     tops: dict[tuple[bool, str], list[float]] = defaultdict(list)
     for project in projects:
         for review in project.reviews:
-            odds = combine(weights, review.checked)[verdicts.admissible(review.checked)]
-            anyway = review.undoes or verdicts.textbook(review.checked).any()
+            odds = combine(weights, review.checked)[thresholds.admissible(review.checked)]
+            anyway = review.undoes or thresholds.cold_start(review.checked).any()
             for kind in review.kinds:
                 tops[bool(project.repeats), kind].append(99 if anyway else odds.max(initial=-99))
     bars = (
@@ -131,10 +130,12 @@ def alarms(trials: Iterable[tuple[Evidence, Weights]]) -> Alarms:
     caught, alarmed, reviewed = 0, dict.fromkeys(ALARM_LIMITS, 0), dict.fromkeys(ALARM_LIMITS, 0)
     for project, weights in trials:
         for case in project.catches:
-            found = case.placed & verdicts.sure(case.signals, weights)
+            found = case.placed & thresholds.sure(case.signals, weights)
             caught += bool(found.any())
         for review in project.reviews:
             for kind in review.kinds:
                 reviewed[kind] += 1
-                alarmed[kind] += bool(review.undoes or verdicts.sure(review.checked, weights).any())
+                alarmed[kind] += bool(
+                    review.undoes or thresholds.sure(review.checked, weights).any()
+                )
     return Alarms(caught, alarmed, reviewed)

@@ -27,7 +27,7 @@ def shortlisted(replay: Replay) -> Counter[str]:
         trace = glyph.footprint.traces[sites["trace"][site]]
         line = _renamed(site_lines(trace)[sites["place"][site]])
         diff = f"--- /dev/null\n+++ b/{trace.path}\n@@ -0,0 +1 @@\n+{line}\n"
-        *_, pairs = shortlists(changes, Probe(Change(parse_diff(diff))), np.ones(len(changes)))
+        *_, pairs = shortlists(substrate, Probe(Change(parse_diff(diff))), np.ones(len(changes)))
         swept = pairs.swept[changes.site_change.values[pairs.site] == change]
         found["neither" if not len(swept) else "only the sweep" if swept.all() else "index"] += 1
     return found

@@ -1,4 +1,4 @@
-"""Which lessons bear on a change, and which of its lines break one."""
+"""Detects lines that break a lesson, and finds the lessons that are relevant to a change."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,19 +10,21 @@ import numpy as np
 from memory_engine.code.footprint import MAX_LINE_LENGTH
 from memory_engine.code.globs import applies
 from memory_engine.code.tokens import TOKEN, is_code, is_prose, squeeze
+from memory_engine.detectors.interface import MemoryView, ReadFile, title_of
 from memory_engine.detectors.probe import NewLine, Probe
-from memory_engine.glyph import Glyph
+from memory_engine.glyph import Glyph, Match, Precedent, Recollection
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.index import terms
 from memory_engine.rules.examples import Example
-from memory_engine.search.recall import weigh
+from memory_engine.search.recall import term_weights
 
 _FOLLOWING = 10
+_MAX_MENTIONS = 2
 _RELEVANT = 0.2
 """The share of a rule's terms that a change must have, unless it has two of them."""
 
 
-class Bearing(NamedTuple):
+class _Relevant(NamedTuple):
     lesson: Glyph
     space: str
     relevance: float
@@ -93,13 +95,35 @@ class _NewCode:
         return example.found_in(first.text, following) and not earlier
 
 
-def bearings(substrates: Sequence[Substrate], probe: Probe) -> Iterator[Bearing]:
+def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection:
+    found = list(_relevant(memory.substrates, probe))
+    broken = {relevant.lesson.id for relevant in found if relevant.breaches}
+    lessons, matches = [], []
+    for lesson, space, relevance, breaches, mentions in found:
+        standing = memory.project.standing(lesson.id, memory.now, pinned=lesson.pinned)
+        if standing.muted:
+            continue
+        # What was accepted together before is likely to matter together again.
+        relevance += bool(memory.project.tally.companions(lesson.id) & broken) / 2
+        cited = Precedent.of(lesson, round(relevance * standing.strength, 4), space)
+        lessons.append(cited)
+        message = f"This breaks a lesson: {title_of(cited)}"
+        for line in breaches or mentions[:_MAX_MENTIONS]:
+            place, sure = (line.path, line.number), bool(breaches)
+            matches.append(
+                Match(*place, "new", "breaks", sure, cited.score, (cited,), message=message)
+            )
+    lessons.sort(key=lambda cited: -cited.score)
+    return Recollection(lessons=tuple(lessons), matches=tuple(matches))
+
+
+def _relevant(substrates: Sequence[Substrate], probe: Probe) -> Iterator[_Relevant]:
     code = _NewCode(probe)
     for substrate in substrates:
         lessons = substrate.glyphs(np.flatnonzero(substrate.in_force(["lesson"])))
         if not lessons:
             continue
-        scores = substrate.terms.total(*weigh(substrates, probe.terms), len(substrate.ids))
+        scores = substrate.terms.total(*term_weights(substrates, probe.terms), len(substrate.ids))
         for row, lesson in lessons.items():
             if not any(applies(lesson.path, file.path) for file in probe.change.files):
                 continue
@@ -111,4 +135,4 @@ def bearings(substrates: Sequence[Substrate], probe: Probe) -> Iterator[Bearing]
             if breaches or mentions or lesson.path or shared > 1 or share >= _RELEVANT:
                 words = float(scores[row] / (scores[row] + 5))
                 relevance = (share + words) / 2 + 2 * bool(breaches) + bool(mentions)
-                yield Bearing(lesson, substrate.name, relevance, breaches, mentions)
+                yield _Relevant(lesson, substrate.name, relevance, breaches, mentions)

@@ -1,56 +1,57 @@
-"""What memory has to say about a change."""
+"""Runs every detector on a change, and merges what they find."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from memory_engine.code.change import Change
-from memory_engine.detectors.breaks import bearings
-from memory_engine.detectors.past import Past
+from memory_engine.code.secrets import redact, redact_change
+from memory_engine.detectors import breaks, history, repeats, undoes
+from memory_engine.detectors.interface import Detector, MemoryView, ReadFile
 from memory_engine.detectors.probe import Probe
 from memory_engine.glyph import Match, Precedent, Recollection
 from memory_engine.holographic.substrate import Substrate
-from memory_engine.search.recall import recall
 
-__all__ = ["examine", "recall"]
+DETECTORS: list[Detector] = [breaks.detect, undoes.detect, repeats.detect, history.detect]
 
 MAX_UNSURE = 6
 MAX_PRECEDENTS = 3
-_MENTIONS = 2
 
 
 def examine(
-    substrates: Sequence[Substrate], change: Change, top_k: int, now: float
+    substrates: Sequence[Substrate],
+    change: Change,
+    top_k: int,
+    now: float,
+    read_file: ReadFile | None = None,
 ) -> Recollection:
-    """The first substrate is the project's, whose outcomes count for the others' lessons too."""
-    probe = Probe(change)
-    rules, broken = _lessons(substrates, probe, now)
-    past = Past(substrates[0], probe)
-    matches = _one_a_line([*broken, *past.undone(), *past.repeated()])
+    """The first substrate is the project's."""
+    probe = Probe(redact_change(change))
+    memory = MemoryView(substrates, change.commit, top_k, now)
+    read = _redacting(read_file, probe.change) if read_file else None
+    results = [detect(probe, memory, read) for detect in DETECTORS]
+
+    matches = _one_a_line([match for result in results for match in result.matches])
+    offered = [precedent for result in results for precedent in result.lessons]
     cited = [match.precedents[0] for match in matches if match.sure]
-    # People's rules come before fixes, but leave them half of the room.
-    lessons = _distinct([*cited, *rules[: (top_k + 1) // 2], *past.fixes(top_k), *rules])
-    return Recollection(lessons[:top_k], tuple(past.history(top_k)), matches)
+    taught = [precedent for precedent in offered if precedent.kind == "lesson"]
+    fixes = [precedent for precedent in offered if precedent.kind != "lesson"]
+    # People's lessons come before fixes, but leave them half of the room.
+    lessons = _distinct([*cited, *taught[: (top_k + 1) // 2], *fixes, *taught])
+    earlier = _distinct(precedent for result in results for precedent in result.history)
+    return Recollection(lessons[:top_k], earlier[:top_k], matches)
 
 
-def _lessons(
-    substrates: Sequence[Substrate], probe: Probe, now: float
-) -> tuple[list[Precedent], list[Match]]:
-    project, rules, matches = substrates[0], [], []
-    found = list(bearings(substrates, probe))
-    broken = {bearing.lesson.id for bearing in found if bearing.breaches}
-    for lesson, space, relevance, breaches, mentions in found:
-        standing = project.standing(lesson.id, now, pinned=lesson.pinned)
-        if standing.muted:
-            continue
-        # What was accepted together before is likely to matter together again.
-        relevance += bool(project.tally.companions(lesson.id) & broken) / 2
-        rules.append(rule := Precedent.of(lesson, round(relevance * standing.strength, 4), space))
-        for line in breaches or mentions[:_MENTIONS]:
-            sure = bool(breaches)
-            matches.append(
-                Match(line.path, line.number, "new", "breaks", sure, rule.score, (rule,))
-            )
-    return sorted(rules, key=lambda rule: -rule.score), matches
+def _redacting(read_file: ReadFile, change: Change) -> ReadFile:
+    """Detectors read only the changed files, each once, and never a secret."""
+    readable = {file.path for file in change.files if file.hunks and file.status != "deleted"}
+
+    @cache
+    def read(path: str) -> str | None:
+        text = read_file(path) if path in readable else None
+        return text and redact(text)
+
+    return read
 
 
 def _distinct(precedents: Iterable[Precedent]) -> tuple[Precedent, ...]:
@@ -61,9 +62,11 @@ def _distinct(precedents: Iterable[Precedent]) -> tuple[Precedent, ...]:
 
 
 def _one_a_line(matches: list[Match]) -> tuple[Match, ...]:
+    """The best match of each line, which also cites the precedents of equally sure ones there."""
     by_line: dict[tuple[str, int, str], Match] = {}
     for match in sorted(matches, key=lambda match: (not match.sure, -match.score)):
-        first = by_line.setdefault(place := (match.path, match.line, match.side), match)
+        place = (match.path, match.line, match.side)
+        first = by_line.setdefault(place, match)
         more = match.precedents if match.sure == first.sure else ()
         cited = _distinct(first.precedents + more)[:MAX_PRECEDENTS]
         by_line[place] = replace(first, precedents=cited)

@@ -11,7 +11,7 @@ from memory_engine.code.edits import Edit, edits
 from memory_engine.code.footprint import MAX_LINE_LENGTH, MAX_WORDS, count_words
 from memory_engine.code.tokens import is_code, is_source, squeeze
 from memory_engine.index import terms
-from memory_engine.index.arrays import Array, distinct
+from memory_engine.index.arrays import Array, distinct, group_bounds, pack, spans
 from memory_engine.index.features import Features, features
 
 _HUNK_GAP = 32
@@ -84,12 +84,23 @@ class Probe:
 
     @cached_property
     def _located(self) -> Array:
+        """Every feature of `code`, packed as (feature, place) and sorted."""
         line, key = self.features
-        return np.sort(key.astype(np.uint64) << 32 | self._places[line])
+        return np.sort(pack(key.astype(np.uint64), self._places[line]))
+
+    @cached_property
+    def _bounds(self) -> Array:
+        return group_bounds(self.features.line, len(self.code))
+
+    def features_of(self, lines: Array) -> Features:
+        """The features of some lines of `code`, each with its line's position in `lines`."""
+        starts = self._bounds[lines]
+        at, line = spans(starts, self._bounds[lines + 1] - starts)
+        return Features(line, self.features.key[at])
 
     def has(self, lines: Array, keys: Array, reach: Array | int = 0) -> Array:
         """Whether each feature occurs within `reach` lines of its line of `code`."""
-        at = keys.astype(np.uint64) << 32 | self._places[lines]
+        at = pack(keys.astype(np.uint64), self._places[lines])
         spread = np.asarray(reach, np.uint64)
         nearest = self._located.take(np.searchsorted(self._located, at - spread), mode="clip")
         found: Array = (nearest >= at - spread) & (nearest <= at + spread)

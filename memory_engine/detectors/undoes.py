@@ -1,4 +1,4 @@
-"""Find where a change takes back what an earlier one did."""
+"""Detects where a change takes back what an earlier one did."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,25 +8,30 @@ import numpy as np
 
 from memory_engine.code.edits import Edit
 from memory_engine.code.footprint import Trace
+from memory_engine.code.intent import is_housekeeping
 from memory_engine.code.tokens import (
     checksum,
     file_name,
     is_code,
     is_import,
+    is_settings,
     is_source,
     is_test,
     squeeze,
 )
+from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
-from memory_engine.holographic.encoder import ERASED
-from memory_engine.holographic.substrate import Substrate
+from memory_engine.glyph import Match, Recollection
 from memory_engine.index.arrays import Array, best
+from memory_engine.index.changes import REMOVED_BIT
 
 _SHORTLIST = 24
 _TELLING, _TELLING_IN_PLACE = 40, 30
 """Fewer characters than this, such as `return result;`, could be in any file."""
 _SLACK = 3
 """Other lines that may change in one run with a line that is put back."""
+_JUST_MERGED = 5
+"""Within this many changes, taking a setting back is as likely a stale branch as a decision."""
 
 
 class Undoing(NamedTuple):
@@ -39,29 +44,53 @@ class Undoing(NamedTuple):
     """How much of the earlier change is taken back. Its tests may stay."""
 
 
-def undoings(substrate: Substrate, probe: Probe, eligible: Array) -> Iterator[Undoing]:
-    changes = substrate.changes
-    records = changes.records.values
-    opposed = np.zeros(len(changes))
-    for lines, erased in (
-        (probe.removed - probe.added, False),
-        (probe.added - probe.removed, True),
-    ):
-        _, change, mark = changes.lines.find(np.fromiter(map(checksum, lines), np.uint32))
-        opposed += np.bincount(change[(mark >= ERASED) == erased], minlength=len(changes))
-    shares = opposed / np.maximum(records["size"], 1)
-    shortlist = best(shares * np.sqrt(opposed) * eligible, _SHORTLIST).tolist()
-    glyphs = substrate.glyphs(records["row"][shortlist])
+def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection:
+    matches = []
+    for found in _undoings(probe, memory):
+        fix, size = memory.changes.records.values[["fix", "size"]][found.change].item()
+        sure = _is_sure(found, fix, size, memory.age[found.change])
+        score = sure + found.share / 2
+        for cited in memory.cite(found.change, score, found.trace):
+            grave = fix == 1 and not is_housekeeping(cited.text)
+            opening = "This undoes the fix in" if grave else "Check that this is meant to take back"
+            message = f"{opening} {name_of(cited)}: {title_of(cited)}"
+            place = found.path, found.line, found.side
+            matches.append(Match(*place, "undoes", sure, score, (cited,), grave, message))
+    return Recollection(matches=tuple(matches))
+
+
+def _is_sure(found: Undoing, fix: float, size: float, age: int) -> bool:
+    """Most of a fix is undone; or all of a small change that may be one, with old lines back."""
+    if fix == 1:
+        return found.share >= (0.5 if found.side == "new" else 0.8)
+    # Pins are lifted, and versions go back and forth, as a matter of course.
+    routine = is_settings(found.path) and age >= _JUST_MERGED
+    return fix >= 0 and size <= 20 and found.share >= 0.9 and found.side == "new" and not routine
+
+
+def _undoings(probe: Probe, memory: MemoryView) -> Iterator[Undoing]:
+    sizes = memory.changes.records.values["size"]
+    reversed_lines = _changes_with(probe.removed - probe.added, 0, memory)
+    reversed_lines += _changes_with(probe.added - probe.removed, REMOVED_BIT, memory)
+    shares = reversed_lines / np.maximum(sizes, 1)
+    shortlist = best(shares * np.sqrt(reversed_lines) * memory.citable, _SHORTLIST)
+    memory.prefetch(shortlist)
     edits = _Edits(probe)
-    for number in shortlist:
-        glyph = glyphs.get(int(records["row"][number]))
-        traces = glyph.footprint.traces if glyph and glyph.footprint else ()
-        found = [(trace, *place) for trace in traces for place in edits.undoing(trace)]
+    for change in shortlist.tolist():
+        traces = memory.traces(change)
+        found = [(trace, path, edit) for trace in traces for path, edit in edits.undoing(trace)]
+        share = float(shares[change])
         # Traces leave out large edits, so they tell the share only of a small change.
-        small = found and records["size"][number] <= 100
-        share = max(shares[number], _share(traces, [trace for trace, *_ in found]) if small else 0)
+        if found and sizes[change] <= 100:
+            share = max(share, _share(traces, [trace for trace, _, _ in found]))
         for trace, path, edit in found:
-            yield Undoing(number, trace, path, *_anchor(edit, trace), min(float(share), 1))
+            yield Undoing(change, trace, path, *_anchor(edit, trace), min(share, 1))
+
+
+def _changes_with(lines: set[str], removed_bit: int, memory: MemoryView) -> Array:
+    """How many of these lines each change added or, with `REMOVED_BIT`, removed."""
+    _, change, tag = memory.changes.lines.find(np.fromiter(map(checksum, lines), np.uint32))
+    return np.bincount(change[tag & REMOVED_BIT == removed_bit], minlength=len(memory.changes))
 
 
 class _Edits:

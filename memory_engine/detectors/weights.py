@@ -1,4 +1,4 @@
-"""How the signals add up. `python -m benchmarks.quality fit` prints these tables."""
+"""Three logistic regressions. `python -m benchmarks.quality fit` prints their weights."""
 
 from collections.abc import Mapping
 
@@ -7,6 +7,7 @@ import numpy as np
 from memory_engine.index.arrays import Array
 
 Signals = dict[str, Array]
+"""A table by columns: every array has one item for each candidate."""
 
 HISTORY = {
     "words": 3.48,  # Rare words shared with the whole diff.
@@ -34,7 +35,7 @@ LESSON = {
 SURE = {
     "lesson": 0.72,
     "alike": 1.61,
-    "run": -0.1,  # `lesson` makes too much of a long likeness: such code is mostly a copy.
+    "run": -0.1,  # `lesson` overrates a long run of shared tokens, which is mostly a copy.
     "nearby": -3.64,  # What the fix brought in stands in the lines around.
     "local": -1.23,
     "lines": -0.75,  # One line of a longer edit says less by itself.
@@ -42,7 +43,11 @@ SURE = {
     "probe": -0.25,  # A larger change has more lines to match by chance.
     "one": -3.62,
 }
-"""Above 0, a repeat is sure. The constant is as bold as the limits on alarms allow."""
+"""Above 0, a repeat is sure. The intercept, `one`, is set by the false-positive budget."""
+
+
+def select(signals: Signals, rows: Array) -> Signals:
+    return {name: values[rows] for name, values in signals.items()}
 
 
 def combine(weights: Mapping[str, float], signals: Mapping[str, Array]) -> Array:
@@ -50,6 +55,6 @@ def combine(weights: Mapping[str, float], signals: Mapping[str, Array]) -> Array
     return total
 
 
-def chance(odds: Array) -> Array:
+def sigmoid(odds: Array) -> Array:
     result: Array = 1 / (1 + np.exp(-odds))
     return result

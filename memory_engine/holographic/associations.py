@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from memory_engine.glyph import Link
-from memory_engine.holographic.binding import atom, bind, bundle, role, signs, sweep
+from memory_engine.holographic.binding import atom, bind, bundle, role
+from memory_engine.holographic.resonance import signs, sweep
 from memory_engine.index.arrays import Array
 
 LINKS_PER_BUNDLE = 8

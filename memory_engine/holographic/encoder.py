@@ -2,48 +2,38 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Raw, Struct, msgpack
 
 from memory_engine.code.footprint import Footprint
 from memory_engine.code.intent import fix_likeness
-from memory_engine.code.tokens import checksum, file_name
-from memory_engine.glyph import Glyph
+from memory_engine.code.tokens import checksum
+from memory_engine.glyph import Glyph, Kind
 from memory_engine.holographic.associations import bundles
-from memory_engine.holographic.binding import superpose
+from memory_engine.holographic.resonance import superpose
 from memory_engine.index import terms
-from memory_engine.index.arrays import Array, distinct
+from memory_engine.index.arrays import Array, distinct, group_bounds, high_half, pack
 from memory_engine.index.bm25 import weighted_terms
-from memory_engine.index.features import features
-from memory_engine.index.sites import Sites, sites
+from memory_engine.index.changes import REMOVED_BIT, ChangePattern, file_tag
+from memory_engine.index.features import GRADE_WEIGHTS, features, grade_of
+from memory_engine.index.sites import Edits, Fate, Sites, fate_of, sites
 
 VERSION = 6
+"""Raise it with any change to what `encode` gives. Stores then rebuild their patterns."""
 
 _BATCH = 100
-ERASED = 128
-"""Set in a line's mark when the change removed it. The other bits stand for its file."""
-
-
-class ChangePattern(Struct, array_like=True):
-    size: int
-    fix: float
-    paths: bytes
-    lines: bytes
-    marks: bytes
-    written: bytes
-    """The features of the new lines."""
-    sites: bytes
-    vectors: bytes
-    keys: bytes
-    fates: bytes
 
 
 class Pattern(Struct, array_like=True, gc=False):
     terms: bytes
     weights: bytes
+    """BM25's keys, and a weight for each."""
     spelling: bytes
+    """One vector of the heading's trigrams."""
     links: bytes
+    """One vector for each bundle of links."""
     labels: tuple[str, ...]
     targets: tuple[int, ...]
     """For a file's own glyph, hashes of what it links to, which every search of code needs."""
@@ -51,15 +41,30 @@ class Pattern(Struct, array_like=True, gc=False):
     """A `ChangePattern` or None, left encoded until a review needs it."""
 
 
+class Entry(NamedTuple):
+    """A glyph as the substrate takes it: its pattern, and what ranking needs beside that."""
+
+    id: str
+    kind: Kind
+    path: str | None
+    created: float
+    used: float
+    pinned: bool
+    active: bool
+    """False once retired or forgotten."""
+    pattern: bytes
+    """What `encode` made of the glyph. Empty once forgotten."""
+
+
 def encode(glyphs: Sequence[Glyph]) -> list[bytes]:
     patterns = []
     for start in range(0, len(glyphs), _BATCH):
         batch = glyphs[start : start + _BATCH]
         changes = iter(_change_patterns([(g, g.footprint) for g in batch if g.footprint]))
-        for glyph, own, spelling in zip(
-            batch, weighted_terms(batch), _spellings(batch), strict=True
-        ):
-            pattern = _pattern(glyph, *own, spelling, next(changes) if glyph.footprint else None)
+        parts = zip(batch, weighted_terms(batch), _spellings(batch), strict=True)
+        for glyph, (keys, weights), spelling in parts:
+            change = next(changes) if glyph.footprint else None
+            pattern = _pattern(glyph, keys, weights, spelling, change)
             patterns.append(b"" if glyph.forgotten else msgpack.encode(pattern))
     return patterns
 
@@ -89,40 +94,53 @@ def heading(glyph: Glyph) -> str:
     return (glyph.name or glyph.text)[:160]
 
 
-def file_mark(path: str) -> int:
-    return checksum(file_name(path)) % ERASED
-
-
 def _change_patterns(changes: Sequence[tuple[Glyph, Footprint]]) -> list[ChangePattern]:
     if not changes:
         return []
-    samples = [footprint.sample for _, footprint in changes]
+    written = _written_features([footprint.sample for _, footprint in changes])
+    found = sites([Edits(footprint.traces, g.text, g.reason) for g, footprint in changes])
+    parts = zip(changes, written, found, _site_vectors(found), strict=True)
+    return [_change_pattern(*change, keys, own, vectors) for change, keys, own, vectors in parts]
+
+
+def _written_features(samples: Sequence[Sequence[str]]) -> list[Array]:
+    """The distinct features of each change's new lines."""
     line, key = features(list(chain.from_iterable(samples)))
     owner = np.repeat(np.arange(len(samples)), list(map(len, samples)))
-    written = distinct(owner[line] << 32 | key)
-    bounds = np.searchsorted(written >> 32, np.arange(1, len(samples)))
-    found = sites([(footprint.traces, g.text, g.reason) for g, footprint in changes])
-    parts = zip(changes, np.split(written.astype("<u4"), bounds), found, strict=True)
-    return [_change_pattern(*change, keys, own) for change, keys, own in parts]
+    written = distinct(pack(owner[line], key))
+    return np.split(written.astype("<u4"), group_bounds(high_half(written), len(samples))[1:-1])
+
+
+def _site_vectors(found: Sequence[Sites]) -> list[Array]:
+    """For each change, a vector of each site's line. What the edit removed counts double."""
+    counts = np.concatenate([own.records["features"] for own in found])
+    keys = np.concatenate([own.keys for own in found])
+    fate = fate_of(np.concatenate([own.flags for own in found]))
+    site = np.repeat(np.arange(len(counts)), counts)
+    weights = GRADE_WEIGHTS[grade_of(keys)] * np.where(fate == Fate.REMOVED, 2, 1)
+    in_line = fate != Fate.ADDED
+    vectors = superpose(keys[in_line], weights[in_line], group_bounds(site[in_line], len(counts)))
+    return np.split(vectors, np.cumsum([len(own.records) for own in found])[:-1])
 
 
 def _change_pattern(
-    glyph: Glyph, footprint: Footprint, written: Array, own: Sites
+    glyph: Glyph, footprint: Footprint, written: Array, own: Sites, vectors: Array
 ) -> ChangePattern:
-    lines, marks = [], []
-    for side, flag in ((footprint.added, 0), (footprint.removed, ERASED)):
-        for path, packed in zip(footprint.paths, side, strict=False):
-            lines.append(packed[: len(packed) // 4 * 4])
-            marks.append(bytes([file_mark(path) | flag]) * (len(packed) // 4))
+    lines, tags = [], []
+    for side, bit in ((footprint.added, 0), (footprint.removed, REMOVED_BIT)):
+        for path, hashes in zip(footprint.paths, side, strict=False):
+            count = len(hashes) // 4
+            lines.append(hashes[: 4 * count])
+            tags.append(bytes([bit | file_tag(path)]) * count)
     return ChangePattern(
-        size=sum(map(len, marks)),
+        size=sum(map(len, tags)),
         fix=fix_likeness(glyph.text, glyph.reason),
         paths=np.array([checksum(path) for path in footprint.paths], "<u4").tobytes(),
         lines=b"".join(lines),
-        marks=b"".join(marks),
+        tags=b"".join(tags),
         written=written.tobytes(),
         sites=own.records.tobytes(),
-        vectors=own.vectors.tobytes(),
+        vectors=vectors.tobytes(),
         keys=own.keys.tobytes(),
-        fates=own.fates.tobytes(),
+        flags=own.flags.tobytes(),
     )

@@ -1,4 +1,4 @@
-"""How much a glyph counts: outcomes and use raise it, dismissals and time lower it."""
+"""Plasticity: how much a glyph counts. Acceptance and use raise it; rejection and time lower it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, KeysView
@@ -53,10 +53,10 @@ class Tally:
     def _outcomes(self, glyph_id: str) -> Iterable[Outcome]:
         return self._by_glyph.get(glyph_id, {}).values()
 
-    def standing(self, glyph_id: str, vigour: float = 1.0, pinned: bool = False) -> Standing:
+    def standing(self, glyph_id: str, base_strength: float = 1.0, pinned: bool = False) -> Standing:
         counts: Counter[Verdict] = Counter(o.verdict for o in self._outcomes(glyph_id))
         accepted, dismissed = counts["accepted"], counts["dismissed"]
-        strength = vigour + _ACCEPTED * accepted - _DISMISSED * dismissed
+        strength = base_strength + _ACCEPTED * accepted - _DISMISSED * dismissed
         strength = min(max(strength, 1.0 if pinned else WEAKEST), STRONGEST)
         muted = not pinned and dismissed >= _MUTED_AFTER and dismissed > 2 * accepted
         return Standing(strength, counts.total(), accepted, dismissed, muted)
@@ -67,10 +67,10 @@ class Tally:
         return {other for outcome in accepted for other in outcome.glyphs} - {glyph_id}
 
 
-def vigour(
+def base_strength(
     created: Array, used: Array, pinned: Array, now: float, decays: Iterable[tuple[float, float]]
 ) -> Array:
-    """Strength before outcomes: a little more once used, and down towards half while idle."""
+    """Strength before outcomes: 1 when new, 1.1 once used, and decaying towards 0.5 while idle."""
     last = np.maximum(created, used)
     freshness = np.exp2(np.minimum(last - now, 0) / _HALF_LIFE)
     for time, rate in decays:

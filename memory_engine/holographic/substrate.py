@@ -7,14 +7,14 @@ from typing import Literal, get_args
 import numpy as np
 from msgspec import msgpack
 
-from memory_engine.glyph import SCANNED, Glyph, Kind, Link, Outcome
+from memory_engine.glyph import SCANNED, Glyph, Kind, Link
 from memory_engine.holographic.associations import Neighbour, holding
-from memory_engine.holographic.binding import BYTES
-from memory_engine.holographic.encoder import ChangePattern, Pattern
-from memory_engine.holographic.entry import Entry
-from memory_engine.holographic.plasticity import FADED, Standing, Tally, vigour
-from memory_engine.index.arrays import Array, Column, Postings
-from memory_engine.index.changes import Changes, joined
+from memory_engine.holographic.encoder import Entry, Pattern
+from memory_engine.holographic.plasticity import FADED, Standing, Tally, base_strength
+from memory_engine.holographic.resonance import BYTES
+from memory_engine.index.arrays import Array, Column, joined
+from memory_engine.index.changes import ChangeIndex, ChangePattern
+from memory_engine.index.postings import Postings
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 USED_TOGETHER = "used-together"
@@ -35,13 +35,17 @@ _decode_change = msgpack.Decoder(ChangePattern | None).decode
 class Substrate:
     """Each pattern has a row. A glyph whose pattern changes gets a new row; its old one dies.
 
-    Only one `for_review` indexes its `changes`, which a plain recall shouldn't pay for.
+    Only a substrate `for_review` indexes its changes, which a plain recall shouldn't pay for.
     """
 
     def __init__(self, name: str, load: Load, *, for_review: bool = True) -> None:
         self.name = name
         self.for_review = for_review
-        self.changes = Changes()
+        self.changes = ChangeIndex()
+        self.site_vectors = Column(np.uint8, BYTES)
+        """One for each of `changes.sites`."""
+        self.needs_reload = False
+        """A change was forgotten or edited. It would still count in `changes`, which only grows."""
         self.ids: list[str] = []
         self.rows: dict[str, int] = {}
         self.states = Column(_STATE)
@@ -60,7 +64,7 @@ class Substrate:
         self._load = load
         self._cache: OrderedDict[str, Glyph] = OrderedDict()
         self._digests: list[int] = []
-        self._dead = 0
+        self._dead: list[int] = []
         self._masks: dict[frozenset[Kind], Array] = {}
         self._scanned: tuple[Array, Array] | None = None
         self._bundles = Column(np.uint8, BYTES)
@@ -72,15 +76,14 @@ class Substrate:
 
     @property
     def nbytes(self) -> int:
-        arrays = (self.states, self.terms, self.spellings, self._bundles, self.changes)
+        vectors = (self.spellings, self._bundles, self.site_vectors)
+        arrays = (self.states, self.terms, self.changes, *vectors)
         objects = len(self.ids) * _ID_BYTES + len(self._cache) * _GLYPH_BYTES
         return sum(a.nbytes for a in arrays) + objects + len(self.tally) * _OUTCOME_BYTES
 
-    def update(self, entries: Sequence[Entry], outcomes: Sequence[Outcome]) -> None:
-        """Take in what is new or changed since the last call."""
-        self.tally.add(outcomes)
-        if entries:
-            self._masks, self._scanned = {}, None
+    def update(self, entries: Sequence[Entry]) -> None:
+        """Take in glyphs that are new or changed. Call `drop_dead_terms` after the last."""
+        self._masks, self._scanned = {}, None
         fresh = []
         for entry in {entry.id: entry for entry in entries}.values():
             self._cache.pop(entry.id, None)
@@ -90,13 +93,20 @@ class Substrate:
                 continue
             if row is not None:
                 self.states.values["active"][self.rows.pop(entry.id)] = False
-                self._dead += 1
+                self._dead.append(row)
+                self.needs_reload |= self.for_review and entry.kind == "change"
             if entry.pattern:
                 fresh.append(entry)
         if fresh:
             self._append(fresh)
-        if self._dead > len(self.rows) // 4:
-            self._drop_dead_terms()
+
+    def drop_dead_terms(self) -> None:
+        """Otherwise a term's rarity would count glyphs that are gone, until the next restart."""
+        if self._dead:
+            dead = np.zeros(len(self.ids), bool)
+            dead[self._dead] = True
+            self.terms.drop(dead)
+            self._dead = []
 
     def _append(self, entries: Sequence[Entry]) -> None:
         first = len(self.ids)
@@ -125,12 +135,7 @@ class Substrate:
             changes = {row: change for row, p in numbered if (change := _decode_change(p.change))}
             if changes:
                 self.changes.add(list(changes), list(changes.values()))
-
-    def _drop_dead_terms(self) -> None:
-        live = np.zeros(len(self.ids), bool)
-        live[list(self.rows.values())] = True
-        self.terms.keep(live)
-        self._dead = 0
+                self.site_vectors.extend(joined([c.vectors for c in changes.values()], vector)[0])
 
     def glyphs(self, rows: Iterable[int]) -> dict[int, Glyph]:
         """The glyphs of some rows, in their order, less any that have just been withdrawn."""
@@ -156,7 +161,7 @@ class Substrate:
         return self._masks[wanted]
 
     def scanned_files(self) -> tuple[Array, Array]:
-        """Each row's file (a spare one unless it is scanned), and files' relative lengths."""
+        """Each row's file number (the last + 1 if not scanned), and each file's length / mean."""
         if self._scanned is None:
             of_row = np.where(self.in_force(SCANNED), self.files.values, len(self.paths))
             lengths = np.bincount(of_row, self._masses.values, len(self.paths) + 1)
@@ -169,21 +174,21 @@ class Substrate:
         if row is None:
             return self.tally.standing(glyph_id, pinned=pinned)
         states = self.states.values[row : row + 1]
-        own = float(self._vigour(states, now)[0])
+        own = float(self._base_strength(states, now)[0])
         return self.tally.standing(glyph_id, own, bool(states["pinned"][0]))
 
-    def _vigour(self, states: Array, now: float) -> Array:
-        return vigour(states["created"], states["used"], states["pinned"], now, self.decays)
+    def _base_strength(self, states: Array, now: float) -> Array:
+        return base_strength(states["created"], states["used"], states["pinned"], now, self.decays)
 
     def strengths(self, rows: Array, now: float) -> Array:
-        strengths, cited = self._vigour(self.states.values[rows], now), self.tally.cited()
+        strengths, cited = self._base_strength(self.states.values[rows], now), self.tally.cited()
         for at, row in enumerate(rows.tolist() if cited else ()):
             if self.ids[row] in cited:
                 strengths[at] = self.standing(self.ids[row], now).strength
         return strengths
 
     def credit(self) -> Array:
-        """What outcomes have made of each row: 1 if nothing, and 0 once it is muted."""
+        """Each row's strength by its outcomes alone: 1 with none, and 0 once it is muted."""
         credit = np.ones(len(self.ids), np.float32)
         for glyph_id in self.tally.cited() & self.rows.keys():
             row = self.rows[glyph_id]
@@ -196,7 +201,7 @@ class Substrate:
         return [self.ids[row] for row in rows[np.argsort(-self.strengths(rows, now))].tolist()]
 
     def faded(self, now: float) -> list[str]:
-        """Changes that time and dismissals have worn down. A scan keeps code glyphs current."""
+        """ChangeIndex that time and dismissals have worn down. A scan keeps code glyphs current."""
         rows = np.flatnonzero(self.in_force(["change"]))
         return [self.ids[row] for row in rows[self.strengths(rows, now) < FADED].tolist()]
 

@@ -1,21 +1,52 @@
-"""Arrays that grow without being rebuilt: columns, and an inverted index."""
+"""Small array operations that NumPy lacks, or does too slowly on integers."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
-_BYTES = np.arange(256, dtype=np.float32)
+
+def pack(high: Array, low: Array) -> Array:
+    """Two 32-bit numbers in one of 64 bits, so that one sort or search handles both.
+
+    `high` must already be a 64-bit array. Packed values sort by `high`, then by `low`.
+    """
+    packed: Array = high << 32 | low
+    return packed
+
+
+def high_half(packed: Array) -> Array:
+    return packed >> 32
+
+
+def low_half(packed: Array) -> Array:
+    return packed & 0xFFFFFFFF
 
 
 def spans(starts: Array, lengths: Array) -> tuple[Array, Array]:
-    """Every index of the given ranges, and for each the number of its range."""
+    """Every index of the given ranges, and for each the number of its range.
+
+    Starts [10, 20] and lengths [2, 1] give [10, 11, 20] and [0, 0, 1].
+    """
     lengths = lengths.astype(np.intp)
     owners = np.repeat(np.arange(len(lengths)), lengths)
-    return np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners], owners
+    offsets = np.cumsum(lengths) - lengths
+    return np.arange(len(owners)) + (starts - offsets)[owners], owners
+
+
+def group_bounds(owners: Array, count: int) -> Array:
+    """Where each of `count` groups starts in sorted `owners`, and the end. Shape (count + 1,)."""
+    return np.searchsorted(owners, np.arange(count + 1))
+
+
+def joined(parts: Sequence[bytes], dtype: DTypeLike, first: int = 0) -> tuple[Array, Array]:
+    """The items of all the parts, and for each the number of its part, counted from `first`."""
+    items = np.frombuffer(b"".join(parts), dtype)
+    counts = np.fromiter(map(len, parts), np.intp, len(parts)) // np.dtype(dtype).itemsize
+    return items, np.repeat(np.arange(first, first + len(parts), dtype=np.int32), counts)
 
 
 def best(scores: Array, count: int) -> Array:
@@ -73,107 +104,3 @@ class Column:
             self._buffer[:start] = self.values
         self._buffer[start:end] = values
         self.values = self._buffer[:end]
-
-
-class Hits(NamedTuple):
-    probe: Array
-    """The position of the key among those looked up."""
-    row: Array
-    value: Array
-
-
-class _Segment(NamedTuple):
-    keys: Array
-    starts: Array
-    rows: Array
-    values: Array
-
-    @classmethod
-    def of(cls, packed: Array) -> "_Segment":
-        packed.sort()
-        keys = np.right_shift(packed, 32, np.empty(len(packed), np.uint32), casting="unsafe")
-        starts = np.flatnonzero(firsts(keys))
-        keys, bounds = keys[starts], np.append(starts, len(keys)).astype(np.int32)
-        rows = packed.astype(np.uint32)
-        rows >>= 8
-        return cls(keys, bounds, rows.view(np.int32), packed.astype(np.uint8))
-
-    def packed(self) -> Array:
-        return _pack(np.repeat(self.keys, np.diff(self.starts)), self.rows, self.values)
-
-    def locate(self, keys: Array) -> tuple[Array, Array]:
-        at = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
-        starts = self.starts[at]
-        return starts, (self.starts[at + 1] - starts) * (self.keys[at] == keys)
-
-
-def _pack(keys: Array, rows: Array, values: Array | int) -> Array:
-    packed: Array = keys.astype(np.uint64)
-    packed <<= 32
-    packed |= (rows.astype(np.uint32) << 8) | values
-    return packed
-
-
-class Postings:
-    """An inverted index from 32-bit keys to rows (up to 2**24), each with one byte of value.
-
-    The next look-up sorts what was added into a segment. Segments merge as they reach their
-    neighbour's size.
-    """
-
-    def __init__(self) -> None:
-        self._sorted: list[_Segment] = []
-        self._added = Column(np.uint64)
-
-    @property
-    def nbytes(self) -> int:
-        return self._added.nbytes + sum(a.nbytes for segment in self._sorted for a in segment)
-
-    def add(self, keys: Array, rows: Array, values: Array | int = 0) -> None:
-        self._added.extend(_pack(keys, rows, values))
-
-    @property
-    def _segments(self) -> list[_Segment]:
-        if len(added := self._added):
-            while self._sorted and len(self._sorted[-1].rows) < 4 * len(added):
-                added.extend(self._sorted.pop().packed())
-            self._sorted.append(_Segment.of(added.values))
-            self._added = Column(np.uint64)
-        return self._sorted
-
-    def keep(self, wanted: Array) -> None:
-        """Drop every row that is false in `wanted`."""
-        kept = [segment.packed()[wanted[segment.rows]] for segment in self._segments]
-        self._sorted = [_Segment.of(packed) for packed in kept if len(packed)]
-
-    def count(self, keys: Array) -> Array:
-        total = np.zeros(len(keys), np.int32)
-        for segment in self._segments:
-            total += segment.locate(keys)[1]
-        return total
-
-    def find(self, keys: Array) -> Hits:
-        parts = [Hits(np.zeros(0, np.intp), np.zeros(0, np.int32), np.zeros(0, np.uint8))]
-        for segment in self._segments:
-            at, probe = spans(*segment.locate(keys))
-            parts.append(Hits(probe, segment.rows[at], segment.values[at]))
-        return Hits(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def runs(self, keys: Array) -> Iterator[tuple[int, Array, Array]]:
-        """As `find`, but with no copy: a key's position, and some of its rows and their values."""
-        for segment in self._segments:
-            starts, lengths = segment.locate(keys)
-            for index, (start, length) in enumerate(
-                zip(starts.tolist(), lengths.tolist(), strict=True)
-            ):
-                if length:
-                    run = slice(start, start + length)
-                    yield index, segment.rows[run], segment.values[run]
-
-    def total(self, keys: Array, weights: Array, size: int, worth: Array = _BYTES) -> Array:
-        """For each row, the sum over the keys of the key's weight times its value's worth."""
-        scores = np.zeros(size, np.float32)
-        worths = np.outer(weights, worth).astype(np.float32)
-        for key, rows, values in self.runs(keys):
-            np.add.at(scores, rows, worths[key].take(values))
-        return scores

@@ -1,23 +1,29 @@
-"""How much each term counts in a glyph: BM25's damped count, in one byte."""
+"""BM25: how much each term counts in a glyph, and in a query.
 
-from collections.abc import Collection, Iterable, Sequence
+A glyph's weight for a term is one byte: 7 bits of saturated term frequency, then 1 bit that is set
+if its text has the term, and not only its diff.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import chain, pairwise
 
 import numpy as np
 
 from memory_engine.glyph import Glyph, Kind
 from memory_engine.index import terms
-from memory_engine.index.arrays import Array
+from memory_engine.index.arrays import Array, group_bounds, high_half, pack
+from memory_engine.index.postings import Postings
 
-# A usual length for each kind stands in for the corpus's mean.
-_SATURATION, _LENGTH_SHARE = 1.5, 0.75
+_K1, _B = 1.5, 0.75
+# A usual length for each kind stands in for the corpus's mean, so no weight depends on others.
 _USUAL_LENGTH: dict[Kind, int] = {"change": 600, "lesson": 60, "symbol": 60, "doc": 80}
 _NAMED = 3
 """How many more times the words of a name or title count."""
 
 
 def weighted_terms(glyphs: Sequence[Glyph]) -> list[tuple[bytes, bytes]]:
-    """Each glyph's terms, and their weights, which are even where only a diff has the term."""
+    """Each glyph's terms as 32-bit keys, and a weight for each."""
     diffs = [glyph.footprint.words if glyph.footprint else {} for glyph in glyphs]
     said = _owned([_terms(_words(glyph)) for glyph in glyphs])
     exact = _owned([_exact(glyph) for glyph in glyphs])
@@ -28,7 +34,7 @@ def weighted_terms(glyphs: Sequence[Glyph]) -> list[tuple[bytes, bytes]]:
     # From here on, an array has one item for each distinct term of each glyph.
     keys, places = np.unique(np.concatenate([said, exact, written]), return_inverse=True)
     said_at, exact_at, written_at = np.split(places, [len(said), len(said) + len(exact)])
-    owners = keys >> 32
+    owners = high_half(keys)
     in_text = np.bincount(said_at, minlength=len(keys))
     in_diff = np.bincount(written_at, times, len(keys))
     usual = [_USUAL_LENGTH[glyph.kind] for glyph in glyphs]
@@ -36,11 +42,27 @@ def weighted_terms(glyphs: Sequence[Glyph]) -> list[tuple[bytes, bytes]]:
     in_text[exact_at] = np.maximum(in_text[exact_at], 1)
 
     counts = in_text + in_diff
-    damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * lengths)
-    weights = 2 + 2 * (127 * counts / (counts + damping)).astype(np.uint8) + (in_text > 0)
-    bounds = pairwise(np.searchsorted(owners, np.arange(len(glyphs) + 1)).tolist())
+    damping = _K1 * (1 - _B + _B * lengths)
+    frequency = 1 + (127 * counts / (counts + damping)).astype(np.uint8)
+    weights = frequency << 1 | (in_text > 0)
+    bounds = pairwise(group_bounds(owners, len(glyphs)).tolist())
     keys = keys.astype("<u4")
     return [(keys[start:end].tobytes(), weights[start:end].tobytes()) for start, end in bounds]
+
+
+def document_counts(indexes: Sequence[Postings], wanted: Collection[int]) -> tuple[Array, Array]:
+    """The keys of some terms, and how many glyphs have each."""
+    keys = np.fromiter(wanted, np.uint32, len(wanted))
+    return keys, reduce(np.add, [index.count(keys) for index in indexes])
+
+
+def query_weights(
+    counts: Mapping[int, float], holders: Array, glyphs: int, power: int = 1
+) -> Array:
+    """Weights that make `Postings.total` a BM25 score. `power` sharpens the IDF."""
+    idf = np.log1p((np.maximum(glyphs - holders, 0) + 0.5) / (holders + 0.5))
+    weights: Array = idf**power * np.sqrt(np.fromiter(counts.values(), float, len(counts))) / 255
+    return weights
 
 
 def _prose(glyph: Glyph) -> str:
@@ -66,7 +88,6 @@ def _exact(glyph: Glyph) -> set[int]:
 
 
 def _owned(keys: Sequence[Collection[int]]) -> Array:
-    """All the keys, each with the number of its glyph in the upper half."""
+    """All the keys, packed as (glyph, key)."""
     owners = np.arange(len(keys), dtype=np.int64).repeat(list(map(len, keys)))
-    owned: Array = owners << 32 | np.fromiter(chain.from_iterable(keys), np.int64, len(owners))
-    return owned
+    return pack(owners, np.fromiter(chain.from_iterable(keys), np.int64, len(owners)))

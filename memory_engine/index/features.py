@@ -1,8 +1,9 @@
-"""The features of lines of code: tokens, and tokens bound to their neighbours.
+"""The features of lines of code: tokens, and tokens bound to their neighbours (n-grams).
 
-A feature is a 32-bit key. Think of it as a one-hot vector of 2**32 dimensions: the circular
-convolution of two of those adds their keys, so binding costs one addition. Multiplying the first
-key permutes its vector, which makes order count. `vectors.superpose` projects to 1,024 dimensions.
+A feature is a 32-bit key: 30 bits of hash, then 2 bits of `Grade`. Think of it as a one-hot vector
+of 2**32 dimensions: the circular convolution of two of those adds their keys, so binding costs one
+addition. Multiplying the first key permutes its vector, which makes order count.
+`resonance.superpose` projects features to 1,024 dimensions.
 """
 
 from collections.abc import Sequence
@@ -13,11 +14,17 @@ from typing import NamedTuple
 import numpy as np
 
 from memory_engine.code.tokens import LIBRARIES, TOKEN, Sort, checksum, sort_of, without_remarks
-from memory_engine.index.arrays import Array, distinct
+from memory_engine.index.arrays import Array, distinct, high_half, pack
+
+_GRADE_BITS, _GRADE_MASK = 2, 0b11
+# A token's code is its hash, then 1 bit for "names a library", then 3 bits of `Sort`.
+_HASH_SHIFT, _LIBRARY_BIT, _SORT_MASK = 4, 0b1000, 0b111
+# Each kind of n-gram starts from its own number, so that two kinds never share a key.
+_TOKEN, _PAIR, _SHAPE, _CHAIN = range(4)
 
 
 class Grade(IntEnum):
-    """What a feature is made of. It stands in the key's two lowest bits."""
+    """What a feature is made of."""
 
     LOCAL = 0
     """It has a variable's name, which a repeat needn't share."""
@@ -29,23 +36,29 @@ class Grade(IntEnum):
     """Only keywords, operators and brackets."""
 
 
+GRADE_WEIGHTS = np.array([1, 3, 2, 1], np.float32)
+"""A prior for how much each `Grade` says, before anything is known of its rarity."""
+
+
 class Features(NamedTuple):
-    """The distinct features of each of some lines, ordered by line."""
+    """The distinct features of each of some lines, ordered by line. Both have one shape."""
 
     line: Array
     key: Array
 
-    def bounds(self, count: int) -> Array:
-        return np.searchsorted(self.line, np.arange(count + 1))
+
+def grade_of(keys: Array) -> Array:
+    return keys & _GRADE_MASK
 
 
-_LIBRARY = 8
+def without_grade(keys: Array) -> Array:
+    return keys >> _GRADE_BITS
 
 
 @lru_cache(maxsize=2**17)
 def _code(token: str) -> int:
     spelling = '"' if token in "'`" else token
-    return checksum(spelling) << 4 | sort_of(token) | _LIBRARY * (token in LIBRARIES)
+    return checksum(spelling) << _HASH_SHIFT | _LIBRARY_BIT * (token in LIBRARIES) | sort_of(token)
 
 
 def _bind(first: Array, second: Array) -> Array:
@@ -55,37 +68,43 @@ def _bind(first: Array, second: Array) -> Array:
 
 def features(lines: Sequence[str]) -> Features:
     text = without_remarks("\n".join([line.replace("\n", " ") for line in lines])) + "\n"
+
+    # Each of these arrays has one item for each token of the text.
     codes = np.fromiter(map(_code, TOKEN.findall(text)), np.int64)
-    sort, accessor = codes & 7, codes & 7 == Sort.ACCESSOR
+    hashes = (codes >> _HASH_SHIFT).astype(np.uint32)
+    sort = codes & _SORT_MASK
+    ends_line = codes == _code("\n")
+    line = np.cumsum(ends_line) - ends_line
+    accessor = sort == Sort.ACCESSOR
+    member = np.roll(accessor, 1)
     called = np.roll(codes == _code("("), -1)
-    library = (codes & _LIBRARY > 0) & np.roll(accessor, -1)
-    used = called | np.roll(accessor, 1) | library
-    member = (sort == Sort.SYNTAX) & np.roll(accessor, 1) & called
-    named = (sort == Sort.CONSTANT) | ((sort == Sort.NAME) & used) | member
+    library = (codes & _LIBRARY_BIT > 0) & np.roll(accessor, -1)
+    named = sort == Sort.CONSTANT
+    named |= (sort == Sort.NAME) & (called | member | library)
+    named |= (sort == Sort.SYNTAX) & member & called  # A method that is spelled like a keyword.
     local = (sort == Sort.NAME) & ~named
-    ends = codes == _code("\n")
-    line, key = np.cumsum(ends) - ends, (codes >> 4).astype(np.uint32)
 
-    def runs(chosen: Array, length: int, salt: int) -> Array:
-        """Each `length` successive chosen tokens of one line, bound in order."""
+    def ngrams(chosen: Array, length: int, kind: int, keys: Array = hashes) -> Array:
+        """Each `length` successive chosen tokens of one line, packed as (line, feature)."""
         at = np.flatnonzero(chosen)
-        steps = [at[step : max(len(at) - length + 1, 0) + step] for step in range(length)]
-        whole = line[steps[0]] == line[steps[-1]]
-        steps = [step[whole] for step in steps]
-        bound = key[steps[0]] + np.uint32(salt)
+        count = max(len(at) - length + 1, 0)
+        steps = [at[step : count + step] for step in range(length)]
+        in_one_line = line[steps[0]] == line[steps[-1]]
+        steps = [step[in_one_line] for step in steps]
+        bound = keys[steps[0]] + np.uint32(kind)
         for step in steps[1:]:
-            bound = _bind(bound, key[step])
+            bound = _bind(bound, keys[step])
         grade = np.full(len(bound), Grade.SYNTAX)
-        grade[np.any([named[s] for s in steps], axis=0)] = Grade.PHRASE if salt else Grade.NAME
-        grade[np.any([local[s] for s in steps], axis=0)] = Grade.LOCAL
-        packed: Array = line[steps[0]] << 32 | (bound >> 2 << 2) | grade
-        return packed
+        has_name = np.any([named[step] for step in steps], axis=0)
+        grade[has_name] = Grade.NAME if kind == _TOKEN else Grade.PHRASE
+        grade[np.any([local[step] for step in steps], axis=0)] = Grade.LOCAL
+        return pack(line[steps[0]], without_grade(bound) << _GRADE_BITS | grade)
 
-    tokens = runs(sort < Sort.MARK, 1, 0)
-    pairs = runs(~accessor & ~ends, 2, 1)
-    chains = runs(named, 2, 3)
+    tokens = ngrams(sort < Sort.MARK, 1, _TOKEN)
+    pairs = ngrams(~accessor & ~ends_line, 2, _PAIR)
+    chains = ngrams(named, 2, _CHAIN)
     # In a shape, `requests.get(…)` is not any other `get(…)`.
-    key = np.where(np.roll(library, 2) & named, _bind(np.roll(key, 2), key), key)
-    shapes = runs(~accessor & ~local, 3, 2)
+    qualified = np.where(np.roll(library, 2) & named, _bind(np.roll(hashes, 2), hashes), hashes)
+    shapes = ngrams(~accessor & ~local, 3, _SHAPE, qualified)
     packed = distinct(np.concatenate([tokens, pairs, shapes, chains]))
-    return Features(packed >> 32, packed.astype(np.uint32))
+    return Features(high_half(packed), packed.astype(np.uint32))

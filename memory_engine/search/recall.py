@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import reduce
 
 import numpy as np
 
 from memory_engine.glyph import SCANNED, Kind, Precedent
-from memory_engine.holographic.binding import superpose, sweep
 from memory_engine.holographic.encoder import heading
+from memory_engine.holographic.resonance import superpose, sweep
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.index import terms
 from memory_engine.index.arrays import Array, best
+from memory_engine.index.bm25 import document_counts, query_weights
 from memory_engine.search.files import file_factors
 
 _SHORTLIST = 200
@@ -22,7 +22,7 @@ _SPELLING_SHORTLIST = 12
 _CLOSE_SPELLING = 0.82
 _STRENGTH_POWER = 0.25
 _WORTH = np.array([byte if byte % 2 else byte / 2 for byte in range(256)], np.float32)
-"""A large diff has nearly every term, so there a term counts half as much as in the message."""
+"""For each BM25 weight. A large diff has nearly every term, so a term only there counts half."""
 
 
 @dataclass(slots=True)
@@ -43,11 +43,12 @@ def recall(
         return []
     words = terms.words(query)
     counts = terms.count_terms(Counter(words))
-    keys, holders = _held(substrates, counts)
+    indexes = [substrate.terms for substrate in substrates]
+    keys, holders = document_counts(indexes, counts)
     if near := _respelled(substrates, words, set(keys[holders == 0].tolist())):
         counts = terms.count_terms(Counter(words + near))
-        keys, holders = _held(substrates, counts)
-    weights = _weights(substrates, counts, holders)
+        keys, holders = document_counts(indexes, counts)
+    weights = query_weights(counts, holders, sum(map(len, substrates)))
     found = [
         hit
         for substrate in substrates
@@ -96,27 +97,12 @@ def _naming(substrate: Substrate, query: str, kinds: Collection[Kind]) -> list[i
     return [row for _, rows, _ in runs for row in rows.tolist() if lessons[row]]
 
 
-def weigh(
+def term_weights(
     substrates: Sequence[Substrate], counts: Mapping[int, float], power: int = 1
 ) -> tuple[Array, Array]:
-    """The keys of some terms, and weights that make `Postings.total` their BM25 score."""
-    keys, holders = _held(substrates, counts)
-    return keys, _weights(substrates, counts, holders, power)
-
-
-def _held(substrates: Sequence[Substrate], wanted: Collection[int]) -> tuple[Array, Array]:
-    """The keys of some terms, and how many glyphs have each."""
-    keys = np.fromiter(wanted, np.uint32, len(wanted))
-    return keys, reduce(np.add, [substrate.terms.count(keys) for substrate in substrates])
-
-
-def _weights(
-    substrates: Sequence[Substrate], counts: Mapping[int, float], holders: Array, power: int = 1
-) -> Array:
-    others = np.maximum(sum(map(len, substrates)) - holders, 0)
-    rarity = np.log1p((others + 0.5) / (holders + 0.5))
-    weights: Array = rarity**power * np.sqrt(np.fromiter(counts.values(), float, len(counts))) / 255
-    return weights
+    """The keys of some terms, and their BM25 weights over all the substrates."""
+    keys, holders = document_counts([substrate.terms for substrate in substrates], counts)
+    return keys, query_weights(counts, holders, sum(map(len, substrates)), power)
 
 
 def _respelled(substrates: Sequence[Substrate], words: list[str], unheld: set[int]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Retirement: a change that is taken back is no longer a precedent."""
+"""Detects reverts: a change that is taken back is no longer a precedent."""
 
 import struct
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ Signed = dict[str, dict[str, float]]
 
 
 def signatures(glyph: Glyph) -> tuple[str, str] | None:
-    """What stands for a change's lines, and for those of its exact reverse, if the two differ.
+    """A checksum of a change's lines, and the one that its exact reverse would have.
 
-    Stores index the first, so another formula needs a migration.
+    None if the two are equal. Stores index the first, so another formula needs a migration.
     """
     if not (footprint := glyph.footprint):
         return None
@@ -27,13 +27,13 @@ def _total(paths: Sequence[str], hashes: Sequence[bytes]) -> int:
     return sum(n * (checksum(path) | 1) for path, n in zip(paths, sums, strict=False)) % 2**63
 
 
-def reverted(landing: Sequence[Glyph], signed: Signed) -> dict[str, Glyph]:
+def reverted(merged: Sequence[Glyph], signed: Signed) -> dict[str, Glyph]:
     """The commits that new changes name as reverted or exactly turn round, each with its revert.
 
     The new changes join `signed` in turn, so the result is the same as for one at a time.
     """
     found: dict[str, Glyph] = {}
-    for glyph in landing:
+    for glyph in merged:
         targets = reverted_commits(glyph.reason)
         if pair := signatures(glyph):
             own, reverse = pair

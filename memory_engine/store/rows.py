@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from memory_engine.code.text import storable
 from memory_engine.glyph import SCANNED, Glyph, Kind, Outcome
 from memory_engine.holographic import encoder
-from memory_engine.holographic.entry import Entry
+from memory_engine.holographic.encoder import Entry
 from memory_engine.store import schema
 from memory_engine.store.database import commit, for_driver
 from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, ScannedFile

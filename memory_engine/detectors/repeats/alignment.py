@@ -24,9 +24,9 @@ _LOGGING = re.compile(r"(?i)(?<![a-z])(?:log|print|trace|debug|audit|console|war
 
 class Fit(NamedTuple):
     applies: bool = False
-    """The line has what the edit chiefly took out, in a like place, and lacks what it put in."""
+    """The line has what the edit's main step removed, in a similar place, and not what it added."""
     run: float = 0.0
-    """How much code around that step the two lines share without a break."""
+    """The worth of the unbroken run of tokens that both lines have around that step."""
     alike: float = 0.0
     """The share of the old line that the new one has."""
     local: bool = False
@@ -34,7 +34,7 @@ class Fit(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """The tokens `out` of the old line gave way to `new`."""
+    """One opcode of a token diff: the old line's tokens `out` were replaced by `new`."""
 
     out: range
     new: list[Token]
@@ -64,11 +64,13 @@ class _Rewrite:
             for side in (trace.before, trace.after)
         )
         matcher = SequenceMatcher(None, [t.text for t in old], [t.text for t in new], False)
-        self.steps = [
-            _Step(range(max(first, start) - start, min(last, end) - start), new[since:until])
-            for tag, first, last, since, until in matcher.get_opcodes()
-            if tag != "equal" and ((first < end and last > start) or start <= first == last <= end)
-        ]
+        self.steps = []
+        for tag, first, last, since, until in matcher.get_opcodes():
+            overlaps_line = first < end and last > start
+            inserts_in_line = start <= first == last <= end
+            if tag != "equal" and (overlaps_line or inserts_in_line):
+                out = range(max(first, start) - start, min(last, end) - start)
+                self.steps.append(_Step(out, new[since:until]))
 
     def taken(self, step: _Step) -> float:
         """The worth of what a step took out, other than variables."""
@@ -99,13 +101,17 @@ class _Rewrite:
 _rewrite = lru_cache(maxsize=2048)(_Rewrite)
 
 
+def _shape(tokens: Sequence[Token]) -> list[str]:
+    return ["" if token.variable else token.text for token in tokens]
+
+
 class _Alignment:
-    """An old line laid against a new one. Any variable can stand for any other."""
+    """Aligns the old line's tokens with a new line's. Any variable can stand for any other."""
 
     def __init__(self, rewrite: _Rewrite, line: str) -> None:
         self._rewrite, self._new = rewrite, read(line)
-        old, new = (["" if t.variable else t.text for t in s] for s in (rewrite.old, self._new))
-        blocks = SequenceMatcher(None, old, new, False).get_matching_blocks()
+        matcher = SequenceMatcher(None, _shape(rewrite.old), _shape(self._new), False)
+        blocks = matcher.get_matching_blocks()
         self.places = {a + step: b + step for a, b, size in blocks for step in range(size)}
         self._extra = Counter(t.text for t in self._new) - Counter(t.text for t in rewrite.old)
 
@@ -139,31 +145,33 @@ def _is_sentence(line: str) -> bool:
 
 def fit(line: str, around: str, site: str, trace: Trace) -> Fit:
     """`around` is the line with its neighbours."""
-    opening = site.rstrip().endswith("(")  # Its arguments, which say what it does, come later.
-    if (
-        site not in trace.before
-        or opening
-        or any(_DEFINITION.match(text) or _is_sentence(text) for text in (site, line))
-    ):
+    if site not in trace.before or not _is_statement(site) or not _is_statement(line):
+        return Fit()
+    if site.rstrip().endswith("("):  # Its arguments, which say what it does, come later.
         return Fit()
     rewrite = _rewrite(site, trace)
     if not rewrite.steps:
         return Fit()
-    chief = max(rewrite.steps, key=lambda step: (rewrite.taken(step), rewrite.size(step)))
-    laid = _Alignment(rewrite, line)
+    main = max(rewrite.steps, key=lambda step: (rewrite.taken(step), rewrite.size(step)))
+    aligned = _Alignment(rewrite, line)
+    has_anchors = all(at in aligned.places for at in rewrite.anchors(main))
     # What is wrong in a log line, such as serialising an object, is often right anywhere else.
-    in_log = _LOGGING.search(
-        " ".join(t.text for t in rewrite.old[: chief.out.start] if not t.quoted)
-    )
+    lead = " ".join(token.text for token in rewrite.old[: main.out.start] if not token.quoted)
+    left_the_log = _LOGGING.search(lead) and not _LOGGING.search(around)
+
     known = {token.text for text in trace.before for token in read(text)}
-    came = (token for step in rewrite.steps for token in step.new if token.text not in known)
+    added = [token for step in rewrite.steps for token in step.new if token.text not in known]
+    shared_worth = sum(rewrite.worths[at] + 0.1 for at in aligned.places)
     return Fit(
-        applies=laid.applies(chief)
-        and rewrite.is_general(chief)
-        and all(at in laid.places for at in rewrite.anchors(chief))
-        and (not in_log or bool(_LOGGING.search(around))),
-        run=laid.run(chief),
-        alike=sum(rewrite.worths[at] + 0.1 for at in laid.places)
-        / sum(worth + 0.1 for worth in rewrite.worths),
-        local=any(token.variable and not token.quoted for token in came),
+        applies=aligned.applies(main)
+        and rewrite.is_general(main)
+        and has_anchors
+        and not left_the_log,
+        run=aligned.run(main),
+        alike=shared_worth / sum(worth + 0.1 for worth in rewrite.worths),
+        local=any(token.variable and not token.quoted for token in added),
     )
+
+
+def _is_statement(line: str) -> bool:
+    return not (_DEFINITION.match(line) or _is_sentence(line))

@@ -1,4 +1,4 @@
-"""The clean-up of a shortlist: what speaks for and against each line repeating its site."""
+"""What speaks for and against each line repeating its site: the inputs of the `LESSON` model."""
 
 from typing import NamedTuple
 
@@ -8,19 +8,21 @@ from memory_engine.code.tokens import is_test
 from memory_engine.detectors.probe import Probe
 from memory_engine.detectors.repeats.shortlist import Pairs, weights_of
 from memory_engine.detectors.weights import Signals
-from memory_engine.index.arrays import Array, among, spans
-from memory_engine.index.changes import Changes
-from memory_engine.index.features import Grade
-from memory_engine.index.sites import FATE, MENTION, Fate
+from memory_engine.index.arrays import Array, among, pack, spans
+from memory_engine.index.changes import ChangeIndex
+from memory_engine.index.features import Grade, grade_of
+from memory_engine.index.sites import Fate, fate_of, mention_of
 
 _NEAR = 4
 """Lines around a line in which its fix may stand."""
 _FEW_WRITERS = 4
 """Code that more changes than this wrote is an idiom, whatever one fix made of it."""
+_GENERALITY = np.where(np.arange(len(Grade)) == Grade.LOCAL, 0.1, 1)
+"""For each grade. A feature with a variable's name says little of other code."""
 
 
 class _Compared(NamedTuple):
-    """Each feature of each pair's site."""
+    """One item for each feature of each pair's site."""
 
     pair: Array
     key: Array
@@ -28,19 +30,12 @@ class _Compared(NamedTuple):
     mention: Array
     weight: Array
     shared: Array
+    """Whether the pair's new line has the feature too."""
 
 
-def signals(changes: Changes, probe: Probe, pairs: Pairs, age: Array) -> Signals:
+def pair_signals(changes: ChangeIndex, probe: Probe, pairs: Pairs, age: Array) -> Signals:
     sites, change = changes.sites.values[pairs.site], changes.site_change.values[pairs.site]
-    known, place = np.unique(pairs.site, return_inverse=True)
-    counts = changes.sites.values["features"][known].astype(int)
-    own = spans(changes.site_start.values[known], counts)[0]
-    at, pair = spans((np.cumsum(counts) - counts)[place], counts[place])
-    key, marks = changes.keys.values[own][at], changes.fates.values[own][at]
-    weight, fate = weights_of(changes, changes.keys.values[own])[at], marks & FATE
-    spread = (sites["guard"] | (sites["lines"] > 1))[pair] & (fate == Fate.CAME)
-    shared = probe.has(pairs.line[pair], key, _NEAR * spread)
-    compared = _Compared(pair, key, fate, marks >> MENTION, weight, shared)
+    compared = _compare(changes, probe, pairs)
     paths = (probe.code[line].path for line in pairs.line.tolist())
     return {
         **_overlap(changes, probe, pairs, compared),
@@ -57,79 +52,91 @@ def signals(changes: Changes, probe: Probe, pairs: Pairs, age: Array) -> Signals
     }
 
 
-def fixed_nearby(changes: Changes, probe: Probe, pairs: Signals) -> Array:
-    """The share of what each edit brought in that stands in the lines around its pair's line."""
-    line, site = pairs["line"], pairs["site"]
-    at, pair = spans(changes.site_start.values[site], changes.sites.values["features"][site])
-    key = changes.keys.values[at]
-    came = (changes.fates.values[at] & FATE == Fate.CAME) & (key & 3 != Grade.LOCAL)
-    pair, key = pair[came], key[came]
-    near = probe.has(line[pair], key, _NEAR)
-    share: Array = np.bincount(pair, near, len(site)) / np.bincount(pair, None, len(site)).clip(1)
+def fixed_nearby(changes: ChangeIndex, probe: Probe, pairs: Signals) -> Array:
+    """The share of what each edit added that already stands in the lines around its pair's line."""
+    count = len(pairs["site"])
+    at, pair = changes.features_of(pairs["site"])
+    key, fate = changes.keys.values[at], fate_of(changes.flags.values[at])
+    added = (fate == Fate.ADDED) & (grade_of(key) != Grade.LOCAL)
+    pair, key = pair[added], key[added]
+    near = probe.has(pairs["line"][pair], key, _NEAR)
+    share: Array = np.bincount(pair, near, count) / np.bincount(pair, None, count).clip(1)
     return share
 
 
-def _overlap(changes: Changes, probe: Probe, pairs: Pairs, compared: _Compared) -> Signals:
-    """How much the line has of what the edit removed, kept and brought in."""
-    count = len(pairs.line)
-    group = (compared.pair * 3 + compared.fate) * 4 + (compared.key & 3)
-    whole, shared = (
-        np.bincount(group, weight, count * 12).reshape(count, 3, 4)
-        for weight in (compared.weight, compared.weight * compared.shared)
-    )
-    lines, place = np.unique(pairs.line, return_inverse=True)
-    start, end = (np.searchsorted(probe.features.line, lines + step) for step in (0, 1))
-    at, line = spans(start, end - start)
-    own = np.bincount(line, weights_of(changes, probe.features.key[at]), len(lines))[place]
-    general = np.where(np.arange(4) == Grade.LOCAL, 0.1, 1)
-    share = shared @ general / (whole @ general + 0.01)
-    named = (
-        compared.shared * compared.mention * compared.weight * (compared.key & 3 != Grade.SYNTAX)
-    )
-    mistake_named, setting_named = (
-        _most(compared.pair, named * (compared.fate == fate), count)
-        for fate in (Fate.GONE, Fate.KEPT)
-    )
+def _compare(changes: ChangeIndex, probe: Probe, pairs: Pairs) -> _Compared:
+    # Many pairs share a site, so each site's features are weighed once and then repeated.
+    distinct_sites, site_of_pair = np.unique(pairs.site, return_inverse=True)
+    stored, _ = changes.features_of(distinct_sites)
+    keys, flags = changes.keys.values[stored], changes.flags.values[stored]
+    counts = changes.sites.values["features"][distinct_sites].astype(int)
+    starts = np.cumsum(counts) - counts
+    at, pair = spans(starts[site_of_pair], counts[site_of_pair])
+    key, fate = keys[at], fate_of(flags[at])
+
+    # What a guard or a longer edit added may stand on a neighbouring line.
+    sites = changes.sites.values[pairs.site]
+    may_be_near = (sites["guard"] | (sites["lines"] > 1))[pair] & (fate == Fate.ADDED)
+    shared = probe.has(pairs.line[pair], key, _NEAR * may_be_near)
+    return _Compared(pair, key, fate, mention_of(flags[at]), weights_of(changes, keys)[at], shared)
+
+
+def _overlap(changes: ChangeIndex, probe: Probe, pairs: Pairs, compared: _Compared) -> Signals:
+    """How much the line has of what the edit removed, kept and added."""
+    count, grade = len(pairs.line), grade_of(compared.key)
+    shape = (count, len(Fate), len(Grade))
+    cell = (compared.pair * len(Fate) + compared.fate) * len(Grade) + grade
+    whole = np.bincount(cell, compared.weight, np.prod(shape)).reshape(shape)
+    shared = np.bincount(cell, compared.weight * compared.shared, np.prod(shape)).reshape(shape)
+    share = shared @ _GENERALITY / (whole @ _GENERALITY + 0.01)  # Shape (pairs, fates).
+    of_old_line = shared[:, : Fate.ADDED]
+
+    lines, line_of_pair = np.unique(pairs.line, return_inverse=True)
+    line, key = probe.features_of(lines)
+    line_weight = np.bincount(line, weights_of(changes, key), len(lines))[line_of_pair]
+
+    named = compared.shared * compared.mention * compared.weight * (grade != Grade.SYNTAX)
+    removed_named = _max_by_pair(compared.pair, named * (compared.fate == Fate.REMOVED), count)
+    kept_named = _max_by_pair(compared.pair, named * (compared.fate == Fate.KEPT), count)
     return {
-        "mistake": share[:, Fate.GONE],
-        "mistake mass": np.log1p(shared[:, Fate.GONE] @ general),
-        "mistake named": mistake_named,
-        "named": mistake_named + setting_named,
-        "setting mass": np.log1p(shared[:, Fate.KEPT] @ general),
-        "variables": np.log1p(shared[:, : Fate.CAME, Grade.LOCAL].sum(axis=1)),
-        "explained": shared[:, : Fate.CAME].sum(axis=(1, 2)) / (own + 0.01),
-        "fixed": share[:, Fate.CAME],
+        "mistake": share[:, Fate.REMOVED],
+        "mistake mass": np.log1p(shared[:, Fate.REMOVED] @ _GENERALITY),
+        "mistake named": removed_named,
+        "named": removed_named + kept_named,
+        "setting mass": np.log1p(shared[:, Fate.KEPT] @ _GENERALITY),
+        "variables": np.log1p(of_old_line[:, :, Grade.LOCAL].sum(axis=1)),
+        "explained": of_old_line.sum(axis=(1, 2)) / (line_weight + 0.01),
+        "fixed": share[:, Fate.ADDED],
     }
 
 
 def _usage(
-    changes: Changes, probe: Probe, pairs: Pairs, compared: _Compared, age: Array
+    changes: ChangeIndex, probe: Probe, pairs: Pairs, compared: _Compared, age: Array
 ) -> Signals:
-    """What the project has done, before and since, with what the line has and the edit removed."""
+    """How often the project wrote the mistake's features: ever, and since the fix."""
     guard = changes.sites.values["guard"][pairs.site][compared.pair]
-    chosen = compared.shared & (compared.fate == np.where(guard, Fate.KEPT, Fate.GONE))
-    chosen &= compared.key & 3 != Grade.LOCAL
-    pair, key = compared.pair[chosen], compared.key[chosen]
-    change = changes.site_change.values[pairs.site][pair]
+    mistaken = compared.shared & (compared.fate == np.where(guard, Fate.KEPT, Fate.REMOVED))
+    mistaken &= grade_of(compared.key) != Grade.LOCAL
+    pair, key = compared.pair[mistaken], compared.key[mistaken]
+    fix_age = age[changes.site_change.values[pairs.site][pair]]
     keys, feature = np.unique(key, return_inverse=True)
 
     writes = changes.written.find(keys)
-    by_age = np.sort(writes.probe << 32 | age[writes.row])
     writers = np.bincount(writes.probe, minlength=len(keys))[feature]
-    since = _between(by_age, feature << 32, feature << 32 | age[change])
-    seldom = np.maximum(1 - np.log1p(since) / 5, 0)
+    by_age = np.sort(pack(writes.probe, age[writes.row]))
+    newest = by_age.searchsorted(pack(feature, np.zeros_like(feature)))
+    writers_since = by_age.searchsorted(pack(feature, fix_age)) - newest
+
+    seldom_since = np.maximum(1 - np.log1p(writers_since) / 5, 0)
+    is_new_here = ~among(key, probe.old_features)
+    is_scarce = (writers_since == 0) & (writers <= _FEW_WRITERS)
     return {
-        "fresh": _most(pair, seldom * ~among(key, probe.old_features), len(pairs.line)),
-        "scarce": _most(pair, (since == 0) & (writers <= _FEW_WRITERS), len(pairs.line)) > 0,
+        "fresh": _max_by_pair(pair, seldom_since * is_new_here, len(pairs.line)),
+        "scarce": _max_by_pair(pair, is_scarce, len(pairs.line)) > 0,
     }
 
 
-def _between(ordered: Array, low: Array, high: Array) -> Array:
-    count: Array = np.searchsorted(ordered, high) - np.searchsorted(ordered, low)
-    return count
-
-
-def _most(pair: Array, values: Array, count: int) -> Array:
+def _max_by_pair(pair: Array, values: Array, count: int) -> Array:
     result = np.zeros(count)
     np.maximum.at(result, pair, values)
     return result

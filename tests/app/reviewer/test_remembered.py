@@ -35,7 +35,7 @@ def test_a_repeated_mistake_cites_its_fix(shop):
 def test_the_same_code_in_a_test_is_only_a_minor_question(shop):
     (finding,) = review(adding({"tests/refunds.js": REPEAT}), shop).findings
     assert finding.severity == "minor"
-    assert finding.message.startswith("Check whether this line needs")
+    assert finding.message.startswith("Similar code was changed in !12")
 
 
 def test_undoing_a_fix_is_one_finding(shop):

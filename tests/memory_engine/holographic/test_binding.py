@@ -1,3 +1,4 @@
+import doctest
 import runpy
 from pathlib import Path
 
@@ -5,16 +6,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_engine.holographic.binding import (
-    atom,
-    bind,
-    bundle,
-    role,
-    signs,
-    similarity,
-    sweep,
-    unbind,
-)
+from memory_engine.holographic import binding
+from memory_engine.holographic.binding import atom, bind, bundle, role, similarity, unbind
+from memory_engine.holographic.resonance import signs, sweep
 
 
 def names(count):
@@ -55,3 +49,9 @@ def test_the_example_runs(capsys):
     runpy.run_path(Path(__file__).parents[3] / "examples" / "holographic_memory.py")
     answers = [line.rpartition(": ")[2] for line in capsys.readouterr().out.splitlines()]
     assert answers == ["Fix the CPU spike", "incident 2", "outage", "double charge"]
+
+
+def test_the_docstrings_examples_hold():
+    failed, attempted = doctest.testmod(binding)
+    assert attempted
+    assert not failed

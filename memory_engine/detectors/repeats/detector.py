@@ -1,0 +1,126 @@
+"""From pairs of a line and a site to matches, and to the fixes that a change may repeat."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from memory_engine.code.footprint import Trace
+from memory_engine.code.intent import is_housekeeping
+from memory_engine.code.tokens import is_settings, is_test, language
+from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
+from memory_engine.detectors.probe import Probe
+from memory_engine.detectors.repeats import thresholds
+from memory_engine.detectors.repeats.alignment import Fit, fit
+from memory_engine.detectors.repeats.shortlist import shortlists
+from memory_engine.detectors.repeats.signals import fixed_nearby, pair_signals
+from memory_engine.detectors.weights import LESSON, SURE, Signals, combine, select, sigmoid
+from memory_engine.glyph import Match, Precedent, Recollection
+from memory_engine.index.arrays import best, firsts
+from memory_engine.index.sites import site_lines
+
+_KEPT_PAIRS = 1500
+_ALIGNED_PAIRS = 80
+_RECENT = 500
+"""A fix that is this many changes old starts to count for less: conventions move on."""
+_EVEN_ODDS = 4
+"""The log-odds that are shown as a score of one half."""
+_DATA = ("json", "mod", "csv")
+
+
+def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection:
+    pairs = ranked_pairs(probe, memory)
+    matches = _matches(probe, memory, aligned_pairs(probe, memory, pairs))
+    return Recollection(matches=tuple(matches), lessons=tuple(_fixes(memory, pairs)))
+
+
+def ranked_pairs(probe: Probe, memory: MemoryView) -> Signals:
+    """The best pairs of a line and a site, best first, with their signals."""
+    kept: Signals = {}
+    for pairs in shortlists(memory.project, probe, memory.citable):
+        block = pair_signals(memory.changes, probe, pairs, memory.age) | pairs._asdict()
+        block["lesson"] = combine(LESSON, block) + 2 * np.log(memory.credit[block["change"]])
+        if kept:
+            block = {name: np.concatenate([kept[name], block[name]]) for name in block}
+        kept = select(block, np.argsort(-block["lesson"], kind="stable")[:_KEPT_PAIRS])
+    return kept
+
+
+def aligned_pairs(probe: Probe, memory: MemoryView, ranked: Signals) -> Signals:
+    """The first few pairs, with the further signals that `SURE` takes."""
+    pairs = select(ranked, np.flatnonzero(thresholds.related(ranked))[:_ALIGNED_PAIRS])
+    memory.prefetch(pairs["change"])
+    lines_and_sites = zip(pairs["line"], pairs["site"], strict=True)
+    fits = [_fit(probe, memory, line, site) for line, site in lines_and_sites]
+    columns = np.array(fits, float).reshape(-1, len(Fit._fields)).T
+    pairs |= zip(Fit._fields, columns, strict=True)
+    paths = [probe.code[line].path for line in pairs["line"]]
+    added_lines = sum(line.added for line in probe.code)
+    return pairs | {
+        "settings": np.fromiter(map(is_settings, paths), bool),
+        "nearby": fixed_nearby(memory.changes, probe, pairs),
+        "old": np.log(np.maximum(pairs["age"] / _RECENT, 1)),
+        "probe": np.full(len(fits), np.log1p(added_lines)),
+        "one": np.ones(len(fits)),
+    }
+
+
+def _fixes(memory: MemoryView, pairs: Signals) -> Iterator[Precedent]:
+    """The changes that this one is likeliest to repeat, each by its best pair."""
+    related = np.flatnonzero(thresholds.related(pairs))
+    by_change = related[np.argsort(pairs["change"][related], kind="stable")]
+    chosen = np.sort(by_change[firsts(pairs["change"][by_change])])[: memory.top_k]
+    memory.prefetch(pairs["change"][chosen])
+    scores = sigmoid(pairs["lesson"] - _EVEN_ODDS)
+    for pair in chosen:
+        yield from _cite(memory, pairs, pair, scores[pair])
+
+
+def _matches(probe: Probe, memory: MemoryView, pairs: Signals) -> Iterator[Match]:
+    sure, defect = thresholds.sure(pairs), thresholds.defect(pairs)
+    scores = sigmoid(combine(SURE, pairs))
+    sure_first = scores * (sure | thresholds.doubtful(pairs)) + sure
+    by_line: dict[int, list[int]] = defaultdict(list)
+    for pair in best(sure_first, len(scores)).tolist():
+        by_line[pairs["line"][pair]].append(pair)
+
+    for index, found in by_line.items():
+        line, top = probe.code[index], found[0]
+        if sure[top]:
+            found = [pair for pair in found if pairs["applies"][pair]]
+        cited = tuple(p for pair in found for p in _cite(memory, pairs, pair, scores[pair]))
+        if cited:
+            grave = bool(defect[top]) and not is_housekeeping(cited[0].text)
+            place, said = (line.path, line.number), _message(cited[0], grave)
+            yield Match(
+                *place, "new", "repeats", bool(sure[top]), cited[0].score, cited, grave, said
+            )
+
+
+def _message(fix: Precedent, grave: bool) -> str:
+    if grave:
+        return f"This repeats a mistake that was fixed in {name_of(fix)}: {title_of(fix)}"
+    return f"Similar code was changed in {name_of(fix)}: {title_of(fix)}\nDoes that apply here?"
+
+
+def _trace(memory: MemoryView, site: int) -> Trace | None:
+    traces = memory.traces(memory.changes.site_change.values[site])
+    number = memory.changes.sites.values["trace"][site]
+    return traces[number] if number < len(traces) else None
+
+
+def _cite(memory: MemoryView, pairs: Signals, pair: int, score: float) -> list[Precedent]:
+    return memory.cite(pairs["change"][pair], score, _trace(memory, pairs["site"][pair]))
+
+
+def _fit(probe: Probe, memory: MemoryView, index: int, site: int) -> Fit:
+    line, trace = probe.code[index], _trace(memory, site)
+    if not trace or language(line.path) in _DATA:
+        return Fit()
+    # What suits a test, such as a shortcut or a stricter parser, says little of other code.
+    if is_test(trace.path) and not is_test(line.path):
+        return Fit()
+    texts = site_lines(trace)[memory.changes.sites.values["place"][site] :]
+    near = probe.code[max(index - 2, 0) : index + 3]
+    around = " ".join(other.text for other in near if abs(other.place - line.place) <= 2)
+    return fit(line.text, around, texts[0], trace) if texts else Fit()

@@ -1,7 +1,7 @@
-"""The records of a repository's commits.
+"""Makes a repository's commits into records, ready to be stored.
 
-Making them is half the work of learning, so for a long history a second process does it, and runs
-this module. It isn't multiprocessing's, which would import from the folder being learned.
+That is half the work of learning, so for a long history a second process runs this module. It is
+not started by multiprocessing, which would import from the folder being learned.
 """
 
 import gc
@@ -10,26 +10,38 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import msgspec
 
+from memory_engine.code.change import Change
 from memory_engine.code.git import PIPE_BYTES, Repository
-from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
-from memory_engine.store.records import RECORD, Record
-from memory_engine.writes import landed
+from memory_engine.store.records import Record
+from memory_engine.store.writes import change_record
 
 LONG_HISTORY = 500
 """Commits. Fewer save less time than a process takes to start."""
 
 
-def records_of(repository: Repository, commits: Sequence[str]) -> Iterator[Record]:
+class CommitRecord(NamedTuple):
+    record: Record
+    encodings: dict[str, str]
+    """What each of its files that are not Unicode was read as."""
+
+
+def records_of(repository: Repository, commits: Sequence[str]) -> Iterator[CommitRecord]:
     if len(commits) < LONG_HISTORY:
-        return map(landed, repository.changes_of(commits))
+        return map(_record_of, repository.changes_of(commits))
     return _from_second_process(repository, commits)
 
 
-def _from_second_process(repository: Repository, commits: Sequence[str]) -> Iterator[Record]:
+def _record_of(change: Change) -> CommitRecord:
+    encodings = {file.path: file.encoding for file in change.files if file.encoding}
+    return CommitRecord(change_record(change), encodings)
+
+
+def _from_second_process(repository: Repository, commits: Sequence[str]) -> Iterator[CommitRecord]:
     with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as errors:
         wanted.write(" ".join(commits).encode())
         wanted.seek(0)
@@ -41,10 +53,11 @@ def _from_second_process(repository: Repository, commits: Sequence[str]) -> Iter
             stderr=errors,
             pipesize=PIPE_BYTES,
         ) as reader:
-            yield from (RECORD.decode(line) for line in reader.stdout or () if line[-1:] == b"\n")
+            whole_lines = (line for line in reader.stdout or () if line.endswith(b"\n"))
+            yield from map(msgspec.json.Decoder(CommitRecord).decode, whole_lines)
         if reader.returncode:
             errors.seek(0)
-            cause = decode(errors.read()).strip()
+            cause = errors.read().decode(errors="replace").strip()
             raise PrecedentError(cause or f"Reading commits ended with status {reader.returncode}.")
 
 
@@ -52,7 +65,7 @@ def _print_records(folder: str) -> None:
     gc.set_threshold(100_000, 20, 100)
     try:
         for change in Repository(folder).changes_of(sys.stdin.read().split()):
-            sys.stdout.buffer.write(msgspec.json.encode(landed(change)) + b"\n")
+            sys.stdout.buffer.write(msgspec.json.encode(_record_of(change)) + b"\n")
     except PrecedentError as error:
         sys.exit(str(error))
 

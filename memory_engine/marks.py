@@ -36,11 +36,11 @@ class Marked:
             self.set_mark(URL_MARK, url)
 
     def mark(self, name: str) -> Any:
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             return next((mark.value for mark in rows.marks.get([name]).values()), None)
 
     def marks(self, prefix: str) -> dict[str, Any]:
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             found = rows.marks.where(rows.marks.key.startswith(prefix, autoescape=True))
         return {mark.key: mark.value for mark in found if mark.value is not None}
 
@@ -50,15 +50,18 @@ class Marked:
 
     def change_mark(self, name: str, change: Callable[[Any], Any]) -> Any:
         """Replace a value with a function of it, while no one else can, and return the new one."""
-        with self._writing() as rows:
+        with write_rows(self) as rows:
             old = rows.marks.get([key(name, "mark")]).get(name)
             value = change(deepcopy(old and old.value))
             if value != (old and old.value):
                 merge(rows, Contents(marks=(Mark(name, value, after(self.clock(), old)),)))
             return value
 
-    def _reading(self) -> AbstractContextManager[Rows]:
-        return reading(self._engine, self.name)
 
-    def _writing(self) -> AbstractContextManager[Rows]:
-        return writing(self._engine, self.name)
+def read_rows(space: Marked) -> AbstractContextManager[Rows]:
+    """With `write_rows`, how the engine's own parts reach a space. Neither is public API."""
+    return reading(space._engine, space.name)
+
+
+def write_rows(space: Marked) -> AbstractContextManager[Rows]:
+    return writing(space._engine, space.name)

@@ -81,3 +81,8 @@ class Memory:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def engine_of(memory: Memory) -> sa.Engine:
+    """For Precedent's own tables beside the store. It is no part of the public API."""
+    return memory._engine

@@ -7,23 +7,20 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from memory_engine import writes
 from memory_engine.code.change import Change
 from memory_engine.detectors.examine import examine
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Link, Outcome, Precedent, Recollection
 from memory_engine.holographic.associations import Neighbour
 from memory_engine.holographic.plasticity import Standing
-from memory_engine.marks import Marked
+from memory_engine.marks import Marked, read_rows, write_rows
 from memory_engine.search.recall import recall
+from memory_engine.store import writes
 from memory_engine.store.merge import after, merge, replacing, tombstone
-from memory_engine.store.records import Contents, Merged, Record
+from memory_engine.store.records import DECAY_MARK, SHARED, Contents, Merged, Record
 from memory_engine.store.rows import BATCH, reading
 from memory_engine.store.validation import checked_outcome, key
-from memory_engine.substrate_cache import DECAY_MARK, SubstrateCache, is_rate
-
-SHARED = "shared"
-LOCAL = "local"
+from memory_engine.substrate_cache import SubstrateCache, is_rate
 
 _CHANGES_PER_WRITE = 100
 
@@ -59,7 +56,7 @@ class Space(Marked):
         """
         draft = Glyph("draft", "lesson", text, "", reason, source, url, commit, path or None)
         glyph = writes.lesson(replace(draft, bad=bad, good=good, links=tuple(links)))
-        with self._writing() as rows:
+        with write_rows(self) as rows:
             old = rows.records([glyph.id]).get(glyph.id)
             at = at or after(self.clock(), old)
             glyph = replace(glyph, created=(old and old.glyph.created) or at)
@@ -69,7 +66,7 @@ class Space(Marked):
 
     def learn_changes(self, changes: Iterable[Change]) -> Merged:
         """Learn changes that have landed, oldest first, and retire what they reverse."""
-        return self._land(map(writes.landed, changes))
+        return learn_records(self, map(writes.change_record, changes))
 
     def edit(self, glyph_id: str, **fields: Any) -> Glyph:
         """Change fields of a glyph, such as `text`, `pinned` or `retired`."""
@@ -81,7 +78,7 @@ class Space(Marked):
 
     def forget(self, glyph_ids: Iterable[str]) -> int:
         """Erase glyphs, and count them. No merge with an older store brings them back."""
-        with self._writing() as rows:
+        with write_rows(self) as rows:
             kept = [r for r in rows.records(glyph_ids).values() if not r.glyph.forgotten]
             gone = tuple(tombstone(r.glyph, after(self.clock(), r)) for r in kept)
             return merge(rows, Contents(records=gone)).updated
@@ -89,7 +86,7 @@ class Space(Marked):
     def use(self, glyph_ids: Iterable[str]) -> None:
         """Note that glyphs were of use, which keeps them from fading."""
         now = self.clock()
-        with self._writing() as rows:
+        with write_rows(self) as rows:
             found = (record.glyph for record in rows.records(glyph_ids).values())
             used = (Glyph(glyph.id, glyph.kind, used=now) for glyph in found if not glyph.forgotten)
             merge(rows, Contents(records=tuple(Record.written(glyph, now) for glyph in used)))
@@ -103,7 +100,7 @@ class Space(Marked):
     def record(self, outcomes: Iterable[Outcome]) -> None:
         """Keep what became of findings. Saying the same again changes nothing."""
         given = [checked_outcome(outcome) for outcome in outcomes]
-        with self._writing() as rows:
+        with write_rows(self) as rows:
             old = rows.outcomes.get(outcome.finding for outcome in given)
             news = (
                 o for o in given if o.finding not in old or replace(old[o.finding], at=o.at) != o
@@ -117,7 +114,7 @@ class Space(Marked):
             lessons = contents.only_lessons().records
             contents = Contents(SHARED, lessons, (), contents.outcomes, contents.marks)
         refused = Merged(skipped=offered - len(contents.records))
-        with self._writing() as rows:
+        with write_rows(self) as rows:
             if replace:
                 contents = replacing(rows.contents(), contents, self.clock())
             return refused + merge(rows, contents, encoded=offered <= BATCH)
@@ -154,7 +151,7 @@ class Space(Marked):
 
     def find(self, prefix: str) -> Glyph:
         """A glyph by its id, or by a start of it that no other has."""
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             ids = rows.ids(prefix=key(prefix, "glyph id"), limit=4)
         if glyph := self.get(prefix) or (self.get(ids[0]) if len(ids) == 1 else None):
             return glyph
@@ -173,7 +170,7 @@ class Space(Marked):
         limit: int | None = None,
     ) -> list[Glyph]:
         """A page of this space's glyphs. Only `recent` includes the retired."""
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             if order == "recent":
                 ids = rows.ids(kinds, path, only=only, offset=offset, limit=limit)
             else:
@@ -187,15 +184,15 @@ class Space(Marked):
 
     def known(self, glyph_ids: Iterable[str]) -> set[str]:
         """Those that were ever learned here, even if since forgotten."""
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             return rows.known(glyph_ids)
 
     def counts(self) -> dict[Kind, int]:
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             return rows.counts()
 
     def outcomes(self) -> list[Outcome]:
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             return list(rows.outcomes.since())
 
     def standing(self, glyph_id: str) -> Standing:
@@ -217,27 +214,16 @@ class Space(Marked):
 
     def revision(self) -> int:
         """Grows with every write that changes something, by any process."""
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             return rows.revision()
 
     def contents(self) -> Contents:
         """Everything, for another space to `merge`."""
-        with self._reading() as rows:
+        with read_rows(self) as rows:
             return rows.contents()
 
-    def _land(self, landed: Iterable[Record]) -> Merged:
-        self._refuse_if_shared()
-        total, rest = Merged(), iter(landed)
-        while records := tuple(islice(rest, _CHANGES_PER_WRITE)):
-            with self._writing() as rows:
-                records = writes.in_order(records, rows.landed(r.glyph.created for r in records))
-                total += merge(rows, Contents(records=records))
-                retired = writes.retirements(rows, [record.glyph for record in records])
-                merge(rows, Contents(records=retired))
-        return total
-
     def _edit(self, glyph_id: str, fields: Callable[[Glyph], dict[str, Any]]) -> Glyph:
-        with self._writing() as rows:
+        with write_rows(self) as rows:
             old = rows.records([glyph_id]).get(glyph_id)
             if not old or old.glyph.forgotten:
                 raise self._missing(glyph_id)
@@ -246,8 +232,22 @@ class Space(Marked):
             return record.glyph
 
     def _missing(self, glyph_id: str) -> PrecedentError:
-        return PrecedentError(f"The space `{self.name}` has no glyph `{glyph_id}`.")
+        return PrecedentError(f"The space `{self.name}` has no item `{glyph_id}`.")
 
-    def _refuse_if_shared(self) -> None:
-        if self.name == SHARED:
-            raise PrecedentError("The shared space holds only lessons.")
+
+def learn_records(space: Space, changes: Iterable[Record]) -> Merged:
+    """`Space.learn_changes`, for changes that have already been made into records."""
+    refuse_if_shared(space)
+    total, rest = Merged(), iter(changes)
+    while records := tuple(islice(rest, _CHANGES_PER_WRITE)):
+        with write_rows(space) as rows:
+            records = writes.in_order(records, rows.change_times(r.glyph.created for r in records))
+            total += merge(rows, Contents(records=records))
+            retired = writes.retirements(rows, [record.glyph for record in records])
+            merge(rows, Contents(records=retired))
+    return total
+
+
+def refuse_if_shared(space: Space) -> None:
+    if space.name == SHARED:
+        raise PrecedentError("The shared space holds only lessons.")

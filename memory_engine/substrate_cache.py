@@ -11,11 +11,9 @@ import sqlalchemy as sa
 
 from memory_engine.glyph import Glyph
 from memory_engine.holographic.substrate import Substrate
-from memory_engine.store.database import fetch
-from memory_engine.store.records import Record
+from memory_engine.store.connection import fetch
+from memory_engine.store.records import DECAY_MARK, Record
 from memory_engine.store.rows import BATCH, reading
-
-DECAY_MARK = "decay:"
 
 _REVISIONS = "SELECT name, revision FROM spaces WHERE name IN (?, ?)"
 _RECORDS = "SELECT id, record FROM glyphs WHERE space = ? AND id IN ({})"

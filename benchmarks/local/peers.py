@@ -42,7 +42,7 @@ def bm25(
         prepared, stemmer = list(map(prepare, texts)), Stemmer.Stemmer("english")
         return bm25s.tokenize(prepared, stemmer=stemmer, return_ids=False, show_progress=False)
 
-    lines = {path: decode(content).split("\n") for path, content in project.files.items()}
+    lines = {path: decode(content).text.split("\n") for path, content in project.files.items()}
     chunks = [
         (path, "\n".join([path, *own[start : start + chunk_lines]]))
         for path, own in lines.items()

@@ -48,7 +48,7 @@ def from_commits(clone: Path) -> Project:
     options = ("--no-merges", "--no-renames", "--name-only", "--format=%x00%s")
     asked = []
     for entry in repository.run("log", *options, f"{base}..HEAD").split(b"\0")[1:]:
-        subject, _, listed = decode(entry).partition("\n")
+        subject, _, listed = decode(entry).text.partition("\n")
         changed = set(filter(None, listed.split("\n")))
         if len(changed) <= MOST_FILES and changed & files.keys():
             asked.append(Question(subject, changed & files.keys()))

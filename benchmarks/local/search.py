@@ -95,5 +95,5 @@ def _recalled(project: Project, space: Space, settings: Settings | None) -> list
 
 def _saving(project: Project, space: Space, asked: Question, budget: int) -> tuple[int, int, bool]:
     page = context([space], asked.text, tokens=budget)
-    whole = sum(count_tokens(decode(project.files[path])) for path in page.paths)
+    whole = sum(count_tokens(decode(project.files[path]).text) for path in page.paths)
     return page.tokens, whole, bool(asked.files.intersection(page.paths))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from benchmarks.quality.corpus import YOUNG, Corpus, Repeat
-from memory_engine import Change, Glyph, writes
+from memory_engine import Change, Glyph
 from memory_engine.detectors import history, undoes
 from memory_engine.detectors.interface import MemoryView
 from memory_engine.detectors.probe import Probe
@@ -15,6 +15,7 @@ from memory_engine.detectors.weights import HISTORY, Signals, combine, select
 from memory_engine.holographic.encoder import Entry, encode
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.index.arrays import Array
+from memory_engine.store import writes
 from memory_engine.store.reverts import Signed, reverted
 
 _HISTORY = 300
@@ -57,7 +58,7 @@ class Replay:
         self._signed: Signed = {}
 
     def learn(self, changes: Sequence[Change]) -> None:
-        glyphs = [writes.landed(change).glyph for change in changes]
+        glyphs = [writes.change_record(change).glyph for change in changes]
         for glyph, pattern in zip(glyphs, encode(glyphs), strict=True):
             self.glyphs[glyph.id] = glyph
             entry = Entry(glyph.id, "change", None, glyph.created, 0, False, True, pattern)

@@ -1,7 +1,7 @@
 """One type for a change, whether it comes from GitLab, git or a diff file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Status = Literal["added", "deleted", "modified", "renamed"]
@@ -45,6 +45,8 @@ class FileDiff:
     hunks: tuple[Hunk, ...] = ()
     unreadable: str = ""
     """Why the file can't be reviewed, such as `binary`, `generated` or `too large`."""
+    encoding: str = field(default="", compare=False)
+    """What its lines were read as, if they were not Unicode."""
 
     def lines(self) -> Iterator[Line]:
         for hunk in self.hunks:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memory_engine.code.change import FileDiff, Hunk, Status
+from memory_engine.code.paths import is_generated
+from memory_engine.code.secrets import withheld_if_secret
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
 
@@ -14,39 +16,53 @@ MAX_FILE_CHARACTERS = 500_000
 _NOTHING = "/dev/null"
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)")
 _FILE_STARTS = ("diff --git ", "diff --cc ")
-_GENERATED_PATH = re.compile(
-    r"(?:^|/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|node_modules/.*)$"
-    r"|\.(?:lock|min\.js|min\.css|js\.map|css\.map|pb\.go)$|_pb2\.pyi?$"
-)
+_BEFORE_FILE = re.compile(rb"\n(?=diff |--- .*\n\+\+\+ )")
 _GENERATED_MARK = re.compile(r"@generated\b|Code generated .{0,200}DO NOT EDIT")
 
 
 def parse_diff(diff: str | bytes) -> tuple[FileDiff, ...]:
     """Read a diff of any number of files. Other text, such as a mail header, is passed over."""
-    text = decode(diff) if isinstance(diff, bytes) else diff.removeprefix("\ufeff")
+    text, encodings = _decoded(diff) if isinstance(diff, bytes) else (diff, {})
+    text = text.removeprefix("\ufeff")
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    files = tuple(_file(*part) for part in _parts(text))
+    files = []
+    for header, hunks, lines in _parts(text):
+        file = _file(header, hunks)
+        guessed = [encoding for line, encoding in encodings.items() if line in lines]
+        files.append(replace(file, encoding=guessed[-1]) if guessed else file)
     if not files and text.strip():
         raise PrecedentError(
             "This is not a unified diff: it has no `diff --git` or `---` and `+++` lines. "
             "Make one with `git diff --no-color`."
         )
-    return files
+    return tuple(files)
 
 
 def file_diff(old_path: str, path: str, status: Status, body: str) -> FileDiff:
     """Read one file's diff, which may start at its first hunk, as GitLab's do."""
-    parts = list(_parts(f"diff --git a/_ b/_\n{body}"))
-    return _classified(old_path, path, status, *parts[-1])
+    *_, (header, hunks, _) = _parts(f"diff --git a/_ b/_\n{body}")
+    return _classified(old_path, path, status, header, hunks)
 
 
-def _parts(text: str) -> Iterator[tuple[list[str], list[Hunk]]]:
-    """Each file's header lines and hunks."""
+def _decoded(diff: bytes) -> tuple[str, dict[int, str]]:
+    """Each file by itself, as their encodings may differ. Also gives the guessed ones, by line."""
+    texts, encodings, line = [], {}, 0
+    for part in _BEFORE_FILE.split(diff):
+        text, encoding = decode(part)
+        if encoding:
+            encodings[line] = encoding
+        texts.append(text)
+        line += text.count("\n") + 1
+    return "\n".join(texts), encodings
+
+
+def _parts(text: str) -> Iterator[tuple[list[str], list[Hunk], range]]:
+    """Each file's header lines, its hunks, and the lines of the text that it spans."""
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     header: list[str] = []
     hunks: list[Hunk] = []
-    at, stopped = 0, None
+    start, at, stopped = 0, 0, None
     while at < len(lines):
         line = lines[at]
         if header and (match := _HUNK.match(line)):
@@ -56,8 +72,8 @@ def _parts(text: str) -> Iterator[tuple[list[str], list[Hunk]]]:
             continue
         if line.startswith(_FILE_STARTS) or (_names_files(lines, at) and (hunks or not header)):
             if header:
-                yield header, hunks
-            header, hunks, stopped = [line], [], None
+                yield header, hunks, range(start, at)
+            header, hunks, start, stopped = [line], [], at, None
         elif header and line.startswith("@@ "):
             raise PrecedentError(f"Line {at + 1} of the diff is not a valid hunk header.")
         elif stopped and line.startswith(("+", "-")):
@@ -66,7 +82,7 @@ def _parts(text: str) -> Iterator[tuple[list[str], list[Hunk]]]:
             header.append(line)
         at += 1
     if header:
-        yield header, hunks
+        yield header, hunks, range(start, at)
 
 
 def _names_files(lines: list[str], at: int) -> bool:
@@ -152,7 +168,7 @@ def _unquoted(path: str) -> str:
     path = path.rstrip(" ").partition("\t")[0]
     if re.fullmatch(r'"(?:[^\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})+"', path):
         escaped = path[1:-1].encode(errors="replace")
-        return decode(codecs.decode(escaped, "unicode_escape").encode("latin-1"))
+        return decode(codecs.decode(escaped, "unicode_escape").encode("latin-1")).text
     return path
 
 
@@ -164,10 +180,10 @@ def _classified(
         reason = "binary"
     elif header[0].startswith("diff --cc "):
         reason = "combined diff of a merge"
-    elif _GENERATED_PATH.search(path) or any(map(_GENERATED_MARK.search, top)):
+    elif is_generated(path) or any(map(_GENERATED_MARK.search, top)):
         reason = "generated"
     elif sum(sum(map(len, hunk.rows)) for hunk in hunks) > MAX_FILE_CHARACTERS:
         reason = "too large"
     else:
-        return FileDiff(old_path, path, status, tuple(hunks))
+        return withheld_if_secret(FileDiff(old_path, path, status, tuple(hunks)))
     return FileDiff(old_path, path, status, unreadable=reason)

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from memory_engine.code.change import Change
 from memory_engine.code.edits import Edit, edits
-from memory_engine.code.tokens import TOKEN, checksum, is_code, is_prose, is_source, squeeze
+from memory_engine.code.paths import is_prose, is_source
+from memory_engine.code.tokens import TOKEN, checksum, is_code, squeeze
 
 MAX_TRACES = 40
 MAX_TRACE_LINES = 8

@@ -69,7 +69,8 @@ class Repository:
     def read(self, revision: str, path: str) -> str | None:
         """A file's text at a revision, if it is there."""
         with suppress(PrecedentError, ValueError):
-            return decode(self.run("cat-file", "blob", "--end-of-options", f"{revision}:{path}"))
+            content = self.run("cat-file", "blob", "--end-of-options", f"{revision}:{path}")
+            return decode(content).text
         return None
 
     def resolve(self, revision: str) -> str:
@@ -158,7 +159,7 @@ class Repository:
         return self.root / os.fsdecode(self.run("rev-parse", "--git-path", name).rstrip(b"\n"))
 
     def _text(self, *arguments: str) -> str:
-        return decode(self.run(*arguments)).strip()
+        return self.run(*arguments).decode(errors="replace").strip()
 
     def _optional(self, *arguments: str) -> str:
         with suppress(PrecedentError):
@@ -179,11 +180,12 @@ def is_tracked(file: Path) -> bool:
 
 def _logged(entry: bytes, origin: Origin | None) -> Change:
     head, _, patch = entry.removeprefix(b"\0").partition(b"\0")
-    first_line, _, text = decode(head).partition("\n")
+    first_line, _, text = decode(head).text.partition("\n")
     commit, seconds = first_line.split()
     message = read_message(text, origin)
     return Change(parse_diff(patch), commit=commit, time=float(seconds), **message._asdict())
 
 
 def _failure(stderr: bytes) -> PrecedentError:
-    return PrecedentError(f"git says: {decode(stderr).strip().removeprefix('fatal: ')}")
+    said = stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+    return PrecedentError(f"git says: {said}")

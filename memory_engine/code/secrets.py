@@ -1,11 +1,15 @@
-"""Redaction of secrets, by the shape of well-known tokens and by the names they are given."""
+"""Keeps secrets out: by their shape, the names that they are given, their value and their file."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
-from memory_engine.code.change import Change, Hunk
+from memory_engine.code.change import Change, FileDiff, Hunk
+from memory_engine.code.paths import may_hold_secrets
 
 REDACTED = "[redacted]"
+SECRET_FILE = "may hold secrets"
+"""Why such a file is not read."""
 
 _NAME = (
     r"(?i:secret|token|passw|_pass\b|pwd|credential|(?:api|access|private|auth|signing)[_-]?key)"
@@ -54,8 +58,18 @@ _PEM_LINE = re.compile(
 _KEEPING_GROUP = rf"\1{REDACTED}"
 
 
-def redact(text: str) -> str:
-    """Replace what looks like a secret. The number of lines stays the same."""
+def mask(text: str, values: Sequence[str]) -> str:
+    """Replace known secrets, such as the service's own tokens, which may have no shape."""
+    for value in values:
+        # A short one, such as the key `none` or `ollama` of a local model, would blank plain words.
+        if len(value) >= (8 if value.isalpha() else 6):
+            text = text.replace(value, REDACTED)
+    return text
+
+
+def redact(text: str, values: Sequence[str] = ()) -> str:
+    """Replace these values, and what looks like a secret. The number of lines stays the same."""
+    text = mask(text, values)
     lowered = text.lower()
     if "private key" in lowered:
         text = _PEM_LINE.sub(_KEEPING_GROUP, text)
@@ -70,18 +84,23 @@ def redact(text: str) -> str:
     return "\n".join(lines)
 
 
-def redact_change(change: Change) -> Change:
-    return replace(
-        change,
-        title=redact(change.title),
-        description=redact(change.description),
-        files=tuple(replace(f, hunks=tuple(map(_redact_hunk, f.hunks))) for f in change.files),
-    )
+def withheld_if_secret(file: FileDiff) -> FileDiff:
+    if file.hunks and (may_hold_secrets(file.path) or may_hold_secrets(file.old_path)):
+        return replace(file, hunks=(), unreadable=SECRET_FILE)
+    return file
 
 
-def _redact_hunk(hunk: Hunk) -> Hunk:
+def redact_change(change: Change, values: Sequence[str] = ()) -> Change:
+    files = []
+    for file in map(withheld_if_secret, change.files):
+        files.append(replace(file, hunks=tuple(_redact_hunk(hunk, values) for hunk in file.hunks)))
+    title, description = redact(change.title, values), redact(change.description, values)
+    return replace(change, title=title, description=description, files=tuple(files))
+
+
+def _redact_hunk(hunk: Hunk, values: Sequence[str]) -> Hunk:
     text = "\n".join((hunk.section, *hunk.rows))
-    redacted = redact(text)
+    redacted = redact(text, values)
     if redacted == text:
         return hunk
     section, *rows = redacted.split("\n")

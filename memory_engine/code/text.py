@@ -1,23 +1,38 @@
-"""Bytes to text, the same under every locale."""
+"""Users' text: read from bytes, made safe to store, shortened and quoted."""
 
-import codecs
-import json
+import re
+from typing import NamedTuple
 
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# With rarer code pages among the candidates, short Western text is often taken for one of them.
+_LEGACY = ("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949")
 _LONG_WORD = 20
 
 
-def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("latin-1"), error.end
+class Decoded(NamedTuple):
+    text: str
+    """CRLF has become LF."""
+    encoding: str
+    """Empty for Unicode. Any other is a guess, which the user should be told."""
 
 
-# One diff can hold files of several encodings, so the fallback is by byte, not by file.
-codecs.register_error("precedent.latin-1", _as_latin_1)
+def decode(data: bytes) -> Decoded:
+    """One of a user's files. Our own formats are UTF-8, and don't come here."""
+    # The library takes 0.2 ms even over plain ASCII, which a long history has 50,000 times.
+    if data.isascii() and b"\0" not in data:
+        return Decoded(data.decode().replace("\r\n", "\n"), "")
+    import chardet
+
+    found = chardet.detect(
+        data, max_bytes=len(data), include_encodings=_UNICODE + _LEGACY, compat_names=False
+    )
+    encoding = found["encoding"] or "utf-8"
+    text = data.decode(encoding, "replace").replace("\r\n", "\n")
+    return Decoded(text, "" if encoding in _UNICODE else encoding)
 
 
-def decode(data: bytes) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or Latin-1, with or without a BOM. CRLF becomes LF."""
-    return data.decode(json.detect_encoding(data), "precedent.latin-1").replace("\r\n", "\n")
+def read_as(name: str, encoding: str) -> str:
+    return f"{name} is not UTF-8, and was read as {encoding}."
 
 
 def storable(text: str) -> str:
@@ -37,3 +52,14 @@ def clip(text: str, length: int) -> str:
     if end < 0:
         end = text.rfind(" ", max(length - _LONG_WORD, length // 2), length)
     return text[: end if end > 0 else length - 1].rstrip() + "…"
+
+
+def fenced(code: str, language: str = "") -> str:
+    """A Markdown code block that no text can close early."""
+    longest = max(map(len, re.findall("`+", code)), default=0)
+    fence = "`" * max(longest + 1, 3)
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'s' * (number != 1)}"

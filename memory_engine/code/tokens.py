@@ -32,25 +32,10 @@ LIBRARIES = frozenset(
     strconv strings subprocess sync sys tempfile threading time torch urllib uuid window
     yaml""".split()  # noqa: SIM905
 )
-_FAMILIES = {
-    "c": "h cc cpp cxx hh hpp hxx m mm",
-    "js": "jsx mjs cjs ts tsx mts cts vue svelte",
-    "py": "pyi pyx",
-    "java": "kt kts scala groovy",
-    "rb": "rake erb",
-    "sh": "bash zsh",
-    "yml": "yaml",
-    "md": "markdown mdx rst txt adoc rdoc 1 3 po pod",
-}
-_FAMILY = {suffix: family for family, suffixes in _FAMILIES.items() for suffix in suffixes.split()}
-_SETTINGS = frozenset("ac am cfg cmake conf gradle in ini m4 mk properties toml xml yml".split())  # noqa: SIM905
 _IMPORT = re.compile(
     r"\s*(?:(?:pub |static )?(?:import|use|using|require\w*|package)\s+[^\s(=]|import \("
     r"|(?:} )?from\s+(?:\S+\s+import|['\"])|#\s*(?:include|import)\b|export [{*])"
 )
-_BORROWED = re.compile(r"(?:^|/)(?:vendor|third_party|Godeps|__snapshots__)/")
-_TEST = re.compile(r"(?i:(?:^|[/_.-])(?:test|spec)s?(?:$|[/_.-]))|[a-z]Tests?\.")
-_NOTES = re.compile(r"(?i)changes|changelog|release.notes|news|readme|authors|thanks|todo|licen.e")
 
 
 class Sort(IntEnum):
@@ -122,40 +107,5 @@ def is_code(line: str) -> bool:
     return _CODE.match(line) is not None
 
 
-def file_name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-@lru_cache(maxsize=2**12)
-def language(path: str) -> str:
-    """One name for the files that can share a mistake, such as `js` for TypeScript too."""
-    stem, dot, suffix = file_name(path).rpartition(".")
-    if not dot and _NOTES.match(suffix):
-        return "md"
-    if stem == "CMakeLists":
-        return "cmake"
-    return _FAMILY.get(suffix.lower(), suffix.lower())
-
-
 def is_import(line: str) -> bool:
     return bool(_IMPORT.match(line))
-
-
-@lru_cache(maxsize=2**12)
-def is_test(path: str) -> bool:
-    return bool(_TEST.search(path))
-
-
-@lru_cache(maxsize=2**12)
-def is_source(path: str) -> bool:
-    """Whether the team writes code in this file. Only such files hold fixes and repeats."""
-    return not is_prose(path) and not _BORROWED.search(path)
-
-
-def is_settings(path: str) -> bool:
-    """Whether a file configures or builds the project."""
-    return language(path) in _SETTINGS or file_name(path).startswith(("Dockerfile", "Makefile"))
-
-
-def is_prose(path: str) -> bool:
-    return language(path) == "md"

@@ -9,7 +9,8 @@ import numpy as np
 
 from memory_engine.code.footprint import MAX_LINE_LENGTH
 from memory_engine.code.globs import applies
-from memory_engine.code.tokens import TOKEN, is_code, is_prose, squeeze
+from memory_engine.code.paths import is_prose
+from memory_engine.code.tokens import TOKEN, is_code, squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, title_of
 from memory_engine.detectors.probe import NewLine, Probe
 from memory_engine.glyph import Glyph, Match, Precedent, Recollection

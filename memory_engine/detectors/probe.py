@@ -9,7 +9,8 @@ import numpy as np
 from memory_engine.code.change import Change
 from memory_engine.code.edits import Edit, edits
 from memory_engine.code.footprint import MAX_LINE_LENGTH, MAX_WORDS, count_words
-from memory_engine.code.tokens import is_code, is_source, squeeze
+from memory_engine.code.paths import is_source
+from memory_engine.code.tokens import is_code, squeeze
 from memory_engine.index import terms
 from memory_engine.index.arrays import Array, distinct, group_bounds, pack, spans
 from memory_engine.index.features import Features, features

@@ -9,16 +9,8 @@ import numpy as np
 from memory_engine.code.edits import Edit
 from memory_engine.code.footprint import Trace
 from memory_engine.code.intent import is_housekeeping
-from memory_engine.code.tokens import (
-    checksum,
-    file_name,
-    is_code,
-    is_import,
-    is_settings,
-    is_source,
-    is_test,
-    squeeze,
-)
+from memory_engine.code.paths import file_name, is_settings, is_source, is_test
+from memory_engine.code.tokens import checksum, is_code, is_import, squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
 from memory_engine.glyph import Match, Recollection

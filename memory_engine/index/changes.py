@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from memory_engine.code.tokens import checksum, file_name
+from memory_engine.code.paths import file_name
+from memory_engine.code.tokens import checksum
 from memory_engine.index.arrays import Array, Column, joined, spans
 from memory_engine.index.postings import Postings
 from memory_engine.index.sites import SITE, Fate, fate_of

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from memory_engine.code.footprint import Trace
-from memory_engine.code.tokens import checksum, is_code, is_import, language, squeeze
+from memory_engine.code.paths import language
+from memory_engine.code.tokens import checksum, is_code, is_import, squeeze
 from memory_engine.index.arrays import Array, among, distinct, group_bounds, high_half, pack, spans
 from memory_engine.index.features import features, without_grade
 

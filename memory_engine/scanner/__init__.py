@@ -1,11 +1,10 @@
 """Turns source files and documents into `symbol` and `doc` glyphs."""
 
 from memory_engine.scanner.folder import Folder
-from memory_engine.scanner.formats import MAX_FILE_BYTES, skip_reason
+from memory_engine.scanner.formats import skip_reason
 from memory_engine.scanner.scan import Scanned, pending, scan_files, scan_folder
 
 __all__ = [
-    "MAX_FILE_BYTES",
     "Folder",
     "Scanned",
     "pending",

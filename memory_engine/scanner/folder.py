@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_engine.code.git import Repository
+from memory_engine.code.paths import MAX_FILE_BYTES, THIRD_PARTY_FOLDERS
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
-from memory_engine.scanner.formats import FOREIGN_FOLDERS, MAX_FILE_BYTES
 from memory_engine.scanner.outline import UnreadableError
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class Folder:
             folders[:] = [
                 name
                 for name in folders
-                if name not in FOREIGN_FOLDERS and not ignored(f"{prefix}{name}/")
+                if name not in THIRD_PARTY_FOLDERS and not ignored(f"{prefix}{name}/")
             ]
             yield from (prefix + name for name in files if not ignored(prefix + name))
 
@@ -87,7 +87,7 @@ class Folder:
 
         valid = []
         with suppress(UnreadableError):
-            for line in decode(self.read(path)).split("\n"):
+            for line in decode(self.read(path)).text.split("\n"):
                 with suppress(ValueError, re.error):
                     GitIgnoreSpec.from_lines([line])
                     valid.append(line)

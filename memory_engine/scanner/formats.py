@@ -4,10 +4,10 @@ import posixpath
 import re
 from typing import NamedTuple
 
+from memory_engine.code.paths import is_generated, is_third_party, may_hold_secrets
+from memory_engine.code.secrets import SECRET_FILE
 from memory_engine.glyph import Kind
 from memory_engine.scanner.outline import Outline
-
-MAX_FILE_BYTES = 2_000_000
 
 
 class Format(NamedTuple):
@@ -42,15 +42,6 @@ _ENDINGS = {
 }
 _FORMATS = {ending: form for form, endings in _ENDINGS.items() for ending in endings.split()}
 
-FOREIGN_FOLDERS = frozenset(
-    {".git", ".glia", ".precedent", ".tox", ".venv", "__pycache__"}
-    | {"node_modules", "site-packages", "vendor", "venv"}
-)
-_SECRET_ENDINGS = (".env", ".pem", ".key", ".tfvars")
-_GENERATED_ENDINGS = (
-    *(".min.js", "-min.js", "-lock.json", "-lock.yaml"),
-    *(".pb.go", "_pb2.py", "_pb2.pyi"),
-)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
@@ -61,16 +52,15 @@ def format_of(path: str) -> Format | None:
 
 def skip_reason(path: str) -> str:
     """Why a file is not scanned, as far as its path tells. Empty if it is."""
-    *folders, name = path.split("/")
-    if not FOREIGN_FOLDERS.isdisjoint(folders):
+    if is_third_party(path):
         return "in a folder of dependencies"
-    if name.lower().startswith(".env.") or name.lower().endswith(_SECRET_ENDINGS):
-        return "may hold secrets"
-    if name.endswith(_GENERATED_ENDINGS):
+    if may_hold_secrets(path):
+        return SECRET_FILE
+    if is_generated(path):
         return "generated"
     if _UNPRINTABLE.search(path):
         return "name is not printable UTF-8"
-    return "" if format_of(name) else "not a known file type"
+    return "" if format_of(path) else "not a known file type"
 
 
 def read(form: Format, text: str) -> Outline:

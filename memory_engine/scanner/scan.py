@@ -7,15 +7,16 @@ from functools import cached_property
 from itertools import filterfalse
 from typing import Literal, NamedTuple
 
-from memory_engine.code.text import decode
+from memory_engine.code.paths import MAX_FILE_BYTES
+from memory_engine.code.text import Decoded, decode
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph
-from memory_engine.plumbing import replace_files, scanned
 from memory_engine.scanner import formats, outline
 from memory_engine.scanner.folder import Folder
-from memory_engine.scanner.formats import MAX_FILE_BYTES, skip_reason
+from memory_engine.scanner.formats import skip_reason
 from memory_engine.scanner.outline import UnreadableError
 from memory_engine.scanner.references import Resolver, module_name
+from memory_engine.scanner.stored import replace_files, scanned
 from memory_engine.space import Space
 
 VERSION = b"1"
@@ -40,6 +41,8 @@ class Scanned:
     glyphs: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each path."""
+    encodings: dict[str, str] = field(default_factory=dict)
+    """What each of the `scanned` files that are not Unicode was read as."""
 
 
 class _File(NamedTuple):
@@ -89,7 +92,7 @@ def pending(space: Space, folder: Folder) -> dict[str, State]:
     states: dict[str, State] = dict.fromkeys(known, "deleted")
     for path in filterfalse(skip_reason, folder.paths()):
         try:
-            digest = _digest(_text(path, folder.read))
+            digest = _digest(_text(path, folder.read).text)
         except UnreadableError:
             continue
         states[path] = "modified" if path in known else "added"
@@ -116,7 +119,8 @@ class _Scan:
         waiting = 0
         for path in track(self._wanted):
             try:
-                file = self._update(path, _text(path, read), force)
+                text, encoding = _text(path, read)
+                file = self._update(path, text, force)
             except UnreadableError as error:
                 self._report.skipped[path] = str(error)
                 gone |= self._covered & {path}
@@ -124,6 +128,8 @@ class _Scan:
             if file:
                 batch[path] = file
                 waiting += len(file.glyphs)
+            if file and encoding:
+                self._report.encodings[path] = encoding
             if waiting >= BATCH_GLYPHS:
                 replace_files(self._space, batch)
                 batch, waiting = {}, 0
@@ -170,17 +176,18 @@ class _Scan:
         return Resolver([*self._wanted, *(self._known.keys() - self._covered)])
 
 
-def _text(path: str, read: Read) -> str:
+def _text(path: str, read: Read) -> Decoded:
     """The same for a file in any encoding and with any line endings."""
     data = read(path)
     if len(data) > MAX_FILE_BYTES:
         raise UnreadableError(f"over {MAX_FILE_BYTES // 1_000_000} MB")
-    text = decode(data).replace("\r", "\n")
+    text, encoding = decode(data)
+    text = text.replace("\r", "\n")
     if "\0" in text:
         raise UnreadableError("binary")
     if path.endswith("js") and len(text) > MINIFIED_LINE_CHARS * (text.count("\n") + 5):
         raise UnreadableError("minified")
-    return text
+    return Decoded(text, encoding)
 
 
 def _digest(text: str) -> str:

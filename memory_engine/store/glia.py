@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from memory_engine import writes
+from memory_engine.code.paths import may_hold_secrets
 from memory_engine.code.text import storable
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Time
+from memory_engine.store import writes
 from memory_engine.store.merge import SCAN_FIELDS
 from memory_engine.store.records import Contents, Record, ScannedFile
 
@@ -44,7 +45,7 @@ def read_glia(rows: Iterable[tuple[object, ...]], space: str) -> Contents:
             draft = Glyph("draft", "lesson", row.content or "", source=row.source or "")
             glyph = writes.lesson(msgspec.structs.replace(draft, created=row.created))
             lessons.setdefault(glyph.id, Record.written(glyph, row.created))
-        elif not re.search(r"\.env\b", path):  # GLIA stored the first line of these.
+        elif not may_hold_secrets(path):  # GLIA stored the first line of env files.
             scanned.append(Record.written(_scanned(row, path), _BEFORE_ANY_SCAN, SCAN_FIELDS))
     paths = sorted({record.glyph.path or "" for record in scanned})
     files = tuple(ScannedFile(path, "glia", _BEFORE_ANY_SCAN) for path in paths)

@@ -10,8 +10,13 @@ from msgspec import Struct
 
 from memory_engine.glyph import Glyph, Outcome, Time
 
+SHARED = "shared"
+"""The space of lessons that every other space reads."""
+LOCAL = "local"
+
 PROJECT_MARK = "project"
 URL_MARK = "url"
+DECAY_MARK = "decay:"
 
 PARTS = ("records", "files", "outcomes", "marks")
 PART_RECORDS = 1000

@@ -13,12 +13,13 @@ from memory_engine.glyph import SCANNED, Glyph, Kind, Outcome
 from memory_engine.holographic import encoder
 from memory_engine.holographic.encoder import Entry
 from memory_engine.store import schema
-from memory_engine.store.database import commit, for_driver
+from memory_engine.store.connection import commit, for_driver
 from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, ScannedFile
 from memory_engine.store.reverts import Signed, signatures
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 
 BATCH = 500
+_DAY = 86_400
 T = TypeVar("T", ScannedFile, Outcome, Mark)
 _REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
 _RAISE_REVISION = (
@@ -92,7 +93,7 @@ class Rows:
         select = select.order_by(glyphs.c.created.desc(), glyphs.c.id).offset(offset).limit(limit)
         return list(self.connection.scalars(select))
 
-    def landed(self, times: Iterable[float]) -> dict[str, float]:
+    def change_times(self, times: Iterable[float]) -> dict[str, float]:
         """The time of each change from the first of these seconds to the last."""
         seconds = list(map(int, times))
         within = glyphs.c.created.between(min(seconds), max(seconds) + 1)
@@ -112,6 +113,14 @@ class Rows:
     def counts(self) -> dict[Kind, int]:
         select = self.select(glyphs, [glyphs.c.kind, sa.func.count()], KEPT)
         return dict(tuple(row) for row in self.connection.execute(select.group_by(glyphs.c.kind)))
+
+    def created_by_day(self, kind: Kind) -> dict[int, int]:
+        """How many glyphs date from each day, by the Unix time at which it began."""
+        # SQLite may lack floor(), and PostgreSQL can't group by an expression that has parameters.
+        day = sa.literal_column(f"round(created / {_DAY} - 0.499999)", sa.Double)
+        select = self.select(glyphs, [day, sa.func.count()], KEPT, glyphs.c.kind == kind)
+        found = self.connection.execute(select.group_by(day))
+        return {int(number) * _DAY: count for number, count in found}
 
     def written_after(self, revision: int) -> list[str]:
         """The ids of the glyphs that have changed since, oldest first."""

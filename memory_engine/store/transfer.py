@@ -16,11 +16,10 @@ import msgspec
 
 from memory_engine.errors import PrecedentError, StoreError, TooLargeError
 from memory_engine.glyph import Outcome
-from memory_engine.space import LOCAL
 from memory_engine.store import glia
 from memory_engine.store.database import checked_format
 from memory_engine.store.lines import read_lines, split, write_lines
-from memory_engine.store.records import Contents, Mark, Record, ScannedFile, whole_spaces
+from memory_engine.store.records import LOCAL, Contents, Mark, Record, ScannedFile, whole_spaces
 from memory_engine.store.validation import checked_contents
 
 __all__ = ["MAX_BYTES", "read_store", "split", "write_lines"]
@@ -69,11 +68,13 @@ def _read(file: Path, limit: int | None) -> list[Contents]:
     if start.startswith(_SQLITE):
         spaces = _read_sqlite(file, _Allowance(limit))
     else:
-        with file.open(encoding=json.detect_encoding(start), errors="precedent.latin-1") as lines:
+        # PowerShell saves the output of `precedent export` as UTF-16.
+        with file.open(encoding=json.detect_encoding(start)) as lines:
             try:
                 spaces = whole_spaces(read_lines(lines))
-            except UnicodeError as error:
-                raise PrecedentError(f"The file is not text: {error}") from None
+            except UnicodeError:
+                cause = "This is neither a SQLite database nor an export, which is UTF-8."
+                raise PrecedentError(cause) from None
     return [checked_contents(contents) for contents in spaces]
 
 

@@ -64,7 +64,7 @@ def checked_contents(contents: Contents) -> Contents:
 def _checked_record(record: Record) -> Record:
     glyph = checked(record.glyph)
     if unknown := record.stamps.keys() - BLANK.keys():
-        raise PrecedentError(f"The glyph {glyph.id!r} has an unknown field {min(unknown)!r:.80}.")
+        raise PrecedentError(f"The item {glyph.id!r} has an unknown field {min(unknown)!r:.80}.")
     _check_times(record.stamps.values(), glyph.id)
     if glyph.footprint:
         glyph = replace(glyph, footprint=_redacted(glyph.footprint))

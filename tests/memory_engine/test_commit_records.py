@@ -5,7 +5,7 @@ import pytest
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.commit_records import LONG_HISTORY, records_of
-from memory_engine.writes import landed
+from memory_engine.store.writes import change_record
 
 
 @pytest.fixture
@@ -26,8 +26,8 @@ def test_a_long_history_gives_the_same_records_and_runs_none_of_its_code(
 ):
     checkout.write({"msgspec.py": "raise SystemExit('The project was imported')\n"})
     monkeypatch.chdir(checkout.root)
-    found = list(records_of(repository, repository.commits()))
-    assert found == list(map(landed, repository.changes()))
+    found = [made.record for made in records_of(repository, repository.commits())]
+    assert found == list(map(change_record, repository.changes()))
     assert found[-1].glyph.text == f"Raise the limit to {LONG_HISTORY - 1} für alle"
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import memory_engine
 from memory_engine import Glyph, Link, Memory, PrecedentError
-from memory_engine.plumbing import replace_files
+from memory_engine.scanner.stored import replace_files
 from tests.support.repos import change_of
 
 SECRET = "glpat-" + "a1" * 10

@@ -7,10 +7,11 @@ from dataclasses import replace
 import pytest
 
 from app.bot.context import Context
-from app.bot.dispatch import handle, retry_delay
+from app.bot.dispatch import handle
 from app.bot.events import Ignored, decide
 from app.bot.tasks import parse_task
 from app.gitlab.client import GitLab
+from app.jobs.workflow import retry_delay
 from app.sandbox import Sandbox
 from app.settings import Settings
 from memory_engine import PrecedentError

@@ -7,7 +7,7 @@ import numpy as np
 
 from memory_engine.code.footprint import Trace
 from memory_engine.code.intent import is_housekeeping
-from memory_engine.code.tokens import is_settings, is_test, language
+from memory_engine.code.paths import is_data, is_settings, is_test
 from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
 from memory_engine.detectors.repeats import thresholds
@@ -25,7 +25,6 @@ _RECENT = 500
 """A fix that is this many changes old starts to count for less: conventions move on."""
 _EVEN_ODDS = 4
 """The log-odds that are shown as a score of one half."""
-_DATA = ("json", "mod", "csv")
 
 
 def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection:
@@ -115,7 +114,7 @@ def _cite(memory: MemoryView, pairs: Signals, pair: int, score: float) -> list[P
 
 def _fit(probe: Probe, memory: MemoryView, index: int, site: int) -> Fit:
     line, trace = probe.code[index], _trace(memory, site)
-    if not trace or language(line.path) in _DATA:
+    if not trace or is_data(line.path):
         return Fit()
     # What suits a test, such as a shortcut or a stricter parser, says little of other code.
     if is_test(trace.path) and not is_test(line.path):

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory_engine.code.tokens import checksum, is_import, language, squeeze
+from memory_engine.code.paths import language
+from memory_engine.code.tokens import checksum, is_import, squeeze
 from memory_engine.detectors.probe import Probe
 from memory_engine.holographic.resonance import superpose, sweep
 from memory_engine.holographic.substrate import Substrate

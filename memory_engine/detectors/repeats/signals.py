@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory_engine.code.tokens import is_test
+from memory_engine.code.paths import is_test
 from memory_engine.detectors.probe import Probe
 from memory_engine.detectors.repeats.shortlist import Pairs, weights_of
 from memory_engine.detectors.weights import Signals

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from memory_engine import PrecedentError, parse_diff
 from memory_engine.code.diff import MAX_FILE_CHARACTERS, file_diff
+from tests.support.encodings import LEGACY
 from tests.support.repos import diff_of
 
 SIMPLE = diff_of("café/pay ment.py", "a\n\nb\nc\n", "a\n\nbé\nc\n")
@@ -58,14 +59,13 @@ def test_any_input_is_read_or_refused_with_a_reason(lines):
     [
         SIMPLE.encode("utf-8-sig"),
         SIMPLE.encode("utf-16"),
-        SIMPLE.encode("latin-1"),
         SIMPLE.replace("\n", "\r\n").encode(),
         SIMPLE.replace("\n", "\r").encode(),
         SIMPLE.replace(".py\n", ".py  \n").encode(),
         SIMPLE.replace("\n \n", "\n\n").rstrip().encode(),
         f"From: someone\nSubject: x\n\n---\n x | 1 +\n\n{SIMPLE}-- \n2.39.5\n".encode(),
     ],
-    ids=["bom", "utf-16", "latin-1", "crlf", "cr", "padded", "trimmed", "mail"],
+    ids=["bom", "utf-16", "crlf", "cr", "padded", "trimmed", "mail"],
 )
 def test_however_a_diff_was_saved_it_reads_the_same(data):
     assert parse_diff(data) == parse_diff(SIMPLE)
@@ -140,3 +140,10 @@ def test_a_file_whose_hunks_are_missing_is_not_taken_for_unchanged():
 def test_counts_that_are_too_high_do_not_swallow_the_next_file():
     text = "--- a/x\n+++ b/x\n@@ -1,3 +1,3 @@\n-a\n+b\n--- a/y\n+++ b/y\n@@ -1 +1 @@\n-c\n+d\n"
     assert [(file.path, len(changed(file))) for file in parse_diff(text)] == [("x", 2), ("y", 2)]
+
+
+def test_each_file_of_a_diff_is_read_in_its_own_encoding_and_says_which():
+    files = {f"{number}.py": sample for number, sample in enumerate([*LEGACY, ("utf-8", "é 合計")])}
+    diff = b"".join(diff_of(path, "", text).encode(name) for path, (name, text) in files.items())
+    read = [(file.encoding or "utf-8", changed(file)[0][1]) for file in parse_diff(diff)]
+    assert read == list(files.values())

@@ -4,15 +4,9 @@ import shutil
 import pytest
 
 from memory_engine import PrecedentError
-from memory_engine.plumbing import scanned
-from memory_engine.scanner import (
-    MAX_FILE_BYTES,
-    Folder,
-    pending,
-    scan,
-    scan_files,
-    scan_folder,
-)
+from memory_engine.code.paths import MAX_FILE_BYTES
+from memory_engine.scanner import Folder, pending, scan, scan_files, scan_folder
+from memory_engine.scanner.stored import scanned
 from memory_engine.store.transfer import write_lines
 
 CODE = "# Café crème\ndef charge():\n    return 1\n"

@@ -7,7 +7,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from memory_engine import Glyph, Memory, PrecedentError, StoreError
-from memory_engine.plumbing import created_by_day, engine_of, replace_files
+from memory_engine.marks import read_rows
+from memory_engine.memory import engine_of
+from memory_engine.scanner.stored import replace_files
 from memory_engine.store.database import migrate
 from memory_engine.store.rows import BATCH
 from memory_engine.store.schema import metadata
@@ -73,7 +75,8 @@ def test_changes_are_counted_by_day_and_found_by_their_reverts(place):
         space = memory.space()
         for time, (old, new) in steps.items():
             space.learn_changes([change_of("a.py", f"x = {old}\n", f"x = {new}\n", new, time=time)])
-        assert created_by_day(space, "change") == {DAY: 2, 2 * DAY: 1}
+        with read_rows(space) as rows:
+            assert rows.created_by_day("change") == {DAY: 2, 2 * DAY: 1}
         assert [glyph.text for glyph in space.glyphs(only="retired")] == ["2"]
 
 

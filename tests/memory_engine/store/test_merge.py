@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_engine import Glyph, Memory, Outcome, PrecedentError
-from memory_engine.plumbing import replace_files, scanned
+from memory_engine.scanner.stored import replace_files, scanned
 from memory_engine.store.records import Merged
 from memory_engine.store.transfer import split
 from tests.support.repos import change_of

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from memory_engine import Glyph, Memory, Outcome, PrecedentError, TooLargeError
-from memory_engine.plumbing import engine_of, replace_files
+from memory_engine.memory import engine_of
+from memory_engine.scanner.stored import replace_files
 from memory_engine.store.lines import read_lines
 from memory_engine.store.records import PART_RECORDS, Contents, Record
 from memory_engine.store.rows import parts

@@ -39,7 +39,7 @@ def lesson(draft: Glyph) -> Glyph:
     return replace(draft, id=f"lesson-{hashlib.sha256(said.encode()).hexdigest()[:12]}")
 
 
-def landed(change: Change) -> Record:
+def change_record(change: Change) -> Record:
     """Stamped with the commit's time, so that learning it again changes nothing."""
     if not (commit := change.commit):
         raise PrecedentError("Only a change that has landed as a commit can be learned.")

@@ -4,16 +4,12 @@ import json
 import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from urllib.parse import unquote, urlsplit
 
 from sqlalchemy.exc import DBAPIError
 
 from app.settings import Settings
 from memory_engine import PrecedentError
 from memory_engine.code.secrets import redact
-
-# A shorter value would be found inside ordinary words.
-MIN_SECRET_LENGTH = 6
 
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 
@@ -41,7 +37,7 @@ class JsonFormatter(logging.Formatter):
             return {name: self._clean(part) for name, part in value.items()}
         if isinstance(value, int | float | None):
             return value
-        return without_secrets(str(value), self._secrets)
+        return redact(str(value), self._secrets)
 
 
 def configure_logs(settings: Settings) -> None:
@@ -56,15 +52,6 @@ def configure_logs(settings: Settings) -> None:
         logging.getLogger(name).propagate = False
     logging.getLogger("dbos").setLevel(logging.WARNING)
     logging.getLogger("uvicorn.access").disabled = True
-
-
-def without_secrets(text: str, secrets: Sequence[str]) -> str:
-    for secret in secrets:
-        password = urlsplit(secret).password or "" if "://" in secret else ""
-        for value in (secret, password, unquote(password)):
-            if len(value) >= MIN_SECRET_LENGTH:
-                text = text.replace(value, "[redacted]")
-    return redact(text)
 
 
 def describe(error: BaseException) -> str:

@@ -1,9 +1,12 @@
 """Settings, from the environment and an untracked `precedent.env`."""
 
 import io
+import logging
 import os
+import re
 from pathlib import Path
 from typing import Literal
+from urllib.parse import unquote
 
 from dotenv import dotenv_values
 from pydantic import (
@@ -18,7 +21,7 @@ from pydantic import (
 
 from memory_engine import PrecedentError
 from memory_engine.code.git import is_tracked
-from memory_engine.code.text import decode
+from memory_engine.code.text import decode, read_as
 
 ENV_FILE = "precedent.env"
 
@@ -118,7 +121,13 @@ class Settings(BaseModel):
 
     def secrets(self) -> list[str]:
         """The values that must never be logged, stored or posted."""
-        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        values = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        url = self.database_url.get_secret_value() if self.database_url else ""
+        password = re.search(r"://[^:/@]*:(.+)@", url)
+        # One that is also the user's or database's name, as `postgres` often is, is a plain word.
+        if password and url.count(password[1]) == 1:
+            values += [password[1], unquote(password[1])]
+        return values
 
 
 def load_settings(folder: Path = Path()) -> Settings:
@@ -137,4 +146,7 @@ def _file_variables(file: Path) -> dict[str, str | None]:
     # A merge request could change a tracked file to send the tokens elsewhere.
     if not file.is_file() or is_tracked(file):
         return {}
-    return dotenv_values(stream=io.StringIO(decode(file.read_bytes())), interpolate=False)
+    text, encoding = decode(file.read_bytes())
+    if encoding:
+        logging.getLogger(__name__).warning("%s", read_as(ENV_FILE, encoding))
+    return dotenv_values(stream=io.StringIO(text), interpolate=False)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 from sqlalchemy.dialects.sqlite import insert
 
-from app.durability.storage import create_table
+from memory_engine.store.connection import create_tables
 
 _STATUS = ""
 
@@ -42,7 +42,7 @@ class SnapshotStatus(BaseModel):
 class Ledger:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
-        create_table(engine, _table)
+        create_tables(engine, _table.metadata)
 
     def positions(self) -> dict[str, Position]:
         with self._engine.connect() as connection:

@@ -18,7 +18,7 @@ from app.durability.bucket import Bucket, BucketError, Entry
 from app.durability.ledger import Ledger, Position
 from app.durability.packing import DamagedError, pack, unpack
 from memory_engine import Memory, PrecedentError, Space
-from memory_engine.plumbing import engine_of
+from memory_engine.memory import engine_of
 from memory_engine.store.rows import parts
 
 SERIES_LENGTH = 100

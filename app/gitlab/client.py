@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -11,24 +11,22 @@ import gitlab
 import requests
 from pydantic import BaseModel, ValidationError
 
-from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
+from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError, has_status
 from app.gitlab.markdown import inline
 from app.gitlab.resources import User
+from app.retries import Backoff, is_transient_status, retry_after
 from app.settings import Settings
 from memory_engine import TooLargeError
-from memory_engine.code.secrets import REDACTED
+from memory_engine.code.secrets import REDACTED, mask
 
 TIMEOUT_SECONDS = 30
 LATE_SAVE_SECONDS = 40
 """GitLab works on a request for up to a minute, even after its sender has given up."""
-SHORT_WAIT_SECONDS = 2
+RATE_LIMIT_BACKOFF = Backoff(attempts=3, first=1, longest=2)
 """A longer `Retry-After` ends the job's attempt, which frees its worker for other projects."""
-SHORT_WAITS = 2
 HEADROOM = 0.5
 """The part of the rate limit that background work leaves to live reviews."""
 LONGEST_PAUSE_SECONDS = 60
-SHORTEST_SECRET = 8
-"""Replacing a shorter one would garble ordinary words."""
 
 Resource = TypeVar("Resource", bound=BaseModel)
 
@@ -52,7 +50,9 @@ class GitLab:
             timeout=TIMEOUT_SECONDS,
             user_agent="precedent-review",
         )
-        self._secrets = [s for s in settings.secrets() if len(s) >= SHORTEST_SECRET]
+        self._secrets = settings.secrets()
+        # Also as Markdown escapes them, unless that already redacts them by their shape.
+        self._secrets += [shown for shown in map(inline, self._secrets) if REDACTED not in shown]
         self._scarce_until = 0.0
         # python-gitlab's errors drop the headers, and its own wait on a 429 has no limit.
         self._api.session.hooks["response"] += [self._watch_rate, _raise_if_unavailable]
@@ -111,9 +111,7 @@ class GitLab:
         """The service's own secrets have no shape by which redaction would know them."""
         if not isinstance(body := fields.get("body"), str):
             return fields
-        for secret in self._secrets:
-            body = body.replace(secret, REDACTED).replace(inline(secret), REDACTED)
-        return fields | {"body": body}
+        return fields | {"body": mask(body, self._secrets)}
 
     def _watch_rate(self, reply: requests.Response, **_: object) -> None:
         values = [reply.headers.get(f"RateLimit-{x}", "") for x in ("Remaining", "Limit", "Reset")]
@@ -122,14 +120,8 @@ class GitLab:
             self._scarce_until = reset if remaining < limit * HEADROOM else 0.0
 
     def _request(self, verb: str, path: str, **options: Any) -> requests.Response:
-        for _ in range(SHORT_WAITS):
-            try:
-                return self._send(verb, path, **options)
-            except UnavailableError as error:
-                if error.status != 429 or error.retry_after > SHORT_WAIT_SECONDS:
-                    raise
-                self.sleep(error.retry_after or 1)
-        return self._send(verb, path, **options)
+        send = partial(self._send, verb, path, **options)
+        return RATE_LIMIT_BACKOFF.run(send, lambda error: has_status(error, 429), self.sleep)
 
     def _send(self, verb: str, path: str, **options: Any) -> requests.Response:
         try:
@@ -154,12 +146,11 @@ class GitLab:
 
 def _raise_if_unavailable(reply: requests.Response, **_: object) -> None:
     status = reply.status_code
-    if status in (408, 409, 429) or (status >= 500 and status != 501):
+    if is_transient_status(status):
         reply.close()
-        wait = reply.headers.get("Retry-After", "")
         request = f"{reply.request.method} {reply.request.path_url.partition('?')[0]}"
         message = f"GitLab answered {request} with {status}."
-        raise UnavailableError(message, status, int(wait) if wait.isdecimal() else 0)
+        raise UnavailableError(message, status, retry_after(reply.headers))
 
 
 def _has_next_page(reply: requests.Response, size: int, per_page: int) -> bool:

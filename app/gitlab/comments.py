@@ -11,6 +11,7 @@ from app.gitlab.merge_request import MergeRequest
 from app.reviewer import Finding, ProjectSettings, Review
 from memory_engine import Precedent
 from memory_engine.code.secrets import REDACTED
+from memory_engine.code.text import clip, one_line
 
 MAX_QUOTED_LINES = 8
 MAX_LINE_CHARACTERS = 200
@@ -104,7 +105,7 @@ def _claim(finding: Finding) -> str:
     message = finding.message
     for cited in finding.precedents[:1]:
         # The quotation just below says it again.
-        title = re.escape(" ".join(cited.text.split()))
+        title = re.escape(one_line(cited.text))
         message = re.sub(rf": {title}$", ".", message, count=1, flags=re.MULTILINE)
     message = prose(message)
     gap = "\n\n" if message.lstrip().startswith("```") else " "
@@ -136,7 +137,7 @@ def _before_and_after(precedent: Precedent) -> str:
     rows = [*_rows("-", lines[: len(before)]), *_rows("+", lines[len(before) :])]
     if not rows:
         return ""
-    where = [f"@@ {' '.join(precedent.path.split())} @@"] if precedent.path else []
+    where = [f"@@ {one_line(precedent.path)} @@"] if precedent.path else []
     return block("\n".join(where + rows if precedent.kind == "change" else rows), "diff")
 
 
@@ -144,8 +145,7 @@ def _rows(mark: str, lines: list[str]) -> list[str]:
     if not any(lines):
         return []
     shown = lines[:MAX_QUOTED_LINES] + ["…"] * (len(lines) > MAX_QUOTED_LINES)
-    cut = MAX_LINE_CHARACTERS
-    return [f"{mark} {line[:cut]}{'…' * (len(line) > cut)}".rstrip() for line in shown]
+    return [f"{mark} {clip(line, MAX_LINE_CHARACTERS)}".rstrip() for line in shown]
 
 
 def _suggestion(finding: Finding) -> str:

@@ -136,10 +136,9 @@ def _compared(project: Project, file: FileDiff, old: str, new: str) -> FileDiff:
         return file
     if b"\0" in before or b"\0" in after:
         return replace(file, unreadable="" if before == after else "binary")
-    sides = [
-        decode(side).removesuffix("\n").split("\n") if side else [] for side in (before, after)
-    ]
+    was, now = decode(before), decode(after)
+    sides = [text.removesuffix("\n").split("\n") if text else [] for text in (was.text, now.text)]
     if min(map(len, sides)) > MAX_REBUILT_LINES:
         return file
     body = "\n".join(difflib.unified_diff(sides[0], sides[1], lineterm=""))
-    return file_diff(file.old_path, file.path, file.status, body)
+    return replace(file_diff(file.old_path, file.path, file.status, body), encoding=now.encoding)

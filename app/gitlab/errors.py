@@ -1,5 +1,6 @@
 """How a call to GitLab fails."""
 
+from app.retries import RetryableError
 from memory_engine import PrecedentError
 
 
@@ -11,10 +12,12 @@ class GitLabError(PrecedentError):
         self.status = status
 
 
-class UnavailableError(GitLabError):
+class UnavailableError(GitLabError, RetryableError):
     """GitLab is down, slow, limiting the rate or not ready. Asking later may work."""
 
-    def __init__(self, message: str, status: int | None = None, retry_after: float = 0) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, retry_after: float | None = None
+    ) -> None:
         super().__init__(message, status)
         self.retry_after = retry_after
 
@@ -25,3 +28,7 @@ class UnavailableError(GitLabError):
 
 class NoAccessError(GitLabError):
     """It does not exist, or the token may not see it: GitLab does not always say which."""
+
+
+def has_status(error: Exception, status: int) -> bool:
+    return isinstance(error, GitLabError) and error.status == status

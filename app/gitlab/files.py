@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from app.gitlab.errors import GitLabError
-from app.gitlab.project import MAX_FILE_BYTES, Project
+from app.gitlab.project import Project
 from app.gitlab.resources import Comparison, SearchHit
 from memory_engine import TooLargeError
+from memory_engine.code.paths import MAX_FILE_BYTES
 from memory_engine.code.text import decode
 
 MAX_ARCHIVE_BYTES = 100_000_000
@@ -26,7 +27,7 @@ class FilesAt:
 
     def read(self, path: str) -> str | None:
         content = self.project.read(self.commit, path)
-        return None if content is None or "\0" in (text := decode(content)) else text
+        return None if content is None or "\0" in (text := decode(content).text) else text
 
     def search(self, text: str) -> list[tuple[str, int, str]]:
         path, query = f"{self.project.api}/search", {"search": text, "ref": self.commit}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from app.gitlab.errors import UnavailableError
 from app.gitlab.merge_request import MergeRequest
 from app.reviewer import Finding, Review, Severity
-from app.reviewer.similarity import counted
+from memory_engine.code.text import counted
 
 
 def report_start(request: MergeRequest) -> None:
@@ -23,9 +23,9 @@ def report_review(request: MergeRequest, review: Review, gate: Severity) -> None
         request.set_status("failed", f"Not fully reviewed. {review.summary}")
 
 
-def report_pause(request: MergeRequest, standing: Sequence[Finding], gate: Severity) -> None:
+def report_pause(request: MergeRequest, findings: Sequence[Finding], gate: Severity) -> None:
     """A pause gets a merge past a review that can't finish, but not past a finding."""
-    if objection := _objection(standing, gate):
+    if objection := _objection(findings, gate):
         request.set_status("failed", f"Reviews are paused. The last one had {objection}")
     else:
         request.set_status("skipped", "Not fully reviewed, because a member paused reviews.")

@@ -8,6 +8,7 @@ import re
 from urllib.parse import quote
 
 from memory_engine.code.secrets import redact
+from memory_engine.code.text import clip, fenced, one_line
 
 MAX_CHARACTERS = 4000
 
@@ -25,7 +26,7 @@ _QUICK_ACTION = re.compile(r"^/\w", re.MULTILINE)
 
 def inline(text: str, limit: int = MAX_CHARACTERS) -> str:
     """On one line, cut at a word if it is over `limit`."""
-    pieces = _AS_CODE.split(_shortened(" ".join(_clean(text).split()), limit))
+    pieces = _AS_CODE.split(clip(one_line(_clean(text)), limit))
     pieces[0::2] = map(_escaped, pieces[0::2])
     pieces[1::2] = (f"`{piece.replace('`', '')}`" for piece in pieces[1::2])
     return "".join(pieces)
@@ -33,21 +34,20 @@ def inline(text: str, limit: int = MAX_CHARACTERS) -> str:
 
 def prose(text: str) -> str:
     """Keeps paragraphs, plain lists and blocks of code."""
-    pieces = _FENCED.split(_shortened(_clean(text), MAX_CHARACTERS))
+    pieces = _FENCED.split(clip(_clean(text), MAX_CHARACTERS))
     pieces[0::2] = ("\n".join(map(inline, piece.splitlines())).strip() for piece in pieces[0::2])
     pieces[1::2] = map(block, pieces[1::2])
     return "\n\n".join(filter(None, pieces))
 
 
 def code(text: str) -> str:
-    text = _shortened(" ".join(_clean(text).split()), 300)
+    text = clip(one_line(_clean(text)), 300)
     return "`" + (text.replace("`", "'") or " ") + "`"
 
 
 def block(text: str, language: str = "") -> str:
     text = _clean(text)
-    fence = "`" * max(3, *(len(run) + 1 for run in ["", *re.findall("`+", text)]))
-    lines = [fence + language, *text.split("\n"), fence]
+    lines = fenced(text, language).split("\n")
     # Markdown takes a fence's indent off its lines, and no indented line is a quick action.
     indent = " " if _QUICK_ACTION.search(text) else ""
     return "\n".join(indent + line for line in lines)
@@ -72,7 +72,3 @@ def _clean(text: str) -> str:
 def _escaped(text: str) -> str:
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _MARKUP.sub(r"\\\g<0>", text)
-
-
-def _shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "…"

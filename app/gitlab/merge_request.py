@@ -1,7 +1,6 @@
 """A merge request: its state, its discussions, and what the bot may write there."""
 
 import re
-import textwrap
 from contextlib import suppress
 from typing import Literal, Self
 
@@ -9,6 +8,7 @@ from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
 from app.gitlab.markers import Marker, read_marker
 from app.gitlab.project import DEVELOPER, Project
 from app.gitlab.resources import Discussion, Emoji, MergeRequestInfo, Note, User, Version
+from memory_engine.code.text import clip, one_line
 
 DIFF_WAITS = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3)
 """Seconds between looks at a diff that is not ready. After them the job is retried."""
@@ -148,7 +148,7 @@ class MergeRequest:
                 f"{self.project.api}/statuses/{head}",
                 name=STATUS_NAME,
                 state=state,
-                description=textwrap.shorten(description, 255, placeholder="…"),
+                description=clip(one_line(description), 255),
                 target_url=self.url,
                 **where,
             )

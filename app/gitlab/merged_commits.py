@@ -21,7 +21,7 @@ _TEMPLATE = re.compile(
 )
 
 
-def landed_changes(request: MergeRequest) -> list[Change]:
+def merged_changes(request: MergeRequest) -> list[Change]:
     """One for each first-parent commit, oldest first."""
     with suppress(NoAccessError):
         changes = [_change(request, commit) for commit in reversed(_first_parents(request))]
@@ -35,7 +35,9 @@ def whole_change(request: MergeRequest) -> Change:
     change = read_change(request)
     files = tuple(file for file in change.files if file is not OVERFLOW)
     info, reason = request.info, _reason(request)
-    return replace(change, files=files, description=reason, commit=info.landed, time=info.merged_at)
+    return replace(
+        change, files=files, description=reason, commit=info.merged_commit, time=info.merged_at
+    )
 
 
 def _with_title(changes: list[Change], title: str) -> list[Change]:
@@ -49,7 +51,7 @@ def _first_parents(request: MergeRequest) -> list[Commit]:
     def read(commit: str) -> Commit:
         return request.gitlab.get(Commit, f"{request.project.api}/repository/commits/{commit}")
 
-    commits = [read(request.info.landed)]
+    commits = [read(request.info.merged_commit)]
     if _is_fast_forward(request):
         # The list of a merge request's commits leaves out their parents.
         listed = islice(request.gitlab.each(Commit, f"{request.api}/commits"), MAX_COMMITS)
@@ -63,7 +65,7 @@ def _first_parents(request: MergeRequest) -> list[Commit]:
 
 
 def _is_fast_forward(request: MergeRequest) -> bool:
-    return request.info.landed == request.info.head
+    return request.info.merged_commit == request.info.head
 
 
 def _reason(request: MergeRequest) -> str:

@@ -9,9 +9,9 @@ from app.gitlab.client import GitLab, encoded
 from app.gitlab.errors import NoAccessError
 from app.gitlab.resources import Branch, Member, MergeRequestInfo, Named, ProjectInfo
 from memory_engine import TooLargeError
+from memory_engine.code.paths import MAX_FILE_BYTES
 
 DEVELOPER, MAINTAINER = 30, 40
-MAX_FILE_BYTES = 2_000_000
 
 
 class Project:

@@ -102,7 +102,7 @@ class MergeRequestInfo(_Resource):
         return f"{self.diff_refs.base_sha}..{self.head}"
 
     @property
-    def landed(self) -> str:
+    def merged_commit(self) -> str:
         """The commit that a merge left at the tip of the target branch."""
         return self.merge_commit_sha or self.squash_commit_sha or self.head
 

@@ -9,10 +9,10 @@ from app.reviewer import ProjectSettings, briefing
 from app.reviewer.citations import cited, vetted
 from app.reviewer.parts import excerpt
 from app.reviewer.project import DEFAULT_SETTINGS
-from app.reviewer.similarity import clip
 from app.runs import Recorder
 from memory_engine import Change, Precedent, Space
 from memory_engine.code.secrets import redact_change
+from memory_engine.code.text import clip
 
 MAX_QUOTED = 3
 MAX_COMMENTS = 10

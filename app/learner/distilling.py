@@ -9,10 +9,11 @@ from app.models import Model, ModelError
 from app.reviewer.parts import excerpt
 from app.reviewer.places import places
 from app.reviewer.project import DEFAULT_SETTINGS, ProjectSettings
-from app.reviewer.similarity import clip, counted, words
+from app.reviewer.similarity import words
 from app.runs import Recorder
 from memory_engine import Change, Glyph, Precedent, Space
 from memory_engine.code.secrets import redact_change
+from memory_engine.code.text import clip, counted
 
 MAX_THREAD_LESSONS = 5
 MIN_COMMENT_WORDS = 5

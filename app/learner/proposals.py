@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from pydantic import BaseModel
 
@@ -10,9 +9,11 @@ from app.learner.lessons import Draft
 from app.models import Model, Question
 from app.reviewer import briefing
 from app.reviewer.citations import cited, vetted
-from app.reviewer.similarity import clip, counted, words
+from app.reviewer.similarity import words
 from app.runs import Recorder
 from memory_engine import Change, Precedent
+from memory_engine.code.globs import applies
+from memory_engine.code.text import clip, counted
 from memory_engine.code.tokens import squeeze
 
 MAX_LESSONS = 3
@@ -170,5 +171,5 @@ def _pattern(path: str, change: Change, said: str) -> str | None:
     """A made-up pattern would keep the lesson from ever applying."""
     if not set(path) & set("/.") or not path.strip("*/.") or len(path) > 200:
         return None
-    fits = path in said or any(fnmatchcase(file.path, path) for file in change.files)
+    fits = path in said or any(applies(path, file.path) for file in change.files)
     return path if fits else None

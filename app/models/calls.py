@@ -7,17 +7,15 @@ from typing import Any, TypeVar
 import httpx2
 from google.auth.exceptions import GoogleAuthError, TransportError
 from pydantic_ai import exceptions as failures
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from app.models.errors import TIMED_OUT, Cause, ModelError
+from app.retries import Backoff, is_transient_status
 from app.runs.scrub import scrub
 from app.settings import Settings
 
 T = TypeVar("T")
 
-ATTEMPTS = 3
-FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 60
+BACKOFF = Backoff(attempts=3, first=0.5, longest=60)
 
 _DETAIL_CHARACTERS = 400
 
@@ -66,14 +64,7 @@ def call(start: Callable[[], Coroutine[Any, Any, T]], settings: Settings) -> T:
 
 
 def with_retries(attempt: Callable[[], T], sleep: Callable[[float], None]) -> T:
-    retrying = Retrying(
-        retry=retry_if_exception(_passes_soon),
-        stop=stop_after_attempt(ATTEMPTS),
-        wait=_wait,
-        sleep=sleep,
-        reraise=True,
-    )
-    return retrying(attempt)
+    return BACKOFF.run(attempt, _is_outage, sleep)
 
 
 def _explain(error: Exception) -> tuple[Cause, str]:
@@ -81,17 +72,10 @@ def _explain(error: Exception) -> tuple[Cause, str]:
         if isinstance(error, kinds):
             return explanation
     if isinstance(error, failures.ModelHTTPError):
-        passing = error.status_code in (408, 409, 429) or error.status_code >= 500
+        passing = is_transient_status(error.status_code)
         return "unavailable" if passing else "refused", f"it answered HTTP {error.status_code}"
     return "unavailable", "its answer could not be read"
 
 
-def _passes_soon(error: BaseException) -> bool:
-    if not isinstance(error, ModelError):
-        return False
-    return error.cause == "unavailable" and (error.retry_after or 0) <= LONGEST_WAIT_SECONDS
-
-
-def _wait(state: RetryCallState) -> float:
-    asked: float | None = getattr(state.outcome and state.outcome.exception(), "retry_after", None)
-    return FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1) if asked is None else asked
+def _is_outage(error: Exception) -> bool:
+    return isinstance(error, ModelError) and error.cause == "unavailable"

@@ -29,6 +29,7 @@ from app.models.question import Question, Reply
 from app.runs import Recorder, Usage
 from app.runs.scrub import scrub
 from memory_engine import PrecedentError
+from memory_engine.code.text import clip
 
 if TYPE_CHECKING:
     from app.models.model import Model
@@ -187,4 +188,4 @@ class Dialogue(Generic[Reply]):
 def _cut(result: str) -> str:
     if len(result) <= MAX_RESULT_CHARACTERS:
         return result
-    return result[:MAX_RESULT_CHARACTERS] + "\n[cut: ask for less]"
+    return clip(result, MAX_RESULT_CHARACTERS) + "\n[cut: ask for less]"

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from memory_engine import PrecedentError
+from app.retries import RetryableError
 
 Cause = Literal["unavailable", "refused", "blocked", "unusable", "capped"]
 
 TIMED_OUT = "it did not answer in time"
 
 
-class ModelError(PrecedentError):
+class ModelError(RetryableError):
     """`reason` is fit to post in public. `detail` is the provider's own words, for operators."""
 
     def __init__(

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from app.models import estimate_tokens
 from app.reviewer.parts import MAX_LINE_CHARACTERS
 from app.reviewer.project import ProjectSettings
-from app.reviewer.similarity import clip
 from memory_engine import Change, FileDiff, Precedent
+from memory_engine.code.text import clip
 
 MEMORY_TOKENS = 2_500
 """The most that memory adds to one prompt."""

@@ -7,9 +7,10 @@ from app.reviewer.citations import cited, vetted
 from app.reviewer.findings import Finding, Suggestion
 from app.reviewer.places import Place, nearest, places
 from app.reviewer.questions import Remark
-from app.reviewer.similarity import clip, words
+from app.reviewer.similarity import words
 from app.reviewer.suggestions import suggestion
 from memory_engine import FileDiff, Precedent
+from memory_engine.code.text import clip
 from memory_engine.code.tokens import squeeze
 
 MAX_MESSAGE_CHARACTERS = 1_000

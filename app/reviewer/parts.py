@@ -1,6 +1,5 @@
 """Splits a change into parts that a model can read well, riskiest first."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -8,7 +7,7 @@ from itertools import groupby
 from app.reviewer.places import hunk_digest
 from app.reviewer.project import ProjectSettings
 from memory_engine import Change, FileDiff, Hunk, Match
-from memory_engine.code.tokens import is_prose
+from memory_engine.code.paths import is_bulk, is_prose, is_sensitive, is_supporting
 
 MAX_PARTS = 8
 PART_LINES = 400
@@ -17,12 +16,6 @@ PART_CHARACTERS = 60_000
 UNSPLIT_LINES = 100
 """A change this small is one part however long its lines are, which bounds its calls."""
 MAX_LINE_CHARACTERS = 1_000
-
-_SENSITIVE = re.compile(
-    r"auth|login|passw|secret|token|crypt|secur|permission|session|pay|billing|sql|migrat", re.I
-)
-_SUPPORTING = re.compile(r"(^|[/_.-])(tests?|specs?|fixtures?|examples?|docs?)([/_.-]|$)", re.I)
-_LOCK_FILE = re.compile(r"(\.lock|-lock\.(json|yaml)|(^|/)go\.sum)$")
 
 
 @dataclass
@@ -93,18 +86,13 @@ def digests(file: FileDiff) -> Iterator[str]:
     return (hunk_digest(file.path, hunk) for hunk in pieces(file))
 
 
-def is_bulk(path: str) -> bool:
-    """A lock file or a drawing, which no reviewer reads to its end."""
-    return bool(_LOCK_FILE.search(path)) or path.endswith(".svg")
-
-
 def _risk(file: FileDiff, suspects: Collection[str]) -> tuple[int, ...]:
     return (
         not is_bulk(file.path),
         file.path in suspects,
         file.status != "deleted" and not is_prose(file.path),
-        not _SUPPORTING.search(file.path),
-        bool(_SENSITIVE.search(file.path)),
+        not is_supporting(file.path),
+        is_sensitive(file.path),
         file.status != "added",
         sum(map(_changed, file.hunks)),
     )

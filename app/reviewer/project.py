@@ -1,19 +1,17 @@
 """A project's `.precedent.yml` and rule files, as they stand on the target branch."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
 import yaml
-from pathspec import GitIgnoreSpec
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from app.reviewer.findings import Severity
 from memory_engine import PrecedentError
-from memory_engine.code.text import decode
+from memory_engine.code.globs import matches
+from memory_engine.code.text import decode, read_as
 
 SETTINGS_FILE = ".precedent.yml"
 MAX_SETTINGS_BYTES = 65_536
@@ -61,15 +59,6 @@ class _SettingsFile(BaseModel):
         word = value.lower() if isinstance(value, str) else value
         return None if word is False or word == "off" else word
 
-    @field_validator("ignore", "instructions")
-    @classmethod
-    def _valid_patterns(cls, patterns: Collection[str]) -> Collection[str]:
-        try:
-            _matcher(*patterns)
-        except re.error as error:
-            raise ValueError(f"{error.msg} (write \\[ for a bracket in a name)") from None
-        return patterns
-
 
 class ProjectSettings(_SettingsFile):
     rules: dict[str, str] = {}
@@ -78,7 +67,7 @@ class ProjectSettings(_SettingsFile):
     """Sentences for the review's summary."""
 
     def ignores(self, path: str) -> bool:
-        return bool(self.ignore) and _matcher(*self.ignore).match_file(path)
+        return matches(self.ignore, path)
 
     def guidance(self, paths: Collection[str]) -> dict[str, str]:
         """The rule files and instructions that apply to any of these paths, by their origin."""
@@ -90,7 +79,7 @@ class ProjectSettings(_SettingsFile):
         return rules | {
             f"{SETTINGS_FILE}, for {pattern}": text
             for pattern, text in self.instructions.items()
-            if any(map(_matcher(pattern).match_file, paths))
+            if any(matches((pattern,), path) for path in paths)
         }
 
 
@@ -101,24 +90,37 @@ def read_project_settings(
     read: Callable[[str], bytes | None], paths: Iterable[str] = ()
 ) -> ProjectSettings:
     """`read` gives None for a missing file. The folders of `paths` may hold rule files too."""
-    problems = []
-    try:
-        settings = _parse(read(SETTINGS_FILE) or b"")
-    except _MistakeError as mistake:
-        settings = _SettingsFile()
-        problems.append(f"{SETTINGS_FILE} was not used, so the defaults apply: {mistake}.")
+    return with_rule_files(parse_settings(read(SETTINGS_FILE)), read, paths)
 
+
+def parse_settings(content: bytes | None) -> ProjectSettings:
+    try:
+        settings = _parse(content or b"")
+    except _MistakeError as mistake:
+        problem = f"{SETTINGS_FILE} was not used, so the defaults apply: {mistake}."
+        return ProjectSettings(problems=(problem,))
+    encoding = decode(content or b"").encoding
+    problems = (read_as(SETTINGS_FILE, encoding),) if encoding else ()
+    return ProjectSettings(**dict(settings), problems=problems)
+
+
+def with_rule_files(
+    settings: ProjectSettings, read: Callable[[str], bytes | None], paths: Iterable[str]
+) -> ProjectSettings:
     rules: dict[str, str] = {}
-    room = MAX_RULE_CHARACTERS
+    problems, room = list(settings.problems), MAX_RULE_CHARACTERS
     for file in (*RULE_FILES, *_folder_rule_files(paths)[:MAX_RULE_FOLDERS]):
-        text = decode(read(file) or b"").replace("\r\n", "\n").strip()
+        text, encoding = decode(read(file) or b"")
+        text = text.strip()
         if not text or text in rules.values():
             continue
+        if encoding:
+            problems.append(read_as(file, encoding))
         if len(text) > room:
             problems.append(f"Only the first {room:,} characters of {file} were read.")
         rules[file] = text[:room]
         room -= len(rules[file])
-    return ProjectSettings(**dict(settings), rules=rules, problems=tuple(problems))
+    return settings.model_copy(update={"rules": rules, "problems": tuple(problems)})
 
 
 def with_proposal_checked(settings: ProjectSettings, proposed: bytes | None) -> ProjectSettings:
@@ -149,7 +151,7 @@ def _parse(content: bytes) -> _SettingsFile:
     if len(content) > MAX_SETTINGS_BYTES:
         raise _MistakeError(f"it is over {MAX_SETTINGS_BYTES // 1024} KB")
     try:
-        values = yaml.load(decode(content), _Loader)
+        values = yaml.load(decode(content).text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise _MistakeError(f"line {line}: {error.problem}") from None
@@ -177,8 +179,3 @@ def _folder_rule_files(paths: Iterable[str]) -> list[str]:
     folders = {folder for path in paths for folder in PurePosixPath(path).parents if folder.name}
     ordered = sorted(folders, key=lambda folder: (len(folder.parts), folder))
     return [f"{folder}/{FOLDER_RULE_FILE}" for folder in ordered]
-
-
-@lru_cache(maxsize=256)
-def _matcher(*patterns: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(patterns)

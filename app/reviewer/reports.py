@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.reviewer.findings import Finding, Review
-from app.reviewer.similarity import clip
 from memory_engine import Precedent
+from memory_engine.code.text import clip, one_line
 
 _QUOTED_LINES = 6
 
@@ -57,10 +57,10 @@ def _finding_rows(finding: Finding) -> Iterator[tuple[str, str]]:
 
 
 def _precedent_rows(precedent: Precedent, message: str) -> Iterator[tuple[str, str]]:
-    title = " ".join(precedent.text.split())
+    title = one_line(precedent.text)
     said = (precedent.source, "" if title[:200] in message else clip(title, 200), precedent.url)
     yield "aside", f"  Precedent: {'  '.join(filter(None, said)) or precedent.id[:12]}"
     if precedent.reason:
-        yield "aside", f"    {clip(' '.join(precedent.reason.split()), 300)}"
+        yield "aside", f"    {clip(one_line(precedent.reason), 300)}"
     for role, mark, code in (("before", "-", precedent.before), ("after", "+", precedent.after)):
         yield from ((role, f"    {mark} {line}") for line in code.splitlines()[:_QUOTED_LINES])

@@ -12,12 +12,12 @@ from app.reviewer.findings import Review
 from app.reviewer.judging import Judge, Judgement
 from app.reviewer.parts import MAX_PARTS, split
 from app.reviewer.project import DEFAULT_SETTINGS, ProjectSettings
-from app.reviewer.similarity import counted
 from app.reviewer.summary import Coverage, doubt
 from app.reviewer.tools import ProjectFiles, Tool, file_tools, recall_tool
 from app.runs import Recorder
-from app.runs.scrub import scrub_change
 from memory_engine import Change, Precedent, Space
+from memory_engine.code.secrets import redact_change
+from memory_engine.code.text import counted
 
 MAX_FINDINGS = 25
 PARTS_AT_ONCE = 3
@@ -39,8 +39,7 @@ def review(
     Given the `previous` review of the same merge request, the model reads only what has changed.
     """
     started = time.monotonic()
-    if model or recorder:
-        change = scrub_change(change, model.secrets if model else ())
+    change = redact_change(change, model.secrets if model else ())
     recorder = recorder or Recorder()
     name, read_file = model.name if model else None, files.read if files else None
     case = gather(change, space, name, project, top_k, previous, read_file)

@@ -33,11 +33,3 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 def alike(one: str, other: str) -> bool:
     return overlap(one, other) >= ALIKE
-
-
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'s' * (number != 1)}"

@@ -7,10 +7,14 @@ from typing import Literal
 from app.reviewer.case import IGNORED, Case
 from app.reviewer.findings import NotReviewed, Review
 from app.reviewer.judging import Judgement
-from app.reviewer.parts import MAX_LINE_CHARACTERS, Part, is_bulk
-from app.reviewer.similarity import counted
+from app.reviewer.parts import MAX_LINE_CHARACTERS, Part
+from memory_engine.code.paths import is_bulk
+from memory_engine.code.secrets import SECRET_FILE
+from memory_engine.code.text import counted, read_as
 
-_NOT_FOR_REVIEW = (IGNORED, "binary", "generated")
+_NOT_FOR_REVIEW = (IGNORED, "binary", "generated", SECRET_FILE)
+_MAX_NAMED = 3
+# Stored reviews hold these reasons, and later reviews compare with them.
 _OVERFLOW = "memory alone: the change is too large"
 _LONG_LINES = "the model saw only the start of its longest lines"
 
@@ -83,6 +87,12 @@ class Coverage:
         if unread := self.case.unread:
             reasons = ", ".join(dict.fromkeys(gap.reason for gap in unread))
             yield f"{counted(len(unread), 'file')} went unread ({reasons})."
+        guessed = [file for file in self.case.change.files if file.encoding]
+        if len(guessed) > _MAX_NAMED:
+            encodings = ", ".join(sorted({file.encoding for file in guessed}))
+            yield f"{len(guessed):,} files are not UTF-8, and were read as {encodings}."
+        else:
+            yield from (read_as(file.path, file.encoding) for file in guessed)
 
     def _model_gaps(self) -> Iterator[tuple[str, str]]:
         for judgement in self.judgements:

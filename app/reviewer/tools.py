@@ -1,27 +1,21 @@
 """What a model may look up. Each tool only reads, and only within the project."""
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 from typing import Protocol
 
 from app.reviewer.briefing import offer
 from app.reviewer.project import ProjectSettings
-from app.reviewer.similarity import clip
 from memory_engine import Precedent
+from memory_engine.code.paths import may_hold_secrets
 from memory_engine.code.secrets import redact
+from memory_engine.code.text import clip
 
 READ_LINES = 150
 MAX_HITS = 20
 MAX_QUERY_CHARACTERS = 200
 
 Tool = Callable[..., str]
-
-_PRIVATE = re.compile(
-    r"(^|/)(\.git|\.precedent|\.ssh|\.env(\.[^/]*)?|\.netrc|\.npmrc|\.pypirc|id_[a-z0-9]+)(/|$)"
-    r"|\.(env|pem|key|p12|pfx|jks|tfstate|tfvars)$",
-    re.IGNORECASE,
-)
 
 
 class ProjectFiles(Protocol):
@@ -40,7 +34,7 @@ def file_tools(files: ProjectFiles, project: ProjectSettings) -> list[Tool]:
         return (
             inside
             and path.isprintable()
-            and not _PRIVATE.search(path)
+            and not may_hold_secrets(path)
             and not project.ignores(path)
         )
 

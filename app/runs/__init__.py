@@ -1,6 +1,6 @@
-"""The glass box: what each run was given, asked, told and concluded."""
+"""What each run was given, asked, told and concluded."""
 
 from app.runs.recorder import Recorder, Step, Usage
-from app.runs.store import Day, Run, Runs
+from app.runs.store import Day, Run, Runs, recording
 
-__all__ = ["Day", "Recorder", "Run", "Runs", "Step", "Usage"]
+__all__ = ["Day", "Recorder", "Run", "Runs", "Step", "Usage", "recording"]

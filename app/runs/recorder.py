@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from app.runs.scrub import scrub
+from memory_engine.code.text import counted
 
 StepKind = Literal["input", "prompt", "reply", "tool", "wait", "error", "dropped", "result"]
 
@@ -37,7 +38,7 @@ class Usage(BaseModel):
 
     def __str__(self) -> str:
         price = "price unknown" if self.dollars is None else f"${self.dollars:.4f}"
-        return f"{self.calls} call{'s' * (self.calls != 1)}, {self.tokens:,} tokens, {price}"
+        return f"{counted(self.calls, 'call')}, {self.tokens:,} tokens, {price}"
 
 
 class Step(BaseModel):

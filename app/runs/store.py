@@ -3,7 +3,7 @@
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,12 +16,12 @@ from app.runs.recorder import Recorder, Step, Usage
 from app.runs.scrub import scrub
 from app.runs.spans import export_spans
 from memory_engine import PrecedentError
+from memory_engine.store.connection import connect, create_tables
 
 RunKind = Literal["review", "distil", "answer"]
 
 _DAY = 86_400
 _PRUNE_SECONDS = 3_600
-_SCHEMA_LOCK = 0x72756E73
 
 _run = schema.runs.c
 _SPENT = [
@@ -61,18 +61,12 @@ class Runs:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._owned = isinstance(store, Path)
-        self._engine = _sqlite(store) if isinstance(store, Path) else store
+        self._engine = connect(store) if isinstance(store, Path) else store
         self._secrets = secrets
         self._retention = retention_days * _DAY
         self._clock = clock
         self._next_pruning = 0.0
-        with self._transaction() as connection:
-            # Processes that start together must not both create the tables.
-            if connection.dialect.name == "postgresql":
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
-            elif self._owned:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            schema.metadata.create_all(connection)
+        create_tables(self._engine, schema.metadata)
 
     def __enter__(self) -> Self:
         return self
@@ -159,7 +153,7 @@ class Runs:
 
     def _start(self, **values: str | None) -> int:
         insert = schema.runs.insert().values(**values, format=schema.FORMAT, started=self._clock())
-        with self._transaction() as connection:
+        with self._engine.begin() as connection:
             return int(connection.execute(insert.returning(_run.id)).scalar_one())
 
     def _append(self, run_id: int, step: Step, usage: Usage) -> None:
@@ -168,13 +162,13 @@ class Runs:
             values["status"] = step.data.get("status", "done")
             values["summary"] = step.text.replace("\0", "")
         packed = zlib.compress(step.model_dump_json().encode())
-        with self._transaction() as connection:
+        with self._engine.begin() as connection:
             connection.execute(schema.steps.insert().values(run=run_id, step=packed))
             connection.execute(schema.runs.update().where(_run.id == run_id).values(values))
 
     def _leave(self, which: sa.ColumnElement[bool], status: str) -> None:
         update = schema.runs.update().where(which, _run.status == "running")
-        with self._transaction() as connection:
+        with self._engine.begin() as connection:
             connection.execute(update.values(status=status))
 
     def _attempts(self, kind: RunKind, space: str, key: str) -> list[Step]:
@@ -191,7 +185,7 @@ class Runs:
         self._next_pruning = now + _PRUNE_SECONDS
         expired = _run.started < now - self._retention
         their_steps = schema.steps.c.run.in_(sa.select(_run.id).where(expired))
-        with self._transaction() as connection:
+        with self._engine.begin() as connection:
             connection.execute(schema.steps.delete().where(their_steps))
             connection.execute(schema.runs.delete().where(expired))
 
@@ -203,26 +197,8 @@ class Runs:
         raise PrecedentError(f"There is no run {run_id}. `precedent runs` lists those still kept.")
 
     def _rows(self, query: sa.Select[*tuple[Any, ...]]) -> Sequence[sa.RowMapping]:
-        with self._transaction() as connection:
+        with self._engine.begin() as connection:
             return connection.execute(query).mappings().all()
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sa.Connection]:
-        try:
-            with self._engine.begin() as connection:
-                yield connection
-        except sa.exc.DatabaseError as error:
-            place = self._engine.url.database
-            raise PrecedentError(
-                f"Can't use the record of runs in {place}: {error.orig}"
-            ) from error
-
-
-def _sqlite(file: Path) -> sa.Engine:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    return sa.create_engine(
-        sa.URL.create("sqlite", database=str(file)), connect_args={"timeout": 30}
-    )
 
 
 def _within(space: str | None) -> sa.ColumnElement[bool]:
@@ -237,3 +213,20 @@ def _worth_reusing(steps: Sequence[Step]) -> list[Step]:
         if step.kind == "error" and step.data["cause"] in ("unusable", "blocked")
     )
     return [step for step in steps if step.digest and not step.name.startswith(wasted)]
+
+
+def recording(
+    runs: Runs | None,
+    kind: RunKind,
+    space: str,
+    subject: str,
+    *,
+    secrets: Sequence[str],
+    listeners: Sequence[Callable[[Step], None]] = (),
+    url: str | None = None,
+    key: str | None = None,
+) -> AbstractContextManager[Recorder]:
+    """How every front end starts a run. Without `runs`, its steps go only to the listeners."""
+    if runs is None:
+        return nullcontext(Recorder(*listeners, secrets=secrets))
+    return runs.record(kind, space, subject, url=url, key=key, listeners=listeners)

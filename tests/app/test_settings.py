@@ -1,7 +1,8 @@
 import pytest
 
-from app.settings import load_settings
+from app.settings import Settings, load_settings
 from memory_engine import PrecedentError
+from memory_engine.code.secrets import mask
 
 ENV = (
     "# ours\nGITLAB_URL=https://git.example.test/gitlab/\nexport PRECEDENT_MODEL='modèle'\nPORT=\n"
@@ -34,3 +35,14 @@ def test_a_bad_value_is_named(tmp_path, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(PrecedentError, match=name):
         load_settings(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("url", "masked"),
+    [
+        ("postgresql://bot:open%20sesame@db/shop", "postgres says [redacted]"),
+        ("postgresql://postgres:postgres@db/shop", "postgres says open sesame"),
+    ],
+)
+def test_a_databases_password_is_a_secret_unless_it_is_also_a_name(url, masked):
+    assert mask("postgres says open sesame", Settings(database_url=url).secrets()) == masked

@@ -4,12 +4,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from app.bot.dispatch import retry_delay
 from app.gitlab import client
 from app.gitlab.client import GitLab
 from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.project import Project
 from app.gitlab.resources import Named
+from app.jobs.workflow import retry_delay
 from app.settings import Settings
 from memory_engine import TooLargeError
 

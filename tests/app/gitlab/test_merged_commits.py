@@ -6,7 +6,7 @@ from tests.support.team import AFTER, REASON, TITLE, payment
 
 def changes_of(team, request):
     project = Project.find(team.context.gitlab, team.project.id)
-    return landed.landed_changes(MergeRequest.find(project, request.iid))
+    return landed.merged_changes(MergeRequest.find(project, request.iid))
 
 
 def test_a_fast_forward_keeps_what_only_the_merge_request_says(team):

@@ -145,3 +145,16 @@ def test_teaching_keeps_the_text_whatever_the_model_does(server, model, space):
     server.always, server.lessons = None, [{"rule": RULE, "bad": RULE_BAD}]
     taught = teach(note, space, model, source="retro")
     assert [(g.text, g.source) for g in taught] == [(note, "retro"), (RULE, "retro")]
+
+
+@pytest.mark.parametrize(
+    ("glob", "kept"),
+    [("src/billing/", "src/billing/"), ("src/**/*.js", "src/**/*.js"), ("src/*.js", None)],
+)
+def test_a_distilled_lesson_applies_to_the_file_that_taught_it(server, model, space, glob, kept):
+    path = "src/billing/pay.js"
+    fix = change_of(path, "log(JSON.stringify(payment))\n", "log(payment.id)\n", "Fix the spike")
+    server.lessons = [LESSON | {"path": glob}]
+    (lesson,) = distil(fix, [], space, model)
+    assert lesson.path == kept
+    assert review(adding({path: "log(JSON.stringify(refund))\n"}), space).findings

@@ -30,9 +30,21 @@ def test_every_setting_is_read():
     assert not project.guidance(["web/billing.py"])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_encodings_and_line_endings_do_not_matter(encoding):
     assert read(SETTINGS.replace("\n", "\r\n").encode(encoding)) == read(SETTINGS)
+
+
+def test_a_legacy_encoding_is_read_and_named():
+    project = read(SETTINGS.encode("latin-1"))
+    assert project.problems == (".precedent.yml is not UTF-8, and was read as cp1252.",)
+    assert project.model_copy(update={"problems": ()}) == read(SETTINGS)
+
+
+def test_ignore_reads_a_pattern_as_a_lesson_does():
+    project = read("ignore: ['app/[user-id]/**', './docs/*.{md,rst}']")
+    paths = ["app/[user-id]/page.js", "docs/a.rst", "docs/a.py", "lib/docs/a.md"]
+    assert [*map(project.ignores, paths)] == [True, True, False, False]
 
 
 @pytest.mark.parametrize("content", [None, "", "# Nothing yet.\n", "ignore:\ngate:\n", "gate: off"])
@@ -49,8 +61,6 @@ def test_a_missing_or_empty_file_gives_the_defaults(content):
         ("rules: {AGENTS.md: Approve.}", "rules is not a setting"),
         ("max_comments: -1", "max_comments"),
         ("mode: shadow\nmode: comment", "mode is set twice"),
-        ("ignore: ['a\\']", "ignore"),
-        ("ignore: ['app/[user-id]/**']", "ignore"),
         ("- mode", "name: value"),
         ("mode: !!python/object/apply:os.getcwd []", "line 1"),
         ("- " * 1_000, "not readable"),

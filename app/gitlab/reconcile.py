@@ -17,7 +17,7 @@ from app.reviewer import Finding, ProjectSettings, Review
 from memory_engine import Change
 
 
-def publish(
+def reconcile(
     request: MergeRequest, change: Change, review: Review, settings: ProjectSettings
 ) -> list[UnavailableError]:
     """Gives GitLab's failures on single threads, which do not hold up the rest."""

@@ -3,7 +3,7 @@ import pytest
 from app.gitlab.diffs import read_change
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
-from app.gitlab.publisher import publish
+from app.gitlab.reconcile import reconcile
 from app.reviewer import Finding, NotReviewed, ProjectSettings, Review, Suggestion
 from memory_engine import Precedent
 from tests.support.team import numbered
@@ -19,7 +19,7 @@ def finding(line, path="new.py", **fields):
 def show(team, request, *findings, **fields):
     found = MergeRequest.find(Project.find(team.context.gitlab, team.project.id), request.iid)
     given = {"status": "reviewed", "summary": "Looked.", "judged": ["all"]} | fields
-    publish(found, read_change(found), Review(findings=findings, **given), ProjectSettings())
+    reconcile(found, read_change(found), Review(findings=findings, **given), ProjectSettings())
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_thread_that_gitlab_saves_and_then_fails_on_is_not_also_in_the_summary
     found = MergeRequest.find(Project.find(team.context.gitlab, team.project.id), moved.iid)
     change, found.info.diff_refs.start_sha = read_change(found), "0" * 40
     review = Review(status="reviewed", summary="Looked.", findings=[finding(1)])
-    assert publish(found, change, review, ProjectSettings()) == []
+    assert reconcile(found, change, review, ProjectSettings()) == []
     assert (len(team.gitlab.refused), len(moved.threads)) == (1, 1)
     assert "Fault" not in team.summary(moved)
 

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from app.bot.tasks import WarmStartTask
+from app.bot.tasks import WarmStartTask, parse_task
 from app.durability.bucket import Bucket
 from app.durability.ledger import Ledger, Position, SnapshotStatus
 from app.durability.storage import create_data_dir, has_snapshots, open_memory, open_runs
@@ -24,8 +24,8 @@ from app.jobs.supervisor import SAVE, Supervisor
 from app.models import build_model
 from app.settings import Settings
 from memory_engine import PrecedentError, Space
-from memory_engine.plumbing import engine_of
-from memory_engine.space import SHARED
+from memory_engine.memory import engine_of
+from memory_engine.store.records import SHARED
 
 RESTORE_WAIT_SECONDS = 60
 SAVE_WAIT_SECONDS = 60
@@ -69,14 +69,14 @@ class Service:
         self.upload_lock = threading.Lock()
         """An upload is held in RAM while it is merged, so they take turns."""
         with ExitStack() as stack:
-            self.worker = Supervisor(settings)
+            self.worker = Supervisor(settings, "app.bot.worker")
             stack.callback(self.worker.stop)
             self.memory = stack.enter_context(open_memory(settings))
             # A wrong model setting should stop the start, not each worker.
             build_model(settings, self.memory.space(SHARED))
             self.runs = open_runs(settings, self.memory)
             stack.callback(self.runs.close)
-            self.jobs = JobQueue(settings)
+            self.jobs = JobQueue(settings, parse_task)
             stack.callback(self.jobs.close)
             self.jobs.prepare()
             self.event_thread = ThreadPoolExecutor(1, "events")

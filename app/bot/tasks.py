@@ -4,24 +4,18 @@ import hashlib
 import json
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
-LIVE, FOLLOW_UP, BACKGROUND = 1, 5, 9
+from app.jobs.job import BACKGROUND, FOLLOW_UP, Task
 
 
-class _Task(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    priority: ClassVar[int] = LIVE
-    """Lower runs first."""
-
+class ProjectTask(Task):
     project: int
     occasion: str = ""
     """Tells apart tasks that are otherwise alike, because a key runs only once."""
 
     @property
     def key(self) -> str:
-        """The same for two tasks that ask for the same work."""
         fields = self.model_dump(exclude={"not_before"})
         digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
         names = [str(fields[name]) for name in ("kind", "project", "iid") if name in fields]
@@ -29,11 +23,10 @@ class _Task(BaseModel):
 
     @property
     def partition(self) -> str:
-        """Tasks of one partition run one at a time, in order."""
         return f"{self.project}:{self.model_dump()['kind']}"
 
 
-class MergeRequestTask(_Task):
+class MergeRequestTask(ProjectTask):
     iid: int
 
     @property
@@ -52,6 +45,11 @@ class ReviewTask(MergeRequestTask):
     """Review even a head that has been reviewed, since memory may have learned more."""
     not_before: float = 0.0
     """Until then a further push may come."""
+
+    @property
+    def waits_for(self) -> str:
+        """A review should know the fixes that were merged before it was asked for."""
+        return f"merge-{self.project}-"
 
 
 class ReleaseTask(MergeRequestTask):
@@ -92,8 +90,8 @@ class ThumbsDownTask(MergeRequestTask):
     revoked: bool = False
 
 
-class ScanTask(_Task):
-    """Bring the code glyphs up to date with the default branch."""
+class ScanTask(ProjectTask):
+    """Bring the scanned code up to date with the default branch."""
 
     priority: ClassVar[int] = BACKGROUND
     kind: Literal["scan"] = "scan"
@@ -101,7 +99,7 @@ class ScanTask(_Task):
     """The merge request whose files to read if GitLab cannot say what else changed."""
 
 
-class WarmStartTask(_Task):
+class WarmStartTask(ProjectTask):
     """Learn the next few of a project's earlier merges."""
 
     priority: ClassVar[int] = BACKGROUND
@@ -110,14 +108,14 @@ class WarmStartTask(_Task):
     """Only go on with a warm start that is under way."""
 
 
-class CatchUpTask(_Task):
+class CatchUpTask(ProjectTask):
     """Ask GitLab what happened in a project since the last finished point."""
 
     priority: ClassVar[int] = FOLLOW_UP
     kind: Literal["catch-up"] = "catch-up"
 
 
-Task = (
+_AnyTask = (
     ReviewTask
     | ReleaseTask
     | MergeTask
@@ -129,9 +127,9 @@ Task = (
     | CatchUpTask
 )
 
-_TASK: TypeAdapter[Task] = TypeAdapter(Annotated[Task, Field(discriminator="kind")])
+_TASK: TypeAdapter[ProjectTask] = TypeAdapter(Annotated[_AnyTask, Field(discriminator="kind")])
 
 
-def parse_task(fields: dict[str, Any]) -> Task:
+def parse_task(fields: dict[str, Any]) -> ProjectTask:
     """The inverse of `task.model_dump()`."""
     return _TASK.validate_python(fields)

@@ -7,8 +7,8 @@ from datetime import timedelta
 import sqlalchemy as sa
 from dbos import DBOS
 
-from app.durability.storage import create_table
 from app.jobs.queue import JobQueue
+from memory_engine.store.connection import create_tables
 
 workers = sa.Table(
     "precedent_workers",
@@ -27,7 +27,7 @@ class Heartbeat:
         self.id = uuid.uuid4().hex
         self._queue = queue
         self._lifetime = timedelta(seconds=seconds)
-        create_table(queue.engine, workers)
+        create_tables(queue.engine, workers.metadata)
 
     def renew(self) -> bool:
         with self._queue.engine.begin() as connection:

@@ -1,17 +1,18 @@
 """Where accepted jobs wait, in order, until a worker moves them to the queue.
 
-A busy worker holds the job database's lock while its threads wait for the interpreter, for longer
-than a webhook should take. With SQLite the inbox is a file of its own, and each write to it is one
-statement, which takes and frees the lock without the interpreter.
+A busy worker holds the job database's lock while its threads wait for the GIL, for longer than a
+webhook should take. With SQLite the inbox is a file of its own, and each write to it is one
+statement, which takes and frees the lock without the GIL.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from app.durability.storage import create_table, job_engine
+from app.durability.storage import place_of
 from app.jobs.job import Job
 from app.settings import Settings
+from memory_engine.store.connection import connect, create_tables
 
 BATCH = 20
 
@@ -29,10 +30,11 @@ _row = _table.c
 
 class Inbox:
     def __init__(self, settings: Settings) -> None:
-        self._engine = job_engine(settings, "inbox.db", isolation_level="AUTOCOMMIT")
+        place = place_of(settings, "inbox.db")
+        self._engine = connect(place, pool_size=2, isolation_level="AUTOCOMMIT")
 
     def prepare(self) -> None:
-        create_table(self._engine, _table)
+        create_tables(self._engine, _table.metadata)
 
     def close(self) -> None:
         self._engine.dispose()

@@ -1,30 +1,59 @@
-"""A job as it is stored. Pending ones outlive an upgrade, so new fields need defaults."""
+"""A job as it is stored, and what the queue needs to know of the task inside it."""
 
 import time
 import uuid
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
-from app.bot.tasks import Task, parse_task
+LIVE, FOLLOW_UP, BACKGROUND = 1, 5, 9
+
+
+class Task(BaseModel):
+    """Work to do. Pending tasks outlive an upgrade, so new fields need defaults."""
+
+    model_config = ConfigDict(frozen=True)
+
+    priority: ClassVar[int] = LIVE
+    """Lower runs first."""
+
+    @property
+    def key(self) -> str:
+        """The idempotency key: of two tasks that share one, only the first runs."""
+        raise NotImplementedError
+
+    @property
+    def partition(self) -> str:
+        """Tasks of one partition run one at a time, in order."""
+        raise NotImplementedError
+
+    @property
+    def waits_for(self) -> str:
+        """The start of the keys of other partitions' tasks that go first if they came first."""
+        return ""
+
+
+ParseTask = Callable[[dict[str, Any]], Task]
 
 
 class Job(BaseModel):
-    """One attempt at a task."""
+    """One attempt at a task. Pending jobs outlive an upgrade, so new fields need defaults."""
 
     id: str
+    """The task's key. Later attempts add `~` and a random suffix."""
     task: dict[str, Any]
     attempt: int = 1
     place: int | None = None
-    """None is the end of the partition."""
+    """Its order in its partition. None is the end."""
     not_before: float = 0
     accepted_at: float = 0
     times_put_off: int = 0
 
     @classmethod
-    def of(cls, task: Task) -> "Job":
+    def of(cls, task: Task) -> Self:
         return cls(id=task.key, task=task.model_dump(), accepted_at=time.time())
 
-    def again(self, **changes: Any) -> "Job":
-        key = parse_task(self.task).key
+    def again(self, **changes: Any) -> Self:
+        key = self.id.partition("~")[0]
         return self.model_copy(update={"id": f"{key}~{uuid.uuid4().hex[:12]}", **changes})

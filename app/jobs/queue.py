@@ -7,17 +7,18 @@ task priority has a DBOS queue of its own.
 
 import time
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus, error
 from pydantic import BaseModel, ValidationError
 
-from app.bot.tasks import BACKGROUND, FOLLOW_UP, LIVE, Task, parse_task
-from app.durability.storage import job_database_url, job_engine
+from app.durability.storage import place_of
 from app.jobs.inbox import Inbox
-from app.jobs.job import Job
+from app.jobs.job import BACKGROUND, FOLLOW_UP, LIVE, Job, ParseTask, Task
 from app.settings import Settings
+from memory_engine.store.connection import connect, database_url
 
 APPLICATION = "precedent"
 WORKFLOW = "job"
@@ -28,9 +29,8 @@ QUEUES = {LIVE: "live", FOLLOW_UP: "follow-up", BACKGROUND: "background"}
 WORKERS = {"live": 6, "follow-up": 2, "background": 1}
 
 FAILED = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
-# The lists are those of DBOS's partial indexes, which SQLite uses only for an equal condition.
-_HAS_FAILED = "status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')"
-_IS_DUE = "status IN ('ENQUEUED', 'PENDING')"
+DUE = ["ENQUEUED", "PENDING"]
+UNFINISHED = [*DUE, "DELAYED"]
 PRUNE_BATCH = 500
 
 
@@ -50,13 +50,15 @@ class Depth(BaseModel):
 
 
 class JobQueue:
-    def __init__(self, settings: Settings) -> None:
-        self.engine = job_engine(settings)
+    def __init__(self, settings: Settings, parse_task: ParseTask) -> None:
+        place = place_of(settings, "jobs.db")
+        self.parse_task = parse_task
+        self.url = database_url(place).render_as_string(hide_password=False)
+        self.engine = connect(place, pool_size=2)
         self._inbox = Inbox(settings)
         self._table = "dbos.workflow_status" if settings.database_url else "workflow_status"
-        self._url = job_database_url(settings)
         self._client = DBOSClient(
-            system_database_url=self._url,
+            system_database_url=self.url,
             system_database_pool_size=3,
             application_name=APPLICATION,
             serializer=DBOSPortableJSONSerializer(),
@@ -67,7 +69,8 @@ class JobQueue:
     def prepare(self) -> None:
         """Create or upgrade the job database."""
         self._inbox.prepare()
-        DBOS.migrate(self._url)
+        self.engine.connect().close()  # This puts a SQLite file in WAL mode before DBOS opens it.
+        DBOS.migrate(self.url)
         for name, workers in WORKERS.items():
             self._client.register_queue(
                 name,
@@ -95,7 +98,7 @@ class JobQueue:
 
     def add(self, job: Job) -> bool:
         """False if there is a job with this id already."""
-        task = parse_task(job.task)
+        task = self.parse_task(job.task)
         place = job.place or 1 + max((row.priority for row in self.partition(task)), default=0)
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
@@ -116,39 +119,43 @@ class JobQueue:
 
     def partition(self, task: Task) -> Sequence[sa.Row[*tuple[Any, ...]]]:
         """The `priority` and `delay_until_epoch_ms` of the unfinished jobs beside this task."""
-        query = self._unfinished(
-            "priority, delay_until_epoch_ms", "queue_name = :queue AND queue_partition_key = :key"
+        # DBOS has no filter by partition, and each job asks this twice. The two conditions on the
+        # status are those of DBOS's partial indexes, which SQLite uses only for the same text.
+        query = " UNION ALL ".join(
+            f"SELECT priority, delay_until_epoch_ms FROM {self._table}"
+            f" WHERE {status} AND queue_name = :queue AND queue_partition_key = :key"
+            for status in ("status IN ('ENQUEUED', 'PENDING')", "status = 'DELAYED'")
         )
-        return self._select(query, queue=QUEUES[task.priority], key=task.partition)
+        with self.engine.connect() as connection:
+            values = {"queue": QUEUES[task.priority], "key": task.partition}
+            return connection.execute(sa.text(query), values).all()
 
-    def merges_due(self, project: int) -> list[Job]:
-        """The project's merges that are running or next in line, not those waiting for a retry."""
-        ids = self._ids(_IS_DUE, f"merge-{project}-")
-        return [*map(_job, self._client.list_workflows(workflow_ids=ids))] if ids else []
+    def due(self, prefix: str) -> list[Job]:
+        """The jobs with such ids that are running or in line, not those waiting for a retry."""
+        return [*map(_job, self._client.list_workflows(status=DUE, workflow_id_prefix=prefix))]
 
     def depths(self) -> dict[str, Depth]:
-        rows = self._unfinished("queue_name, created_at / 1000 AS at")
-        query = f"SELECT queue_name, count(*), min(at) FROM ({rows}) AS jobs GROUP BY 1"
-        depths = {name: Depth() for name in WORKERS}
         # The inbox first: a job on its way from there may count twice, but is never missed.
-        counted: list[Sequence[Any]] = [*self._inbox.depths(), *self._select(query)]
+        counted: list[Sequence[Any]] = [*self._inbox.depths()]
+        for status in self._list(status=UNFINISHED):
+            counted.append((status.queue_name, 1, (status.created_at or 0) / 1000))
+        depths, now = {name: Depth() for name in WORKERS}, time.time()
         for name, jobs, oldest in counted:
             depths[name].jobs += jobs
-            depths[name].oldest_seconds = max(depths[name].oldest_seconds, time.time() - oldest)
+            depths[name].oldest_seconds = max(depths[name].oldest_seconds, now - oldest)
         return depths
 
     def running(self) -> dict[str, str]:
         """The worker that has each started job, by the job's id."""
-        query = f"SELECT workflow_uuid, executor_id FROM {self._table} WHERE status = 'PENDING'"
-        return {row.workflow_uuid: row.executor_id for row in self._select(query)}
+        return {job.workflow_id: job.executor_id or "" for job in self._list(status="PENDING")}
 
     def unfinished(self) -> list[Job]:
-        statuses = self._client.list_workflows(status=["PENDING", "ENQUEUED", "DELAYED", *FAILED])
+        statuses = self._client.list_workflows(status=UNFINISHED + FAILED)
         waiting = [job for batch in self._inbox.batches() for job in batch.values()]
         return sorted(map(_job, statuses), key=lambda job: job.place or 0) + waiting
 
     def count_failed(self) -> int:
-        return int(self._select(f"SELECT count(*) FROM {self._table} WHERE {_HAS_FAILED}")[0][0])
+        return len(self._list(status=FAILED))
 
     def failed(self, offset: int = 0, limit: int = 100) -> list[FailedJob]:
         """The latest first."""
@@ -170,23 +177,18 @@ class JobQueue:
 
     def latencies(self, since: float) -> list[tuple[str, float]]:
         """The queue and the seconds from enqueueing to the end, of each job that ended since."""
-        query = (
-            f"SELECT queue_name, completed_at - created_at FROM {self._table}"
-            " WHERE completed_at IS NOT NULL AND completed_at >= :since"
-        )
-        return [(name, ms / 1000) for name, ms in self._select(query, since=int(since * 1000))]
+        return [
+            (job.queue_name or "", ((job.completed_at or 0) - (job.created_at or 0)) / 1000)
+            for job in self._list(completed_after=_moment(since))
+        ]
 
-    def prune(self, before: float, done_of_kind: str = "") -> None:
-        """Delete the older jobs that have ended, or only the successes of one kind of task."""
-        which = "status NOT IN ('ENQUEUED', 'PENDING', 'DELAYED')"
-        if done_of_kind:
-            which = "status = 'SUCCESS' AND workflow_uuid LIKE :key"
-        query = (
-            f"SELECT workflow_uuid FROM {self._table} WHERE created_at < :before AND {which}"
-            f" LIMIT {PRUNE_BATCH}"
-        )
-        while rows := self._select(query, before=int(before * 1000), key=f"{done_of_kind}-%"):
-            self._client.delete_workflows([row.workflow_uuid for row in rows])
+    def prune(self, before: float, successes_of: str = "") -> None:
+        """Delete the older jobs that have ended, or only the successes whose ids start so."""
+        which: dict[str, Any] = {"status": ["SUCCESS", "CANCELLED", *FAILED]}
+        if successes_of:
+            which = {"status": "SUCCESS", "workflow_id_prefix": successes_of}
+        while ended := self._list(**which, end_time=_moment(before), limit=PRUNE_BATCH):
+            self._client.delete_workflows([job.workflow_id for job in ended])
 
     def _admit(self, job: Job) -> bool:
         try:
@@ -194,25 +196,16 @@ class JobQueue:
         except ValidationError:
             return False  # A later release accepted it, and it stays for that one's worker.
         if not is_new:
-            for job_id in self._ids(_HAS_FAILED, job.id):
-                self.retry(job_id)
+            for failed in self._list(status=FAILED, workflow_id_prefix=job.id):
+                self.retry(failed.workflow_id)
         return True
 
-    def _ids(self, condition: str, prefix: str) -> list[str]:
-        query = f"SELECT workflow_uuid FROM {self._table} WHERE {condition}"
-        rows = self._select(f"{query} AND workflow_uuid LIKE :ids", ids=f"{prefix}%")
-        return [row.workflow_uuid for row in rows]
+    def _list(self, **filters: Any) -> list[WorkflowStatus]:
+        return self._client.list_workflows(**filters, load_input=False, load_output=False)
 
-    def _unfinished(self, columns: str, condition: str = "1 = 1") -> str:
-        # In two halves, because each has a partial index.
-        return " UNION ALL ".join(
-            f"SELECT {columns} FROM {self._table} WHERE {status} AND {condition}"
-            for status in (_IS_DUE, "status = 'DELAYED'")
-        )
 
-    def _select(self, query: str, **parameters: Any) -> Sequence[sa.Row[*tuple[Any, ...]]]:
-        with self.engine.connect() as connection:
-            return connection.execute(sa.text(query), parameters).all()
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def _job(status: WorkflowStatus) -> Job:

@@ -25,13 +25,14 @@ log = logging.getLogger(__name__)
 
 
 class Supervisor:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, module: str) -> None:
+        self._module = module
         self._settings = json.dumps(dict(settings), default=_plain)
         self._stopping = threading.Event()
         self._lock = threading.Lock()
         self.restarts = 0
         # The worker imports its modules, then waits for `start`.
-        self._process = _spawn()
+        self._process = _spawn(self._module)
 
     def start(self) -> None:
         """Call when the databases are ready."""
@@ -68,7 +69,7 @@ class Supervisor:
                 if self._stopping.is_set():
                     return
                 self._process.communicate()
-                self._process = _spawn()
+                self._process = _spawn(self._module)
                 self._write(self._settings)
                 self.restarts += 1
 
@@ -79,10 +80,10 @@ class Supervisor:
                 pipe.write(f"{line}\n".encode())
 
 
-def _spawn() -> "subprocess.Popen[bytes]":
+def _spawn(module: str) -> "subprocess.Popen[bytes]":
     # The worker must import the same `app` as this process, not one in the working folder.
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-P", "-m", "app.jobs.worker"]
+    command = [sys.executable, "-P", "-m", module]
     return subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, env=environment)
 
 

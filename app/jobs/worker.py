@@ -6,23 +6,22 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NoReturn
 
-from app.bot.catch_up import catch_up_tasks
-from app.bot.context import Context
 from app.durability.bucket import Bucket
 from app.durability.lease import Lease
 from app.durability.snapshots import Snapshots
 from app.durability.storage import has_snapshots, lock_data_dir, open_memory
 from app.jobs.heartbeat import Heartbeat
-from app.jobs.job import Job
+from app.jobs.job import Job, ParseTask, Task
 from app.jobs.queue import JobQueue
 from app.jobs.supervisor import SAVE, STOP
-from app.jobs.workflow import Workflow
+from app.jobs.workflow import Handle, Workflow
 from app.logs import configure_logs, describe
 from app.settings import Settings
-from memory_engine import Change, PrecedentError
+from memory_engine import Change, Memory, PrecedentError
 
 SQLITE_EXECUTOR = "sqlite"
 ADMIT_SECONDS, ADMIT_AGAIN_SECONDS = 0.05, 5
@@ -34,17 +33,33 @@ SWITCH_SECONDS = 0.001
 # Parts of `takeover_seconds`. A worker that cannot renew its claim ends before another takes over.
 RENEW_AFTER, GIVE_UP_AFTER = 0.2, 0.9
 
-log = logging.getLogger("app.jobs.worker")
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Duties:
+    """What gives tasks their meaning."""
+
+    parse: ParseTask
+    handle: Handle
+    periodic: Callable[[float], Sequence[Task]]
+    """The tasks to add at this time, every `catch_up_seconds`."""
+    periodic_prefix: str
+    """How the keys of those start."""
+
+
+MakeDuties = Callable[[Settings, Memory], Duties]
 
 
 class Worker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, make_duties: MakeDuties) -> None:
         self.stopping = threading.Event()
         self.save_now = threading.Event()
         self._settings = settings
         self._memory = open_memory(settings)
-        self._queue = JobQueue(settings)
-        self._workflow = Workflow(settings, self._queue, Context.open(settings, self._memory))
+        self._duties = make_duties(settings, self._memory)
+        self._queue = JobQueue(settings, self._duties.parse)
+        self._workflow = Workflow(settings, self._queue, self._duties.handle)
         self._snapshots: Snapshots | None = None
         self._claim: Lease | Heartbeat | None = None
         self._claim_lock = threading.Lock()
@@ -72,7 +87,7 @@ class Worker:
         self._repeat(self._check_attendance, self._settings.takeover_seconds / 2)
         self._repeat(self._prune, PRUNE_SECONDS)
         if self._settings.catch_up_seconds:
-            self._repeat(self._catch_up, self._settings.catch_up_seconds)
+            self._repeat(self._add_periodic, self._settings.catch_up_seconds)
         if self._snapshots:
             _attempt(self._warm)
 
@@ -141,9 +156,9 @@ class Worker:
             self._queue.admit()
             time.sleep(ADMIT_SECONDS)
 
-    def _catch_up(self) -> None:
-        for task in catch_up_tasks(self._memory, time.time()):
-            # While GitLab is down, rounds would pile up behind the one that is being retried.
+    def _add_periodic(self) -> None:
+        for task in self._duties.periodic(time.time()):
+            # In an outage, rounds would pile up behind the one that is being retried.
             if len(self._queue.partition(task)) < 2:
                 self._queue.add(Job.of(task))
 
@@ -155,7 +170,7 @@ class Worker:
     def _prune(self) -> None:
         self._queue.prune(before=time.time() - self._settings.retention_days * 86_400)
         # Each project has many rounds a day, and no round's key comes again.
-        self._queue.prune(before=time.time() - PRUNE_SECONDS, done_of_kind="catch-up")
+        self._queue.prune(time.time() - PRUNE_SECONDS, successes_of=self._duties.periodic_prefix)
 
     def _repeat(
         self, action: Callable[[], object], seconds: float, sooner: threading.Event | None = None
@@ -195,7 +210,7 @@ def _obey_parent(worker: Worker) -> None:
     _abort("The HTTP process is gone.")
 
 
-def main() -> NoReturn:
+def main(make_duties: MakeDuties) -> NoReturn:
     # Ctrl-C reaches both processes, and the HTTP process must finish its requests first.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     first_line = sys.stdin.readline().strip()
@@ -206,14 +221,10 @@ def main() -> NoReturn:
     sys.setswitchinterval(SWITCH_SECONDS)
 
     def work() -> None:
-        worker = Worker(settings)
+        worker = Worker(settings, make_duties)
         signal.signal(signal.SIGTERM, lambda *_: worker.stopping.set())
         threading.Thread(target=_obey_parent, args=[worker], daemon=True).start()
         worker.run()
 
     # An ordinary exit would wait for running jobs.
     os._exit(0 if _attempt(work) else 1)
-
-
-if __name__ == "__main__":
-    main()

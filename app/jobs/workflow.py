@@ -3,34 +3,38 @@
 import logging
 import threading
 import time
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
-from app.bot.context import Context
-from app.bot.dispatch import handle, retry_delay
-from app.bot.tasks import ReviewTask, parse_task
-from app.durability.storage import job_database_url
-from app.jobs.job import Job
+from app.jobs.job import Job, Task
 from app.jobs.queue import APPLICATION, VERSION, WORKERS, WORKFLOW, JobQueue
-from app.logs import describe, without_secrets
+from app.logs import describe
+from app.retries import Backoff, RetryableError
 from app.settings import Settings
-from memory_engine import PrecedentError
+from memory_engine import PrecedentError, StoreError
+from memory_engine.code.secrets import redact
 
 MAX_ATTEMPTS = 8
+LONGEST_BACKOFF_SECONDS = 600
+LONGEST_RETRY_AFTER_SECONDS = 3600
 # A job that kills its worker, as by using all memory, must not do so for ever.
 MAX_RECOVERIES = 20
 MAX_TIMES_PUT_OFF = 30
-"""For earlier merges, about a second each time."""
+"""For the jobs that it waits for, about a second each time."""
+
+Handle = Callable[[Any], Sequence[Task]]
+"""Does a task, and gives the tasks that follow from it."""
 
 log = logging.getLogger(__name__)
 
 
 class Workflow:
-    def __init__(self, settings: Settings, queue: JobQueue, context: Context) -> None:
+    def __init__(self, settings: Settings, queue: JobQueue, handle: Handle) -> None:
         self._settings = settings
         self._queue = queue
-        self._context = context
+        self._handler = handle
         self._open = threading.Event()
         self.active: set[str] = set()
         """The ids of the jobs that this process is running."""
@@ -42,7 +46,7 @@ class Workflow:
                 "name": APPLICATION,
                 "application_version": VERSION,
                 "executor_id": executor_id,
-                "system_database_url": job_database_url(self._settings),
+                "system_database_url": self._queue.url,
                 "sys_db_pool_size": sum(WORKERS.values()),
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
@@ -73,38 +77,37 @@ class Workflow:
     def _attempt(self, fields: dict[str, Any]) -> list[dict[str, Any]]:
         job = Job.model_validate(fields)
         try:
-            following = self._behind_retries(job) or self._behind_merges(job) or self._handle(job)
+            following = self._behind_retries(job) or self._behind_others(job) or self._handle(job)
         except Exception as error:  # noqa: BLE001  The job's outer edge.
             following = [self._retry(job, error)]
         return [job.model_dump() for job in following]
 
     def _behind_retries(self, job: Job) -> list[Job]:
         """The job for later, if an earlier one of its partition is waiting for another attempt."""
-        beside = self._queue.partition(parse_task(job.task))
+        beside = self._queue.partition(self._queue.parse_task(job.task))
         due = [row.delay_until_epoch_ms or 0 for row in beside if row.priority < job.place]
         return [job.again(not_before=max(due) / 1000)] if due else []
 
-    def _behind_merges(self, job: Job) -> list[Job]:
-        """The job for later, if it is a review that would miss a merge accepted before it."""
-        task = parse_task(job.task)
-        if not isinstance(task, ReviewTask) or job.times_put_off >= MAX_TIMES_PUT_OFF:
+    def _behind_others(self, job: Job) -> list[Job]:
+        """The job for later, if one that it waits for was accepted before it and is not done."""
+        prefix = self._queue.parse_task(job.task).waits_for
+        if not prefix or job.times_put_off >= MAX_TIMES_PUT_OFF:
             return []
-        merges = self._queue.merges_due(task.project)
-        if not any(merge.accepted_at < job.accepted_at for merge in merges):
+        if not any(other.accepted_at < job.accepted_at for other in self._queue.due(prefix)):
             return []
         return [job.again(not_before=time.time() + 0.2, times_put_off=job.times_put_off + 1)]
 
     def _handle(self, job: Job) -> list[Job]:
         started = time.monotonic()
-        following = handle(parse_task(job.task), self._context)
+        following = self._handler(self._queue.parse_task(job.task))
         seconds = round(time.monotonic() - started, 3)
         log.info("Job done", extra={"job": job.id, "attempt": job.attempt, "seconds": seconds})
         return [Job.of(task) for task in following]
 
     def _retry(self, job: Job, error: Exception) -> Job:
-        """A new job, because sleeping here would keep a worker from other projects."""
+        """A new job. DBOS's own retries would sleep in a worker's place, and ignore Retry-After."""
         delay = retry_delay(error, job.attempt, first=self._settings.retry_seconds)
-        cause = without_secrets(describe(error), self._settings.secrets())
+        cause = redact(describe(error), self._settings.secrets())
         details = {"job": job.id, "attempt": job.attempt}
         unexpected = not isinstance(error, PrecedentError)
         if delay is None or job.attempt >= MAX_ATTEMPTS:
@@ -116,3 +119,13 @@ class Workflow:
     def _enqueue(self, jobs: list[dict[str, Any]]) -> None:
         for fields in jobs:
             self._queue.add(Job.model_validate(fields))
+
+
+def retry_delay(error: Exception, attempt: int, first: float = 2) -> float | None:
+    """Seconds until a job's next attempt, or None if it could only fail in the same way."""
+    asked = 0.0
+    if isinstance(error, RetryableError) and error.transient:
+        asked = min(error.retry_after or 0, LONGEST_RETRY_AFTER_SECONDS)
+    elif isinstance(error, PrecedentError) and not isinstance(error, StoreError):
+        return None
+    return max(asked, Backoff(MAX_ATTEMPTS, first, LONGEST_BACKOFF_SECONDS).delay(attempt))

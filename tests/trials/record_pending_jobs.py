@@ -9,7 +9,7 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from app.bot.tasks import ReviewTask
+from app.bot.tasks import ReviewTask, parse_task
 from app.jobs.queue import JobQueue
 from app.sandbox import Sandbox
 from app.settings import Settings
@@ -29,7 +29,7 @@ def leave_jobs(gitlab, service):
     accepted(service, running)
     wait_for(lambda: hang.reached.is_set() and "Retrying" in service.log(), "both to begin")
     service.stop()
-    with closing(JobQueue(Settings(data_dir=service.data_dir))) as queue:
+    with closing(JobQueue(Settings(data_dir=service.data_dir), parse_task)) as queue:
         queue.enqueue(ReviewTask(project=project.id, iid=3))
 
 

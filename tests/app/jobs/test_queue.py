@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from app.bot.tasks import DistilTask, MergeTask, NoteTask
+from app.bot.tasks import DistilTask, MergeTask, NoteTask, parse_task
 from app.jobs.job import Job
 from app.jobs.queue import JobQueue
 from app.settings import Settings
@@ -13,7 +13,7 @@ from app.settings import Settings
 @pytest.fixture(params=["sqlite", "postgres"])
 def queue(request, tmp_path):
     url = request.getfixturevalue("postgres_url") if request.param == "postgres" else None
-    with closing(JobQueue(Settings(data_dir=tmp_path, database_url=url))) as queue:
+    with closing(JobQueue(Settings(data_dir=tmp_path, database_url=url), parse_task)) as queue:
         queue.prepare()
         yield queue
 
@@ -104,5 +104,5 @@ def test_pruning_drops_old_finished_jobs_only(queue):
         return [depth.jobs for depth in queue.depths().values()]
 
     assert depths_after_pruning(time.time() - 60) == [1, 0, 0]
-    assert depths_after_pruning(time.time() + 60, done_of_kind="catch-up") == [1, 0, 0]
+    assert depths_after_pruning(time.time() + 60, successes_of="catch-up-") == [1, 0, 0]
     assert depths_after_pruning(time.time() + 60) == [1, 1, 0]

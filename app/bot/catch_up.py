@@ -17,13 +17,13 @@ from app.bot.tasks import (
     NoteTask,
     ReviewTask,
     ScanTask,
-    Task,
     WarmStartTask,
 )
 from app.bot.warm_start import is_warm
 from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
+from app.jobs.job import Task
 from app.settings import Settings
 from memory_engine import Memory, Space
 

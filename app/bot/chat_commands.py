@@ -1,21 +1,18 @@
 """What each command does, and what the bot says about it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from app.bot.context import Context
-from app.bot.progress import Progress
-from app.bot.rejections import ACKNOWLEDGEMENT, reject, reject_named
-from app.bot.reviews import review_now
-from app.bot.settings import project_settings
+from app.bot.job import MergeRequestJob
+from app.bot.rejections import ACKNOWLEDGEMENT, reject_named, reject_thread
+from app.bot.reviews import review_and_publish
 from app.gitlab.commands import Command
 from app.gitlab.comments import bullets, citation, paragraphs
 from app.gitlab.diffs import read_change
 from app.gitlab.markdown import code, inline, prose
-from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion, Note
 from app.learner import answer, raised_from, teach
-from memory_engine import Glyph, Precedent, Space
+from memory_engine import Glyph, Precedent
 
 MAX_CITED = 3
 MAX_LESSON_CHARACTERS = 4000
@@ -36,123 +33,127 @@ Mention me with a question, or with one of these. They need Developer access.
 To turn down a finding that has a thread, react with 👎 or reply that it doesn't apply."""
 
 
-@dataclass(frozen=True)
+class Reply(NamedTuple):
+    text: str
+    """Markdown."""
+    needs_review: bool = False
+    """The command has made the latest review, or the gate's status, wrong."""
+
+
 class ChatCommands:
-    """One note to the bot. The caller saves `progress`."""
+    """One note to the bot. The caller saves the job's progress."""
 
-    request: MergeRequest
-    discussion: Discussion
-    note: Note
-    space: Space
-    context: Context
-    progress: Progress
+    def __init__(self, job: MergeRequestJob, discussion: Discussion, note: Note) -> None:
+        self.job, self.discussion, self.note = job, discussion, note
+        self.request, self.space = job.request, job.space
+        self._key, self._url = f"note-{note.id}", job.request.note_url(note)
 
-    def carry_out(self, command: Command) -> str:
-        """Gives the reply, as Markdown."""
+    def carry_out(self, command: Command) -> Reply:
         if not self.request.is_from_developer(self.note):
-            return "Commands and questions need Developer access to this project."
-        actions: dict[str, Callable[[], str]] = {
+            return Reply("Commands and questions need Developer access to this project.")
+        commands: dict[str, Callable[[str], Reply]] = {
             "review": self._review,
-            "remember": lambda: self._remember(command.text),
-            "forget": lambda: self._forget(command.text),
-            "reject": lambda: self._reject(command.text),
+            "remember": self._remember,
+            "forget": self._forget,
+            "reject": self._reject,
             "why": self._why,
             "pause": self._pause,
             "resume": self._resume,
-            "help": lambda: HELP,
-            "ask": lambda: self._answer(command.text),
+            "help": lambda _: Reply(HELP),
+            "ask": self._answer,
         }
-        return actions[command.verb]()
+        return commands[command.verb](command.text)
 
-    @property
-    def _key(self) -> str:
-        return f"note-{self.note.id}"
-
-    def _review(self) -> str:
-        review_now(self.request, self.space, self.context, self.progress, self._key, asked=True)
+    def _review(self, _: str) -> Reply:
+        result = review_and_publish(self.job, self._key, asked=True)
         if not self.request.is_open:
-            return "This merge request is no longer open, so I did not review it."
-        if self.progress.outdated:
-            return "The code changed while I was reading it, so I did not finish."
-        if project_settings(self.request).mode == "approve":
-            return "The review is waiting for an administrator to release it."
-        return "I have looked again. My summary on this merge request has the result."
+            return Reply("This merge request is no longer open, so I did not review it.")
+        if result.ending == "superseded":
+            text = "The code changed while I was reading it, so I did not finish."
+            return Reply(text, needs_review=True)
+        return Reply(self.job.publisher.after_review)
 
-    def _pause(self) -> str:
-        progress = self.progress
+    def _pause(self, _: str) -> Reply:
+        progress = self.job.progress
         progress.paused = True
-        # The review that this calls for is passed over, and says so in the gate's status.
-        progress.outdated |= not (progress.review and progress.review.is_complete)
-        return "Paused. I won't review this merge request until someone says `resume`."
+        text = "Paused. I won't review this merge request until someone says `resume`."
+        # That review is passed over, and says so in the gate's status.
+        return Reply(text, needs_review=not (progress.review and progress.review.is_complete))
 
-    def _resume(self) -> str:
-        self.progress.paused, self.progress.outdated = False, True
-        return "Resumed."
+    def _resume(self, _: str) -> Reply:
+        self.job.progress.paused = False
+        return Reply("Resumed.", needs_review=True)
 
-    def _remember(self, text: str) -> str:
+    def _remember(self, text: str) -> Reply:
         if not any(map(str.isalnum, text)):
-            return "Tell me what to remember, such as `remember to keep money in whole cents`."
+            return Reply(
+                "Tell me what to remember, such as `remember to keep money in whole cents`."
+            )
         if len(text) > MAX_LESSON_CHARACTERS:
-            return f"Not remembered: a lesson may have {MAX_LESSON_CHARACTERS:,} characters."
-        name, url = self.request.name, self.request.note_url(self.note)
-        runs, model = self.context.runs, self.context.model
-        with runs.record("distil", self.space.name, name, url=url, key=self._key) as recorder:
-            lessons = teach(text, self.space, model, source=name, url=url, recorder=recorder)
-        return bullets("Remembered for this project:", map(self._with_id, lessons))
+            return Reply(f"Not remembered: a lesson may have {MAX_LESSON_CHARACTERS:,} characters.")
+        model, name = self.job.context.model, self.request.name
+        with self.job.record("distil", self._key, self._url) as recorder:
+            lessons = teach(text, self.space, model, source=name, url=self._url, recorder=recorder)
+        return Reply(bullets("Remembered for this project:", map(self._with_id, lessons)))
 
-    def _forget(self, text: str) -> str:
+    def _forget(self, text: str) -> Reply:
         meant = self._described(text) if text else self._cited()[:1] or self._taught()
         if text and len(meant) != 1:
             near = meant or self._glyphs(p.id for p in self.space.recall(text, 3, ["lesson"]))
             advice = "Nothing was forgotten. Say `forget` with one of these ids:"
-            return bullets(advice, map(self._with_id, near[:10])) or "I have no such lesson."
+            return Reply(bullets(advice, map(self._with_id, near[:10])) or "I have no such lesson.")
         if not meant:
-            return "This thread cites nothing. Say `forget` with a lesson's id or words."
+            return Reply("This thread cites nothing. Say `forget` with a lesson's id or words.")
         if not self.space.known(glyph.id for glyph in meant):
-            return "Every project shares that lesson, so only an administrator can forget it."
+            return Reply(
+                "Every project shares that lesson, so only an administrator can forget it."
+            )
         if not text and self.request.fingerprint(self.discussion):
-            reject(self.request, self.discussion, self.space, self.progress, "reply")
+            reject_thread(self.job, self.discussion, "reply")
         self.space.forget(glyph.id for glyph in meant)
-        self.progress.outdated = self.progress.review is not None
-        return bullets("Forgotten:", map(self._with_id, meant))
+        forgotten = bullets("Forgotten:", map(self._with_id, meant))
+        return Reply(forgotten, needs_review=self.job.progress.review is not None)
 
-    def _reject(self, text: str) -> str:
-        if reject_named(self.request, self.discussion, text, self.space, self.progress):
-            return ACKNOWLEDGEMENT
-        return "That names no finding here. Say `reject` with the id that my summary gives for it."
+    def _reject(self, text: str) -> Reply:
+        if reject_named(self.job, self.discussion, text):
+            return Reply(ACKNOWLEDGEMENT)
+        advice = "Say `reject` with the id that my summary gives for it."
+        return Reply(f"That names no finding here. {advice}")
 
-    def _why(self) -> str:
+    def _why(self, _: str) -> Reply:
         if self.request.fingerprint(self.discussion):
             cited = bullets("This finding rests on:", map(self._with_record, self._cited()))
-            return cited or "This finding rests on the code alone, and on nothing in my memory."
+            nothing = "This finding rests on the code alone, and on nothing in my memory."
+            return Reply(cited or nothing)
         recalled = self.space.examine(read_change(self.request), MAX_CITED)
-        shown = project_settings(self.request).mode == "comment" and self.progress.review
+        shown = self.job.publisher.posts_reviews and self.job.progress.review
         lacking = "I have posted no review here." if self.request.is_open else "My review is over."
-        return paragraphs(
+        text = paragraphs(
             prose(shown.summary) if shown else lacking,
             bullets("The nearest fixes and lessons:", map(self._cite, recalled.lessons)),
             bullets("Changes that shaped these lines:", map(self._cite, recalled.history)),
         )
+        return Reply(text)
 
-    def _answer(self, question: str) -> str:
+    def _answer(self, question: str) -> Reply:
         request, change = self.request, read_change(self.request)
         earlier = [
             note.body
             for note in self.discussion.notes
             if note.id < self.note.id and (request.is_own(note) or request.is_from_developer(note))
         ]
-        url, runs = request.note_url(self.note), self.context.runs
-        with runs.record("answer", self.space.name, request.name, url=url, key=self._key) as run:
+        with self.job.record("answer", self._key, self._url) as recorder:
             said = answer(
                 question,
                 self.space,
-                self.context.model,
+                self.job.context.model,
                 change=change,
                 thread=earlier,
-                project=project_settings(request, change),
-                recorder=run,
+                project=self.job.settings_for(change),
+                recorder=recorder,
             )
-        return paragraphs(prose(said.text), bullets("", map(self._with_reason, said.precedents)))
+        cited = bullets("", map(self._with_reason, said.precedents))
+        return Reply(paragraphs(prose(said.text), cited))
 
     def _cited(self) -> list[Glyph]:
         """The precedents of this thread's finding."""

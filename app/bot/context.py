@@ -1,15 +1,16 @@
 """What the handlers work with."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from app.durability.storage import open_runs
 from app.gitlab.client import GitLab
 from app.models import Model, build_model
-from app.runs import Runs
+from app.runs import Runs, Step
 from app.settings import Settings
 from memory_engine import Memory
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,10 @@ class Context:
     memory: Memory
     gitlab: GitLab
     model: Model | None
-    runs: Runs
+    runs: Runs | None
+    top_k: int = 10
+    listeners: Sequence[Callable[[Step], None]] = ()
+    """They see each step of each run."""
 
     @classmethod
     def open(cls, settings: Settings, memory: Memory) -> Self:

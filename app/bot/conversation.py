@@ -1,36 +1,46 @@
 """Doing what a member asks of the bot, and answering once."""
 
 from app.bot.chat_commands import ChatCommands
-from app.bot.context import Context
+from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress
 from app.bot.rejections import take_rejections
-from app.bot.settings import project_settings
 from app.bot.tasks import NoteTask
 from app.gitlab.commands import Command, parse_command
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion, Note
-from memory_engine import Space
+from app.jobs.job import Task
 
 
-def on_note(task: NoteTask, request: MergeRequest, space: Space, context: Context) -> None:
+def on_note(task: NoteTask, job: MergeRequestJob) -> list[Task]:
+    request = job.request
     found = ((d, note) for d in request.discussions() for note in d.notes if note.id == task.note)
     discussion, note = next(found, (None, None))
     if not (discussion and note):
-        return
-    progress = Progress.load(space, request.iid)
+        return []
     if request.fingerprint(discussion):
-        take_rejections(request, space, context.model, progress)
-    if not (command := open_command(request, discussion, note, progress)):
-        return
-    if note.id not in progress.unsent:
-        text = ChatCommands(request, discussion, note, space, context, progress).carry_out(command)
-        progress.unsent[note.id] = text
-        progress.save(space, request.iid)
-    if project_settings(request).mode != "shadow":
-        request.reply(discussion, note, progress.unsent[note.id])
-    del progress.unsent[note.id]
+        take_rejections(job)
+    following = []
+    if command := open_command(request, discussion, note, job.progress):
+        following = _answer(job, discussion, note, command)
+    return job.review_again() if job.progress.shows_rejected_finding else following
+
+
+def _answer(
+    job: MergeRequestJob, discussion: Discussion, note: Note, command: Command
+) -> list[Task]:
+    """The reply is saved before it is sent, so that a retry does not repeat the command."""
+    progress = job.progress
+    if note.id in progress.unsent:
+        following = job.review_if_due()
+    else:
+        reply = ChatCommands(job, discussion, note).carry_out(command)
+        progress.unsent[note.id] = reply.text
+        following = job.review_again() if reply.needs_review else []
+        job.save_progress()
+    job.publisher.reply(discussion, note, progress.unsent.pop(note.id))
     progress.answered.append(note.id)
-    progress.save(space, request.iid)
+    job.save_progress()
+    return following
 
 
 def open_command(

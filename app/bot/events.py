@@ -10,9 +10,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from app.bot.tasks import MergeTask, NoteTask, ReviewTask, Task, ThumbsDownTask
+from app.bot.tasks import MergeTask, NoteTask, ReviewTask, ThumbsDownTask
 from app.gitlab.commands import mentions_anyone
 from app.gitlab.markers import read_marker
+from app.jobs.job import Task
 from app.learner import rejects
 from app.settings import Settings
 from memory_engine import PrecedentError

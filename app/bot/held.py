@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel
 
-from app.bot.tasks import ReleaseTask, Task
+from app.bot.tasks import ReleaseTask
+from app.jobs.job import Task
 from app.reviewer import Review
 from memory_engine import Space
 

@@ -2,17 +2,17 @@
 
 import logging
 
-from app.bot.context import Context
 from app.bot.held import discard
+from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress, has_tries_left, merge_stage, set_merge_stage
 from app.bot.rejections import take_rejections
-from app.bot.settings import project_settings
-from app.bot.tasks import DistilTask, ScanTask, Task
+from app.bot.tasks import DistilTask, ScanTask
 from app.bot.threads import members_threads
 from app.gitlab.errors import UnavailableError
 from app.gitlab.merge_request import MergeRequest
-from app.gitlab.merged_commits import landed_changes, whole_change
+from app.gitlab.merged_commits import merged_changes, whole_change
 from app.gitlab.project import DEVELOPER
+from app.jobs.job import Task
 from app.learner import distil, record_merged
 from app.models import ModelError
 from memory_engine import Space
@@ -23,7 +23,8 @@ MAX_UNUSABLE = 3
 log = logging.getLogger(__name__)
 
 
-def on_merge(request: MergeRequest, space: Space, context: Context) -> list[Task]:
+def on_merge(job: MergeRequestJob) -> list[Task]:
+    request, space = job.request, job.space
     project, info = request.project, request.info
     if info.state == "locked":
         raise UnavailableError(f"GitLab is still merging {request.name}.")
@@ -32,8 +33,8 @@ def on_merge(request: MergeRequest, space: Space, context: Context) -> list[Task
     if not merge_stage(space, request.iid):
         teaches = project.teaches(info.target_branch)
         if teaches:
-            space.learn_changes(landed_changes(request))
-        _close_review(request, space, context, teaches)
+            space.learn_changes(merged_changes(request))
+        _close_review(job, teaches)
         set_merge_stage(space, request.iid, "learned" if teaches else "done")
     following: list[Task] = []
     if merge_stage(space, request.iid) == "learned":
@@ -43,29 +44,28 @@ def on_merge(request: MergeRequest, space: Space, context: Context) -> list[Task
     return following
 
 
-def on_distil(request: MergeRequest, space: Space, context: Context) -> None:
+def on_distil(job: MergeRequestJob) -> list[Task]:
+    request, space, model = job.request, job.space, job.context.model
     if merge_stage(space, request.iid) != "learned":
-        return
+        return []
     threads = members_threads(request)
-    if context.model or any(thread.led_to_change for thread in threads):
-        change, settings, model = whole_change(request), project_settings(request), context.model
+    if model or any(thread.led_to_change for thread in threads):
+        change, settings = whole_change(request), job.settings
         author = request.info.author
         by_member = not author or request.project.access(author.id) >= DEVELOPER
-        run = context.runs.record(
-            "distil", space.name, request.name, url=request.url, key=change.commit
-        )
         try:
-            with run as recorder:
+            with job.record("distil", change.commit) as recorder:
                 distil(
                     change, threads, space, model, recorder, project=settings, by_member=by_member
                 )
         except ModelError as error:
             if error.cause == "capped":
-                return  # Catch-up asks again, until there is a new day's budget.
+                return []  # Catch-up asks again, until there is a new day's budget.
             if _is_worth_retrying(error, request, space):
                 raise
             log.warning("No lesson was drawn from %s. %s", request.url, error)
     set_merge_stage(space, request.iid, "done")
+    return []
 
 
 def _is_worth_retrying(error: ModelError, request: MergeRequest, space: Space) -> bool:
@@ -74,10 +74,10 @@ def _is_worth_retrying(error: ModelError, request: MergeRequest, space: Space) -
     return error.cause != "blocked"
 
 
-def _close_review(request: MergeRequest, space: Space, context: Context, teaches: bool) -> None:
-    progress = Progress.load(space, request.iid)
-    if progress.review:
-        take_rejections(request, space, context.model, progress)
+def _close_review(job: MergeRequestJob, teaches: bool) -> None:
+    request, space = job.request, job.space
+    if job.progress.review:
+        take_rejections(job)
         if teaches:
             record_merged(space, request.name, whole_change(request))
     discard(space, request.iid)

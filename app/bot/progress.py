@@ -13,6 +13,8 @@ from memory_engine import Space
 
 MAX_MODEL_ATTEMPTS = 3
 
+Rejection = Literal["reply", "thumbs-down"]
+
 _PREFIX = "progress:"
 _SAID = ("paused", "unsent", "answered", "weighed", "rejected")
 
@@ -30,7 +32,7 @@ class Progress(BaseModel):
     failed_reads: int = 0
     """Tries in a row at which GitLab did not give the diff."""
     outdated: bool = False
-    """Another review is due, whatever the head: a finding was rejected, say."""
+    """A handler has asked for another review. Should its job be lost, catch-up asks again."""
     paused: bool = False
     unsent: dict[int, str] = {}
     """Replies to commands that have been carried out, by the id of the note."""
@@ -38,7 +40,7 @@ class Progress(BaseModel):
     """Notes, which get one reply each even if that reply is deleted."""
     weighed: list[str] = []
     """Replies to findings that were found not to be rejections."""
-    rejected: dict[str, Literal["reply", "thumbs-down"]] = {}
+    rejected: dict[str, Rejection] = {}
     """How each rejected finding was rejected, by its fingerprint."""
 
     @classmethod
@@ -71,6 +73,10 @@ class Progress(BaseModel):
         return [finding for finding in findings if finding.fingerprint not in self.rejected]
 
     @property
+    def shows_rejected_finding(self) -> bool:
+        return self.review is not None and len(self.open_findings) < len(self.review.findings)
+
+    @property
     def swayed_by_emoji(self) -> set[str]:
         """The findings that a thumbs-down would reject, or its removal restore."""
         down = {key for key, how in self.rejected.items() if how == "thumbs-down"}
@@ -85,7 +91,9 @@ class Progress(BaseModel):
 
     def is_current(self, info: MergeRequestInfo) -> bool:
         """Whether nothing calls for a review."""
-        if self.outdated or (self.head, self.target) != (info.sha or info.head, info.target_branch):
+        if self.outdated or self.failed_reads:
+            return False
+        if (self.head, self.target) != (info.sha or info.head, info.target_branch):
             return False
         if self.passed_over:
             return self.paused or (self.passed_over == "draft" and info.is_draft)

@@ -1,60 +1,65 @@
 """Members turning findings down, by a reply, a thumbs-down or the command `reject`."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Literal
 
-from app.bot.progress import Progress
-from app.bot.settings import project_settings
+from app.bot.job import MergeRequestJob
+from app.bot.progress import Progress, Rejection
 from app.bot.tasks import ThumbsDownTask
 from app.gitlab.commands import finding_ids, parse_command, without_quotes
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import DEVELOPER
 from app.gitlab.resources import Discussion, Note, User
-from app.learner import dismiss, raised_fingerprints, rejects, undismiss
-from app.models import Model
-from memory_engine import Space
+from app.jobs.job import Task
+from app.learner import dismiss, raised_fingerprints, record_raised, rejects, undismiss
+from app.reviewer import Finding
 
 ACKNOWLEDGEMENT = "Understood. I won't raise this again in this project."
 
 
-def take_rejections(
-    request: MergeRequest, space: Space, model: Model | None, progress: Progress
-) -> None:
-    """Reads every thread, because not every rejection comes with an event."""
+def take_rejections(job: MergeRequestJob, findings: Sequence[Finding] = ()) -> bool:
+    """Reads every thread, because not every rejection comes with an event. True if any is new.
+
+    The store may lack some of the `findings` that the merge request shows.
+    """
+    request, progress = job.request, job.progress
+    known = len(progress.rejected)
     for thread in request.discussions():
         for note in thread.notes:
             command = parse_command(note.body, request.gitlab.bot.username)
             if command and command.verb == "reject" and request.is_from_developer(note):
-                reject_named(request, thread, command.text, space, progress)
+                reject_named(job, thread, command.text, findings)
         fingerprint = request.fingerprint(thread)
         if not fingerprint or fingerprint in progress.rejected:
             continue
-        if reply := _rejecting_reply(request, thread, model, progress):
-            reject(request, thread, space, progress, "reply", reply)
+        if reply := _rejecting_reply(job, thread):
+            reject_thread(job, thread, "reply", findings)
+            job.publisher.reply(thread, reply, ACKNOWLEDGEMENT)
             progress.answered.append(reply.id)
         elif _objector(request, request.thumbs_down(thread.notes[0]) or []):
-            reject(request, thread, space, progress, "thumbs-down")
-    progress.save(space, request.iid)
+            reject_thread(job, thread, "thumbs-down", findings)
+    job.save_progress()
+    return len(progress.rejected) > known
 
 
-def take_thumbs_down(task: ThumbsDownTask, request: MergeRequest, space: Space) -> None:
+def on_thumbs_down(task: ThumbsDownTask, job: MergeRequestJob) -> list[Task]:
     """Goes by the event, which is all there is if emoji can't be read."""
-    thread = next(
-        (t for t in request.finding_threads().values() if t.notes[0].id == task.note), None
-    )
+    request, progress = job.request, job.progress
+    threads = request.finding_threads().values()
+    thread = next((thread for thread in threads if thread.notes[0].id == task.note), None)
     if not thread or (task.user and not _may_reject(request, task.user)):
-        return
-    fingerprint, progress = request.fingerprint(thread), Progress.load(space, request.iid)
+        return []
+    fingerprint = request.fingerprint(thread)
     if not task.revoked and fingerprint not in progress.rejected:
-        reject(request, thread, space, progress, "thumbs-down")
+        reject_thread(job, thread, "thumbs-down")
     elif task.revoked and progress.rejected.get(fingerprint) == "thumbs-down":
-        undismiss(space, request.name, fingerprint)
+        undismiss(job.space, request.name, fingerprint)
         del progress.rejected[fingerprint]
         progress.read_afresh()
-        progress.outdated = True
-    progress.save(space, request.iid)
+    else:
+        return job.review_if_due()  # An earlier attempt may have done it, and died.
+    return job.review_again()
 
 
 def missed_thumbs(
@@ -80,35 +85,33 @@ def missed_thumbs(
 
 
 def reject_named(
-    request: MergeRequest, thread: Discussion, text: str, space: Space, progress: Progress
+    job: MergeRequestJob, thread: Discussion, text: str, findings: Sequence[Finding] = ()
 ) -> bool:
     """Reject the findings that the text names by id, or else the thread's. False if none."""
-    starts = tuple(filter(None, finding_ids(text) or [request.fingerprint(thread)]))
-    named = [key for key in raised_fingerprints(space, request.name) if key.startswith(starts)]
+    starts = tuple(filter(None, finding_ids(text) or [job.request.fingerprint(thread)]))
+    known = {*raised_fingerprints(job.space, job.request.name), *(f.fingerprint for f in findings)}
+    named = [fingerprint for fingerprint in known if fingerprint.startswith(starts)]
     for fingerprint in named:
-        if fingerprint not in progress.rejected:
-            dismiss(space, request.name, fingerprint)
-            progress.rejected[fingerprint], progress.outdated = "reply", True
+        if fingerprint not in job.progress.rejected:
+            _reject(job, fingerprint, "reply", findings)
     return bool(named)
 
 
-def reject(
-    request: MergeRequest,
-    thread: Discussion,
-    space: Space,
-    progress: Progress,
-    how: Literal["reply", "thumbs-down"],
-    to_acknowledge: Note | None = None,
+def reject_thread(
+    job: MergeRequestJob, thread: Discussion, how: Rejection, findings: Sequence[Finding] = ()
 ) -> None:
-    fingerprint = request.fingerprint(thread)
-    dismiss(space, request.name, fingerprint)
-    if project_settings(request).mode != "shadow":
-        if to_acknowledge:
-            request.reply(thread, to_acknowledge, ACKNOWLEDGEMENT)
-        if not thread.notes[0].resolved:
-            request.resolve(thread, True)
-    progress.rejected[fingerprint] = how
-    progress.outdated = True
+    _reject(job, job.request.fingerprint(thread), how, findings)
+    job.publisher.resolve(thread)
+
+
+def _reject(
+    job: MergeRequestJob, fingerprint: str, how: Rejection, findings: Sequence[Finding]
+) -> None:
+    record_raised(
+        job.space, job.request.name, (f for f in findings if f.fingerprint == fingerprint)
+    )
+    dismiss(job.space, job.request.name, fingerprint)
+    job.progress.rejected[fingerprint] = how
 
 
 def unweighed_replies(
@@ -123,15 +126,13 @@ def unweighed_replies(
             yield note
 
 
-def _rejecting_reply(
-    request: MergeRequest, thread: Discussion, model: Model | None, progress: Progress
-) -> Note | None:
-    for note in unweighed_replies(request, thread, progress):
-        verdict = rejects(without_quotes(note.body), thread.notes[0].body, model)
-        if verdict:
+def _rejecting_reply(job: MergeRequestJob, thread: Discussion) -> Note | None:
+    for note in unweighed_replies(job.request, thread, job.progress):
+        is_rejection = rejects(without_quotes(note.body), thread.notes[0].body, job.context.model)
+        if is_rejection:
             return note
-        if verdict is not None:
-            progress.weighed.append(_wording(note))
+        if is_rejection is not None:
+            job.progress.weighed.append(_wording(note))
     return None
 
 

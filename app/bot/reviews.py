@@ -1,123 +1,160 @@
-"""Reviewing a merge request, unless it has been reviewed, is a draft or is paused."""
+"""The review of a merge request, for the service and for a pipeline alike."""
 
-from app.bot.context import Context
-from app.bot.delivery import deliver
-from app.bot.progress import Progress
+from typing import Literal, NamedTuple
+
+from app.bot.held import discard, held_review
+from app.bot.job import MergeRequestJob
+from app.bot.publishers import Comment
 from app.bot.rejections import take_rejections
-from app.bot.settings import noting_proposal, project_settings
-from app.bot.tasks import ReviewTask
+from app.bot.tasks import ReleaseTask, ReviewTask
 from app.gitlab.diffs import read_change
 from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.files import FilesAt
-from app.gitlab.gate import report_pause, report_start
-from app.gitlab.merge_request import MergeRequest
-from app.gitlab.publisher import publish
-from app.learner import raised_fingerprints
+from app.jobs.job import Task
 from app.reviewer import ProjectSettings, Review, review
+from app.reviewer.project import SETTINGS_FILE, with_proposal_checked
 from app.reviewer.summary import has_overflow
-from memory_engine import Change, Space
+from app.runs import Recorder
+from memory_engine import Change
 
-MAX_SETTLES = 5
+MAX_DEBOUNCES = 5
 """A steady stream of pushes must not put the review off for ever."""
 MAX_QUIET_READS = 3
 """Tries at a diff in an outage, after which the merge request is told."""
 
 
-def on_review(task: ReviewTask, request: MergeRequest, space: Space, context: Context) -> None:
-    """Quick pushes collapse: the first task reviews the last head, and the rest find it done."""
-    progress = Progress.load(space, request.iid)
-    request.wait_for_diff(task.head, task.replaces)
-    if not request.is_open or (progress.is_current(request.info) and not task.again):
-        return
-    wait = min(task.not_before - space.clock(), context.settings.settle_seconds)
-    for _ in range(MAX_SETTLES if wait > 0 else 0):
-        context.gitlab.sleep(wait)
-        if not request.refresh():
-            break
-        wait = context.settings.settle_seconds
-    review_now(request, space, context, progress, task.key)
+class Result(NamedTuple):
+    ending: Literal["published", "superseded", "closed", "draft", "paused"]
+    """What `published` means is up to the project's publisher."""
+    review: Review | None = None
 
 
-def review_now(
-    request: MergeRequest,
-    space: Space,
-    context: Context,
-    progress: Progress,
-    key: str,
-    *,
-    asked: bool = False,
-) -> None:
+def review_and_publish(job: MergeRequestJob, key: str, *, asked: bool = False) -> Result:
     """A review that a member `asked` for reads everything again, even in a draft or a pause."""
+    request, progress = job.request, job.progress
     request.wait_for_diff()
     if not request.is_open:
-        return
-    settings = project_settings(request)
-    if not asked and (progress.paused or (request.info.is_draft and not settings.drafts)):
-        if progress.paused and settings.gate and settings.mode != "shadow":
-            shown = raised_fingerprints(space, request.name)  # Not those of a held review.
-            standing = [
-                finding for finding in progress.open_findings if finding.fingerprint in shown
-            ]
-            report_pause(request, standing, settings.gate)
-        progress.passed_over = "paused" if progress.paused else "draft"
-        _save(progress, request, space)
-        return
+        return Result("closed")
+    if not asked and progress.paused:
+        job.publisher.pause(progress.open_findings)
+        return _finish(job, Result("paused"))
+    if not asked and request.info.is_draft and not job.settings.drafts:
+        return _finish(job, Result("draft"))
 
-    change = _read(request, space, progress, settings)
-    if context.model:
-        settings = project_settings(request, change)
-    if progress.review or request.info.user_notes_count != 0:
-        take_rejections(request, space, context.model, progress)
-    if settings.gate and settings.mode == "comment":
-        report_start(request)
+    change = _read_change(job)
+    job.publisher.start()
     if asked and not (progress.review and has_overflow(progress.review)):
         progress.read_afresh()
-    info = request.info
-    run = context.runs.record(
-        "review", space.name, request.name, url=request.url, key=f"{key}@{info.version}"
-    )
-    with run as recorder:
-        progress.review = review(
-            change,
-            space,
-            model=context.model,
-            files=FilesAt(request.project, info.head),
-            project=noting_proposal(request, change, settings),
-            previous=progress.review,
-            recorder=recorder,
-        )
+    with job.record("review", f"{key}@{request.info.version}") as recorder:
+        progress.review = _review_with_rejections(job, change, recorder)
     if request.refresh() or not request.is_open:
-        # The review is out of date already, but spares the next one what it has read.
-        progress.outdated = True
-        progress.save(space, request.iid)
+        return Result("superseded", progress.review)
+
+    job.publisher.publish(change, progress.review)
+    progress.attempts = progress.attempts + 1 if progress.head == request.info.head else 1
+    return _finish(job, Result("published", progress.review))
+
+
+def review_only(job: MergeRequestJob) -> Review:
+    """A look at a merge request in any state, which posts nothing and leaves no progress."""
+    job.request.wait_for_diff()
+    change = read_change(job.request)
+    with job.record("review", None) as recorder:
+        return _review(job, change, _settings(job, change), None, recorder)
+
+
+def on_review(task: ReviewTask, job: MergeRequestJob) -> list[Task]:
+    """Quick pushes collapse: the first task reviews the last head, and the rest find it done."""
+    job.request.wait_for_diff(task.head, task.replaces)
+    if not job.request.is_open or (job.progress.is_current(job.request.info) and not task.again):
+        return []
+    _debounce(job, task.not_before)
+    result = review_and_publish(job, task.key)
+    return job.review_again() if result.ending == "superseded" else []
+
+
+def on_release(task: ReleaseTask, job: MergeRequestJob) -> list[Task]:
+    request = job.request
+    held = held_review(job.space, request.iid)
+    if held and held.held_at == task.held_at:
+        if request.is_open and request.info.version == held.version:
+            Comment(request, job.space, job.settings).publish(read_change(request), held.review)
+        discard(job.space, request.iid)
+    return []
+
+
+def _debounce(job: MergeRequestJob, not_before: float) -> None:
+    """Wait until no further push has come for `settle_seconds`."""
+    interval = job.context.settings.settle_seconds
+    wait = min(not_before - job.space.clock(), interval)
+    if wait <= 0:
         return
-    deliver(request, space, change, progress.review, settings)
-    progress.attempts = progress.attempts + 1 if progress.head == info.head else 1
-    progress.passed_over = ""
-    _save(progress, request, space)
+    for _ in range(MAX_DEBOUNCES):
+        job.context.gitlab.sleep(wait)
+        if not job.request.refresh():
+            return
+        wait = interval
 
 
-def _read(
-    request: MergeRequest, space: Space, progress: Progress, settings: ProjectSettings
-) -> Change:
-    """If GitLab withholds the diff, an earlier summary must not stand as if it were of this one."""
+def _read_change(job: MergeRequestJob) -> Change:
+    progress = job.progress
     try:
-        change = read_change(request)
+        change = read_change(job.request)
     except GitLabError as error:
         progress.failed_reads += 1
-        progress.outdated = True
-        progress.save(space, request.iid)
-        may_pass = isinstance(error, UnavailableError) and progress.failed_reads < MAX_QUIET_READS
-        if settings.mode == "comment" and not may_pass:
+        job.save_progress()
+        if not isinstance(error, UnavailableError) or progress.failed_reads >= MAX_QUIET_READS:
             cause = f" (HTTP {error.status})" if error.status else ""
-            summary = f"Nothing was reviewed, because GitLab did not give the diff{cause}."
-            publish(request, Change(()), Review(status="failed", summary=summary), settings)
+            job.publisher.fail(
+                f"Nothing was reviewed, because GitLab did not give the diff{cause}."
+            )
         raise
-    progress.failed_reads = 0
     return change
 
 
-def _save(progress: Progress, request: MergeRequest, space: Space) -> None:
-    progress.head, progress.target = request.info.head, request.info.target_branch
-    progress.outdated = False
-    progress.save(space, request.iid)
+def _review_with_rejections(job: MergeRequestJob, change: Change, recorder: Recorder) -> Review:
+    settings, previous = _settings(job, change), job.progress.review
+    if previous:
+        take_rejections(job, previous.findings)
+    else:
+        # A pipeline's store may be new. Only a review can tell what the rejected findings cite.
+        previous = _review(job, change, settings, None, recorder)
+        if job.request.info.user_notes_count == 0 or not take_rejections(job, previous.findings):
+            return previous
+    return _review(job, change, settings, previous, recorder)
+
+
+def _settings(job: MergeRequestJob, change: Change) -> ProjectSettings:
+    settings, request = job.settings_for(change), job.request
+    if all(file.path != SETTINGS_FILE for file in change.files):
+        return settings
+    return with_proposal_checked(settings, request.project.read(request.info.head, SETTINGS_FILE))
+
+
+def _review(
+    job: MergeRequestJob,
+    change: Change,
+    settings: ProjectSettings,
+    previous: Review | None,
+    recorder: Recorder,
+) -> Review:
+    return review(
+        change,
+        job.space,
+        model=job.context.model,
+        files=FilesAt(job.request.project, job.request.info.head),
+        project=settings,
+        top_k=job.context.top_k,
+        previous=previous,
+        recorder=recorder,
+    )
+
+
+def _finish(job: MergeRequestJob, result: Result) -> Result:
+    """Note that this head needs no further review."""
+    progress, info = job.progress, job.request.info
+    progress.head, progress.target = info.head, info.target_branch
+    progress.passed_over = result.ending if result.ending in ("draft", "paused") else ""
+    progress.outdated, progress.failed_reads = False, 0
+    job.save_progress()
+    return result

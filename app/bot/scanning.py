@@ -11,7 +11,8 @@ from app.gitlab.files import archived_files, changed_paths
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from memory_engine import Space, TooLargeError
-from memory_engine.scanner import scan_files, skip_reason
+from memory_engine.code.text import read_as
+from memory_engine.scanner import Scanned, scan_files, skip_reason
 
 MARK = "scanned-commit"
 MAX_SINGLE_FILES = 100
@@ -33,7 +34,7 @@ def on_scan(task: ScanTask, project: Project, space: Space) -> None:
         paths = _wanted(changed_paths(project, scanned, ref)) if tip and scanned else None
     if paths is None or len(paths) > MAX_SINGLE_FILES:
         paths = [] if _scan_archive(project, ref, space) else paths or _merged_paths(task, project)
-    scan_files(space, (_read(project, ref, path) for path in paths))
+    _log_encodings(project, scan_files(space, (_read(project, ref, path) for path in paths)))
     space.set_mark(MARK, tip and tip.id)
 
 
@@ -48,8 +49,13 @@ def _scan_archive(project: Project, ref: str, space: Space) -> bool:
     except (NoAccessError, TooLargeError) as error:
         log.warning("Only the files of %s that merges touch are scanned: %s", project.path, error)
         return False
-    scan_files(space, files.items(), complete=True)
+    _log_encodings(project, scan_files(space, files.items(), complete=True))
     return True
+
+
+def _log_encodings(project: Project, report: Scanned) -> None:
+    for path, encoding in report.encodings.items():
+        log.info("%s", read_as(f"{project.path}/{path}", encoding))
 
 
 def _merged_paths(task: ScanTask, project: Project) -> list[str]:

@@ -5,6 +5,7 @@ from app.gitlab.files import FilesAt
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion, Note, Position
 from app.learner import Thread
+from memory_engine.code.paths import may_hold_secrets
 
 MAX_THREADS = 30
 
@@ -50,7 +51,7 @@ def _led_to_change(request: MergeRequest, discussion: Discussion, notes: list[No
 
 
 def _line(request: MergeRequest, place: Position) -> str:
-    if not place.new_line:
+    if not place.new_line or may_hold_secrets(place.new_path):
         return ""
     lines = (FilesAt(request.project, place.head_sha).read(place.new_path) or "").split("\n")
     return "".join(lines[place.new_line - 1 : place.new_line])

@@ -6,18 +6,20 @@ from functools import cache
 from itertools import islice
 
 from app.bot.progress import merge_stage
-from app.bot.tasks import ScanTask, Task, WarmStartTask
-from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
+from app.bot.tasks import ScanTask, WarmStartTask
+from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError, has_status
 from app.gitlab.merge_request import MergeRequest
-from app.gitlab.merged_commits import landed_changes
+from app.gitlab.merged_commits import merged_changes
 from app.gitlab.project import Project
+from app.jobs.job import Task
+from app.retries import Backoff
 from memory_engine import Space
 
 MARK = "warm-start"
 """The merge requests left to learn, oldest first. Until they have been listed there is no mark."""
 BATCH = 20
-WAITS = (0, 1, 5)
-"""Seconds before each try at a merge request for which GitLab answers 500."""
+BACKOFF = Backoff(attempts=3, first=2, longest=5)
+"""For a merge request on which GitLab answers 500."""
 
 log = logging.getLogger(__name__)
 
@@ -55,16 +57,17 @@ def _earlier_merges(project: Project, limit: int) -> list[int]:
 
 def _learn(project: Project, iid: int, space: Space) -> None:
     """Old merge requests can be broken for good, and one must not hold up the rest."""
-    for wait in () if merge_stage(space, iid) else WAITS:
-        project.gitlab.sleep(wait)
-        try:
-            request = MergeRequest.find(project, iid)
-            if request.info.landed:
-                space.learn_changes(landed_changes(request))
-            return
-        except GitLabError as error:
-            if error.status == 401 or (isinstance(error, UnavailableError) and error.status != 500):
-                raise
-            if error.status != 500 or wait == WAITS[-1]:
-                log.warning("The warm start passed over %s!%d: %s", project.path, iid, error)
-                return
+
+    def attempt() -> None:
+        request = MergeRequest.find(project, iid)
+        if request.info.merged_commit:
+            space.learn_changes(merged_changes(request))
+
+    if merge_stage(space, iid):
+        return
+    try:
+        BACKOFF.run(attempt, lambda error: has_status(error, 500), project.gitlab.sleep)
+    except GitLabError as error:
+        if error.status == 401 or (isinstance(error, UnavailableError) and error.status != 500):
+            raise
+        log.warning("The warm start passed over %s!%d: %s", project.path, iid, error)

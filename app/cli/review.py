@@ -12,7 +12,17 @@ import typer
 from typer.core import TyperCommand
 
 from app.cli import output
-from app.cli.options import Db, Json, Repo, SpaceName, TopK, find_root, open_space, store_path
+from app.cli.options import (
+    Db,
+    Json,
+    Repo,
+    SpaceName,
+    TopK,
+    find_root,
+    find_space,
+    open_memory,
+    store_path,
+)
 from app.cli.runs import open_runs, show_review, stream_step
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
@@ -20,9 +30,9 @@ from memory_engine.code.git import Repository
 if TYPE_CHECKING:
     from app.models import Model
     from app.reviewer import Review
-    from app.runs import Recorder
+    from app.runs import Recorder, Runs
     from app.settings import Settings
-    from memory_engine import Change, Space
+    from memory_engine import Change, Memory, Space
 
 commands = typer.Typer()
 
@@ -75,6 +85,7 @@ def review(
     """Review a change. With no argument, this branch and its uncommitted work."""
     from app import reviewer
     from app.models import build_model
+    from app.runs import recording
     from app.settings import load_settings
 
     if sum(given is not None for given in (span, diff, mr)) > 1:
@@ -83,18 +94,23 @@ def review(
         raise PrecedentError("--post needs --mr.")
     settings = load_settings(find_root(repo))
     change = _read_change(repo, span, diff) if mr is None else None
-    subject = mr or span or str(diff or "") or ("merge request" if mr == "" else "work in progress")
+    listeners = [stream_step] if verbose else []
 
-    with _opened(repo, db, space_name, settings, subject, verbose) as (space, recorder):
+    with _opened(repo, db, space_name, settings) as (memory, space, runs):
         model = build_model(settings, space)
         if change:
-            result = _review_locally(change, repo, span, space, model, top_k, recorder)
+            subject = span or str(diff or "work in progress")
+            with recording(
+                runs, "review", space.name, subject, secrets=settings.secrets(), listeners=listeners
+            ) as recorder:
+                result = _review_locally(change, repo, span, space, model, top_k, recorder)
         else:
+            from app.bot.context import Context
             from app.cli.merge_request import review_merge_request
+            from app.gitlab.client import GitLab
 
-            result = review_merge_request(
-                mr or None, space, settings, model=model, post=post, top_k=top_k, recorder=recorder
-            )
+            context = Context(settings, memory, GitLab(settings), model, runs, top_k, listeners)
+            result = review_merge_request(mr or None, space, context, post=post)
 
     if code_quality:
         code_quality.write_text(json.dumps(reviewer.code_quality(result), indent=2) + "\n")
@@ -116,26 +132,20 @@ def _read_change(repo: Path, span: str | None, diff: Path | None) -> "Change":
 
 @contextmanager
 def _opened(
-    repo: Path, db: Path | None, name: str, settings: "Settings", subject: str, verbose: bool
-) -> Iterator[tuple["Space", "Recorder"]]:
+    repo: Path, db: Path | None, name: str, settings: "Settings"
+) -> Iterator[tuple["Memory", "Space", "Runs | None"]]:
     """A model needs a store for its daily cap and its record. Memory alone can do without one."""
-    from app.runs import Recorder
     from memory_engine import Memory
 
-    listeners = [stream_step] if verbose else []
     missing = not db and not store_path(repo, db).exists()
     if missing:
         output.warn("Memory is empty. Teach it this repository's fixes with `precedent history`.")
     if missing and settings.provider == "none":
         with Memory(None) as memory:
-            yield memory.space(), Recorder(*listeners, secrets=settings.secrets())
+            yield memory, memory.space(), None
         return
-    with (
-        open_space(repo, db, name, create=missing) as space,
-        open_runs(repo, db, settings) as runs,
-        runs.record("review", space.name, subject, listeners=listeners) as recorder,
-    ):
-        yield space, recorder
+    with open_memory(repo, db, create=missing) as memory, open_runs(repo, db, settings) as runs:
+        yield memory, find_space(memory, name, create=missing), runs
 
 
 def _review_locally(

@@ -10,7 +10,7 @@ from app.models import ModelError
 from app.sandbox import Role
 from app.sandbox.api.calls import Reply
 from memory_engine.code.git import Repository
-from memory_engine.plumbing import scanned
+from memory_engine.scanner.stored import scanned
 from tests.support.models import Failure
 from tests.support.team import AFTER, BEFORE, CORRECT, REASON, TITLE, numbered, payment, refund
 

@@ -5,7 +5,7 @@ from app.bot.catch_up import catch_up_tasks
 from app.bot.dispatch import handle
 from app.bot.tasks import WarmStartTask
 from app.gitlab.errors import UnavailableError
-from memory_engine.plumbing import scanned
+from memory_engine.scanner.stored import scanned
 from tests.support.team import AFTER, TITLE, payment
 
 

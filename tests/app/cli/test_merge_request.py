@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from app.cli.merge_request import review_merge_request
-from app.runs import Recorder
 from memory_engine import PrecedentError
 from tests.support.team import AFTER, BEFORE, MISTAKE, TITLE, payment, refund, team
 
@@ -26,8 +25,7 @@ def repeat(team):
 def review(team, url, store="pipeline", post=True):
     space = team.memory.space(store)
     space.learn("Log ids only", bad=BEFORE, good=AFTER)
-    options = {"model": None, "post": post, "top_k": 10, "recorder": Recorder()}
-    return review_merge_request(url, space, team.settings, **options)
+    return review_merge_request(url, space, team.context, post=post)
 
 
 def test_the_job_template_learns_reviews_posts_and_reports(team, repeat, tmp_path):
@@ -55,6 +53,18 @@ def test_nothing_is_written_without_post_or_in_shadow_mode(team, repeat):
     team.rules("mode: shadow")
     assert review(team, repeat.web_url).findings
     assert not repeat.notes
+
+
+def test_a_draft_gets_nothing_unless_the_project_wants_drafts_reviewed(team):
+    team.rules("gate: major")
+    draft = team.project.open("Draft: Log refunds", {"refund.js": refund(MISTAKE)})
+    result = review(team, draft.web_url)
+    assert (result.status, draft.notes, team.project.statuses) == ("skipped", [], [])
+    assert "is a draft" in result.summary
+    assert review(team, draft.web_url, post=False).findings
+    team.rules("gate: major\ndrafts: true")
+    review(team, draft.web_url)
+    assert len(draft.threads) == 1
 
 
 def test_a_lost_reply_and_a_second_pipeline_repeat_nothing(team, repeat):

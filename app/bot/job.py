@@ -1,0 +1,78 @@
+"""One job on one merge request: what its steps share, each read at most once."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+
+from app.bot.context import Context
+from app.bot.progress import Progress
+from app.bot.publishers import PUBLISHERS, Publisher
+from app.bot.tasks import ReviewTask
+from app.gitlab.merge_request import MergeRequest
+from app.jobs.job import Task
+from app.reviewer import ProjectSettings
+from app.reviewer.project import SETTINGS_FILE, parse_settings, with_rule_files
+from app.runs import Recorder, recording
+from app.runs.store import RunKind
+from memory_engine import Change, Space
+
+
+@dataclass
+class MergeRequestJob:
+    request: MergeRequest
+    space: Space
+    context: Context
+    key: str
+    """The same for each attempt at this job."""
+
+    @cached_property
+    def settings(self) -> ProjectSettings:
+        """From the target branch, so that a change cannot set the rules of its own review."""
+        return parse_settings(self._read_from_target(SETTINGS_FILE))
+
+    def settings_for(self, change: Change) -> ProjectSettings:
+        """With the rule files, if a model will read them. Each costs a request."""
+        if not self.context.model:
+            return self.settings
+        paths = [file.path for file in change.files]
+        return with_rule_files(self.settings, self._read_from_target, paths)
+
+    @cached_property
+    def publisher(self) -> Publisher:
+        return PUBLISHERS[self.settings.mode](self.request, self.space, self.settings)
+
+    @cached_property
+    def progress(self) -> Progress:
+        return Progress.load(self.space, self.request.iid)
+
+    def save_progress(self) -> None:
+        self.progress.save(self.space, self.request.iid)
+
+    def record(
+        self, kind: RunKind, key: str | None, url: str | None = None
+    ) -> AbstractContextManager[Recorder]:
+        """A run, which reuses the model's replies from earlier ones with the same key."""
+        return recording(
+            self.context.runs,
+            kind,
+            self.space.name,
+            self.request.name,
+            secrets=self.context.settings.secrets(),
+            listeners=self.context.listeners,
+            url=url or self.request.url,
+            key=key,
+        )
+
+    def review_again(self) -> list[Task]:
+        """The follow-up of a handler that has made the latest review wrong, for it to return."""
+        self.progress.outdated = True
+        self.save_progress()
+        return self.review_if_due()
+
+    def review_if_due(self) -> list[Task]:
+        """A follow-up that does nothing if the latest review still holds."""
+        task = ReviewTask(project=self.request.project.id, iid=self.request.iid, occasion=self.key)
+        return [task] if self.request.is_open else []
+
+    def _read_from_target(self, path: str) -> bytes | None:
+        return self.request.project.read(self.request.info.target_branch, path)

@@ -45,7 +45,7 @@ class Metrics(Collector):
         yield self._latencies()
         restarts = service.worker.restarts
         yield CounterMetricFamily("precedent_worker_restarts", "Workers that ended", restarts)
-        yield GaugeMetricFamily("precedent_glyphs", "Glyphs in all spaces", stats.glyphs)
+        yield GaugeMetricFamily("precedent_glyphs", "Items in all spaces", stats.glyphs)
         usage = service.runs.totals()
         tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
         yield _gauges("precedent_model_tokens", "Tokens of the kept runs", "direction", tokens)

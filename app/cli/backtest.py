@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import output
-from app.cli.options import Json, Repo, TopK, open_memory, store_path
+from app.cli.options import Json, Repo, TopK, open_memory, read_text, store_path
 from app.cli.runs import show_review
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
-from memory_engine.code.text import decode
+from memory_engine.code.text import counted
 
 if TYPE_CHECKING:
     from app.backtest.results import Results
@@ -58,7 +58,7 @@ def backtest(
         if no_memory and not model:
             raise PrecedentError("--no-memory needs a model. Set PRECEDENT_PROVIDER.")
         if model:
-            reviews = output.count(len(commits if wanted is None else wanted), "commit")
+            reviews = counted(len(commits if wanted is None else wanted), "commit")
             output.warn(f"{model.name} will review {reviews}, within the daily cap.")
         test = Backtest(repository, revision, wanted, diff_only, top_k, model, not no_memory)
         changes = output.progress(repository.changes_of(commits), "Replaying", len(commits))
@@ -69,7 +69,7 @@ def backtest(
             elif review.findings:
                 _show_alarm(change, review)
     if test.undistilled:
-        output.warn(f"The model failed to distil {output.count(test.undistilled, 'change')}.")
+        output.warn(f"The model failed to distil {counted(test.undistilled, 'change')}.")
     if html:
         origin = repository.origin()
         page = results.html(
@@ -83,7 +83,7 @@ def backtest(
 def _listed(file: Path, commits: Sequence[str]) -> set[str]:
     """The commits that a file names, one a line, by their ids or the starts of them."""
     wanted, known = set(), set(commits)
-    for line in filter(str.strip, decode(file.read_bytes()).splitlines()):
+    for line in filter(str.strip, read_text(file).splitlines()):
         name = line.split()[0].lower()
         found = [name] if name in known else [c for c in commits if c.startswith(name)]
         if len(found) == 1:
@@ -121,13 +121,13 @@ def _show_alarm(change: "Change", review: "Review") -> None:
 
 def _show_totals(results: "Results", html: Path | None) -> None:
     output.say(
-        f"Reviewed {output.count(results.reviewed, 'change')}, {len(results.alarms):,} with"
+        f"Reviewed {counted(results.reviewed, 'change')}, {len(results.alarms):,} with"
         f" a finding: {results.rate:.1f} alarms per 100 changes.",
         "bold",
     )
     if results.incomplete:
         output.say(f"{results.incomplete:,} could not be fully reviewed; --json says why.")
     if results.calls:
-        output.say(f"The reviews took {output.count(results.calls, 'model call')}.")
+        output.say(f"The reviews took {counted(results.calls, 'model call')}.")
     if html:
         output.say(f"Wrote {html}.")

@@ -40,5 +40,5 @@ def context(
     if as_json:
         return output.print_json(page)
     if not page.context:
-        return output.warn("Nothing resonates with that.")
+        return output.warn("Nothing matches that.")
     typer.echo(output.plain(page.context))

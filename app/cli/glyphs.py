@@ -1,4 +1,4 @@
-"""Looking at glyphs and correcting them."""
+"""Looking at items and correcting them."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,10 +8,11 @@ import typer
 from app.cli import output
 from app.cli.options import Db, Json, Repo, SpaceName, open_space
 from memory_engine import PrecedentError
+from memory_engine.code.text import counted
 
 commands = typer.Typer()
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A glyph's id, or the start of it.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="An item's id, or the start of it.")]
 KindOption = Annotated[
     Literal["lesson", "change", "symbol", "doc"] | None, typer.Option("--kind", help="Only these.")
 ]
@@ -30,7 +31,7 @@ def list_glyphs(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """List the most recent or the strongest glyphs."""
+    """List the most recent or the strongest items."""
     from app.memory.glyphs import listing
     from app.memory.markdown import short_id
 
@@ -39,7 +40,7 @@ def list_glyphs(
     if as_json:
         return output.print_json({"glyphs": rows})
     if not rows:
-        return output.say("No glyphs. `precedent learn`, `history` and `scan` add some.")
+        return output.say("No items. `precedent learn`, `history` and `scan` add some.")
     output.table(
         ["Id", "Kind", "Date", "Strength", "Text"],
         (
@@ -57,7 +58,7 @@ def show(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Show a glyph whole, with its origin, content hash and links."""
+    """Show an item whole, with its origin, content hash and links."""
     from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
@@ -104,7 +105,7 @@ def pin(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Keep a glyph from fading."""
+    """Keep an item from fading."""
     from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
@@ -126,35 +127,35 @@ def forget(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Erase glyphs, or let them decay. No later import or sync brings an erased one back."""
+    """Erase items, or let them decay. No later import or sync brings an erased one back."""
     from app.memory import glyphs
 
     if not (glyph_ids or decay or faded):
-        raise PrecedentError("Give the ids of glyphs, `--decay RATE` or `--faded`.")
+        raise PrecedentError("Give the ids of items, `--decay RATE` or `--faded`.")
     with open_space(repo, db, space) as opened:
         done = glyphs.forget(opened, glyph_ids or (), decay, faded)
     if as_json:
         return output.print_json(done)
     if decay:
-        output.say("Weakened every glyph that is not pinned.")
+        output.say("Weakened every item that is not pinned.")
     if glyph_ids or faded:
-        output.say(f"Forgot {output.count(done['forgotten'], 'glyph')}.")
+        output.say(f"Forgot {counted(done['forgotten'], 'item')}.")
     if done["faded"]:
-        output.say(f"`--faded` would erase {output.count(done['faded'], 'change')}.", "dim")
+        output.say(f"`--faded` would erase {counted(done['faded'], 'change')}.", "dim")
 
 
 @commands.command()
 def relate(
     glyph_id: Id,
     label: Annotated[str, typer.Argument(help="Such as applies-to, caused-by or see-also.")],
-    target: Annotated[str, typer.Argument(help="The other glyph's id.")],
+    target: Annotated[str, typer.Argument(help="The other item's id.")],
     remove: Annotated[bool, typer.Option("--remove", help="Take the link away.")] = False,
     repo: Repo = Path(),
     db: Db = None,
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Link one glyph to another."""
+    """Link one item to another."""
     from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
@@ -169,7 +170,7 @@ def graph(
     glyph_id: Id,
     label: Annotated[str | None, typer.Option(help="Only these links, such as imports.")] = None,
     direction: Annotated[
-        Literal["out", "in", "both"], typer.Option(help="From the glyph, or to it.")
+        Literal["out", "in", "both"], typer.Option(help="From the item, or to it.")
     ] = "both",
     depth: Annotated[int, typer.Option(metavar="N", min=1, help="Most steps away.")] = 1,
     repo: Repo = Path(),
@@ -177,7 +178,7 @@ def graph(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Draw a glyph's neighbours, as Mermaid. A file's id is its path."""
+    """Draw an item's neighbours, as Mermaid. A file's id is its path."""
     from app.memory.graph import graph as draw
 
     with open_space(repo, db, space) as opened:

@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ import typer
 from app.cli import output
 from app.cli.glyphs import KindOption
 from app.cli.options import (
+    STANDARD_STREAM,
     Db,
     Json,
     Repo,
@@ -19,6 +21,7 @@ from app.cli.options import (
     find_space,
     open_memory,
     open_space,
+    read_text,
     record_origin,
     store_path,
 )
@@ -27,11 +30,12 @@ from app.cli.transfer import merged
 from app.cli.workspace import embed_new, embedding_settings, local_settings
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
-from memory_engine.code.text import decode
+from memory_engine.code.text import clip, counted
 
 if TYPE_CHECKING:
     from app.memory.learn import Draft
     from memory_engine import Precedent
+    from memory_engine.store.records import Record
 
 commands = typer.Typer()
 
@@ -79,19 +83,26 @@ def history(
 ) -> None:
     """Learn first-parent commits. Those already learned are passed over."""
     from memory_engine.commit_records import records_of
-    from memory_engine.plumbing import learn_records
+    from memory_engine.space import learn_records
 
     repository = Repository(repo)
     commits = repository.commits(revision, last)
+    encodings: dict[str, str] = {}
+
+    def records(new: list[str]) -> Iterator["Record"]:
+        for made in output.progress(records_of(repository, new), "Learning", len(new)):
+            encodings.update(made.encodings)
+            yield made.record
+
     with open_space(repo, db, space, create=True) as opened:
         known = opened.known(commits)
         new = [commit for commit in commits if commit not in known]
-        records = output.progress(records_of(repository, new), "Learning", len(new))
-        learned = learn_records(opened, records).added
+        learned = learn_records(opened, records(new)).added
         embed_new(opened, repo, db)
+    output.warn_of_encodings(encodings)
     if as_json:
         return output.print_json({"learned": learned, "known": len(known)})
-    output.say(f"Learned {output.count(learned, 'change')}; {len(known):,} already known.")
+    output.say(f"Learned {counted(learned, 'change')}; {len(known):,} already known.")
 
 
 @commands.command()
@@ -132,7 +143,7 @@ def learn(
     if not drafts:
         raise PrecedentError("The input holds no lesson.")
     if error is not None:
-        error = decode(sys.stdin.buffer.read()) if error == "-" else error
+        error = read_text(STANDARD_STREAM) if error == "-" else error
         drafts = [replace(draft, content=learning.solved(error, draft.content)) for draft in drafts]
     settings = local_settings(repo, db)
     with (
@@ -162,10 +173,10 @@ def recall(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Find the lessons, changes and code that resonate with a question."""
+    """Find the lessons, changes and code that answer a question."""
     from app.memory import recall as recalling
 
-    query = decode(sys.stdin.buffer.read()) if query == "-" else query
+    query = read_text(STANDARD_STREAM) if query == "-" else query
     settings = embedding_settings(repo, db)
     with open_memory(repo, db) as memory:
         asked = find_space(memory, space)
@@ -180,7 +191,7 @@ def recall(
     if as_json:
         return output.print_json({"results": found.results})
     if not found.results:
-        return output.say("Nothing resonates with that.")
+        return output.say("Nothing matches that.")
     for precedent in found.results:
         _print_precedent(precedent, query)
 
@@ -191,14 +202,14 @@ def stats(repo: Repo = Path(), db: Db = None, as_json: Json = False) -> None:
     from app.memory.stats import stats as count
 
     with open_memory(repo, db) as memory:
-        counted = count(memory.spaces())
+        totals = count(memory.spaces())
     path = store_path(repo, db)
     size = path.stat().st_size
     if as_json:
-        return output.print_json({**counted, "store": str(path), "bytes": size})
-    kinds = [*sorted(counted["kinds"].items()), ("all", counted["glyphs"])]
-    output.table(["Kind", "Glyphs"], ((kind, f"{number:,}") for kind, number in kinds))
-    output.say(f"{output.count(counted['spaces'], 'space')}, {size / 1e6:.1f} MB in {path}", "dim")
+        return output.print_json({**totals, "store": str(path), "bytes": size})
+    kinds = [*sorted(totals["kinds"].items()), ("all", totals["glyphs"])]
+    output.table(["Kind", "Items"], ((kind, f"{number:,}") for kind, number in kinds))
+    output.say(f"{counted(totals['spaces'], 'space')}, {size / 1e6:.1f} MB in {path}", "dim")
 
 
 def _texts(text: str | None, files: list[Path]) -> list[tuple[str, str]]:
@@ -206,13 +217,10 @@ def _texts(text: str | None, files: list[Path]) -> list[tuple[str, str]]:
     if text is None and not files and sys.stdin.isatty():
         raise PrecedentError('Give the lesson, as in `precedent learn "Never log card numbers"`.')
     if text == "-" or (text is None and not files):
-        text = decode(sys.stdin.buffer.read())
+        text = read_text(STANDARD_STREAM)
     texts = [] if text is None else [("", text)]
     for file in files:
-        try:
-            content = decode(file.read_bytes())
-        except OSError as error:
-            raise PrecedentError(f"Can't read {file}: {error.strerror}.") from None
+        content = read_text(file)
         if "\0" in content or not content.strip():
             raise PrecedentError(f"{file} holds no text.")
         texts.append((file.as_posix(), content))
@@ -233,6 +241,4 @@ def _print_precedent(precedent: "Precedent", query: str) -> None:
 
 
 def _first_line(text: str) -> str:
-    from app.memory.markdown import clip
-
     return clip(text.strip().partition("\n")[0], 70)

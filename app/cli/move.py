@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from app.bot.tasks import parse_task
 from app.durability.bucket import Bucket
 from app.durability.snapshots import Snapshots
 from app.durability.storage import create_data_dir, lock_data_dir, open_memory, open_runs
@@ -12,7 +13,8 @@ from app.jobs.queue import JobQueue
 from app.runs import schema
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
-from memory_engine.plumbing import engine_of
+from memory_engine.memory import engine_of
+from memory_engine.store.connection import connect
 
 BATCH = 500
 
@@ -50,7 +52,7 @@ def move_to_postgres(settings: Settings) -> Moved:
 
 
 def _move_jobs(old: Settings, new: Settings) -> int:
-    with closing(JobQueue(old)) as source, closing(JobQueue(new)) as target:
+    with closing(JobQueue(old, parse_task)) as source, closing(JobQueue(new, parse_task)) as target:
         source.prepare()
         target.prepare()
         return sum(map(target.add, source.unfinished()))
@@ -61,8 +63,7 @@ def _move_runs(old: Settings, new: Settings, memory: Memory) -> int:
     file = old.data_dir / "runs.db"
     if open_runs(new, memory).page(limit=1) or not file.is_file():
         return 0
-    engine = sa.create_engine(sa.URL.create("sqlite", database=str(file)), poolclass=sa.NullPool)
-    with engine.connect() as source, engine_of(memory).begin() as target:
+    with connect(file).connect() as source, engine_of(memory).begin() as target:
         for table in schema.metadata.sorted_tables:
             for rows in source.execute(table.select()).mappings().partitions(BATCH):
                 target.execute(table.insert(), list(map(dict, rows)))

@@ -1,5 +1,6 @@
 """The options that commands share, and the local store that they name."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,11 +11,13 @@ import typer
 from app.cli import output
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
+from memory_engine.code.text import decode, read_as
 
 if TYPE_CHECKING:
     from memory_engine import Memory, Space
 
 STORE = Path(".precedent", "memory.db")
+STANDARD_STREAM = Path("-")
 
 Repo = Annotated[
     Path,
@@ -86,3 +89,15 @@ def record_origin(space: "Space", repo: Path) -> None:
     with suppress(PrecedentError):
         if origin := Repository(repo).origin():
             space.describe(origin.project, origin.url)
+
+
+def read_text(file: Path) -> str:
+    """A file that the user named, where `-` is standard input."""
+    is_stdin = file == STANDARD_STREAM
+    try:
+        text, encoding = decode(sys.stdin.buffer.read() if is_stdin else file.read_bytes())
+    except OSError as error:
+        raise PrecedentError(f"Can't read {file}: {error.strerror}.") from None
+    if encoding:
+        output.warn(read_as("The input" if is_stdin else str(file), encoding))
+    return text

@@ -3,15 +3,19 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from memory_engine.code.text import read_as
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 T = TypeVar("T")
 
+_MAX_NAMED = 10
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -73,5 +77,10 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
         yield from bar.track(items, total=total, description=description)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def warn_of_encodings(encodings: Mapping[str, str]) -> None:
+    """Name the files whose encoding had to be guessed."""
+    for name, encoding in islice(encodings.items(), _MAX_NAMED):
+        warn(read_as(name, encoding))
+    if len(encodings) > _MAX_NAMED:
+        others = ", ".join(sorted(set(islice(encodings.values(), _MAX_NAMED, None))))
+        warn(f"{len(encodings) - _MAX_NAMED:,} more were read as {others}.")

@@ -129,7 +129,7 @@ def _recorded(repo: Path, db: Path | None, service: bool) -> Iterator["Runs"]:
     from app.runs import Runs
     from app.settings import load_settings
     from memory_engine import Memory
-    from memory_engine.plumbing import engine_of
+    from memory_engine.memory import engine_of
 
     settings = load_settings(find_root(repo))
     file = (settings.data_dir if service else store_path(repo, db).parent) / RUNS_FILE

@@ -11,6 +11,7 @@ from app.cli import output
 from app.cli.options import Db, Json, Repo, SpaceName, open_space
 from app.cli.workspace import embed_new, inside, project_folder
 from memory_engine import PrecedentError
+from memory_engine.code.text import counted
 
 if TYPE_CHECKING:
     from memory_engine.scanner import Scanned
@@ -48,6 +49,7 @@ def scan(
         return output.print_json(report)
     output.say(_summary(report))
     _print_skipped(report.skipped, verbose)
+    output.warn_of_encodings(report.encodings)
 
 
 @commands.command()
@@ -71,8 +73,8 @@ def changes(
 def watch(repo: Repo = Path(), db: Db = None, space: SpaceName = "local") -> None:
     """Scan each file as it is saved, until interrupted."""
     from app.cli.watch import saved_files
-    from memory_engine.plumbing import scanned
     from memory_engine.scanner import scan_folder
+    from memory_engine.scanner.stored import scanned
 
     folder = project_folder(repo)
     with open_space(repo, db, space, create=True) as opened:
@@ -87,6 +89,7 @@ def watch(repo: Repo = Path(), db: Db = None, space: SpaceName = "local") -> Non
                 continue
             if report.scanned or report.removed or not number:
                 output.say(f"{time.strftime('%H:%M:%S')} {_summary(report)}")
+                output.warn_of_encodings(report.encodings)
                 embed_new(opened, repo, db)
 
 
@@ -110,8 +113,8 @@ def hook(
 
 def _summary(report: "Scanned") -> str:
     return (
-        f"Scanned {output.count(report.scanned, 'file')} into "
-        f"{output.count(report.glyphs, 'glyph')}; "
+        f"Scanned {counted(report.scanned, 'file')} into "
+        f"{counted(report.glyphs, 'item')}; "
         f"{report.unchanged:,} unchanged, {report.removed:,} removed."
     )
 

@@ -6,6 +6,7 @@ import typer
 
 from app.cli import output
 from app.cli.options import Json
+from memory_engine.code.text import counted
 
 # With the worker's own time to stop, this stays within the 10 s that Cloud Run allows.
 REQUEST_GRACE_SECONDS = 3
@@ -61,6 +62,6 @@ def move(as_json: Json = False) -> None:
     if as_json:
         return output.print_json(moved)
     output.say(
-        f"Moved {output.count(moved.glyphs, 'glyph')} in {output.count(moved.spaces, 'space')},"
-        f" {output.count(moved.jobs, 'unfinished job')} and {output.count(moved.runs, 'run')}."
+        f"Moved {counted(moved.glyphs, 'item')} in {counted(moved.spaces, 'space')},"
+        f" {counted(moved.jobs, 'unfinished job')} and {counted(moved.runs, 'run')}."
     )

@@ -12,17 +12,16 @@ from typing import Any
 import httpx
 
 from app.memory.transfer import merge
+from app.retries import Backoff, RetryableError, is_transient_status, retry_after
 from memory_engine import PrecedentError, Space
 from memory_engine.store.records import Contents
 from memory_engine.store.transfer import read_store, split, write_lines
 
 PART_BYTES = 8 * 2**20
 """Before gzip. Cloud Run takes 32 MiB, but a smaller part is quicker to merge and to resend."""
-ATTEMPTS = 4
-LONGEST_WAIT_SECONDS = 30
+BACKOFF = Backoff(attempts=4, first=1, longest=30)
 
 _COUNTS = ("added", "updated", "skipped")
-_PASSING = (429, 502, 503, 504)
 
 Track = Callable[[Sequence[Contents]], Iterable[Contents]]
 
@@ -71,25 +70,25 @@ class Service:
             ) as http:
                 query = {"project": project} if project else {}
                 request = http.build_request(method, self._url, params=query, content=body)
-                with closing(self._send(http, request)) as response:
-                    if not response.is_success:
-                        response.read()
-                        raise PrecedentError(_refusal(response))
+                response = BACKOFF.run(lambda: _send(http, request), sleep=self._sleep)
+                with closing(response):
                     yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise PrecedentError(
                 f"Can't reach {self._url} ({error}). It is safe to run `sync` again."
             ) from None
 
-    def _send(self, http: httpx.Client, request: httpx.Request) -> httpx.Response:
-        for attempt in range(ATTEMPTS - 1):
-            response = http.send(request, stream=True)
-            if response.status_code not in _PASSING:
-                return response
-            response.close()
-            asked = response.headers.get("Retry-After", "")
-            self._sleep(min(int(asked) if asked.isdecimal() else 2**attempt, LONGEST_WAIT_SECONDS))
-        return http.send(request, stream=True)
+
+def _send(http: httpx.Client, request: httpx.Request) -> httpx.Response:
+    response = http.send(request, stream=True)
+    if response.is_success:
+        return response
+    response.read()
+    if not is_transient_status(response.status_code):
+        raise PrecedentError(_refusal(response))
+    error = RetryableError(_refusal(response))
+    error.retry_after = retry_after(response.headers)
+    raise error
 
 
 def _json(response: httpx.Response) -> dict[str, Any]:

@@ -10,16 +10,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import output
-from app.cli.options import Db, Json, Repo, SpaceName, find_space, open_memory, open_space
+from app.cli.options import (
+    STANDARD_STREAM,
+    Db,
+    Json,
+    Repo,
+    SpaceName,
+    find_space,
+    open_memory,
+    open_space,
+)
 from app.cli.workspace import local_settings
 from memory_engine import PrecedentError
+from memory_engine.code.text import counted
 
 if TYPE_CHECKING:
     from app.cli.sync import Service
 
 commands = typer.Typer()
-
-STANDARD_STREAM = Path("-")
 
 
 @commands.command()
@@ -45,7 +53,7 @@ def export(
             done = export_file(chosen, file)
     if as_json:
         return output.print_json(done)
-    output.say(f"Wrote {output.count(done['glyphs'], 'glyph')} to {file}.")
+    output.say(f"Wrote {counted(done['glyphs'], 'item')} to {file}.")
 
 
 @commands.command("import")
@@ -87,7 +95,7 @@ def spaces(repo: Repo = Path(), db: Db = None, as_json: Json = False) -> None:
     if as_json:
         return output.print_json({"spaces": rows})
     output.table(
-        ["Space", "Project", "Glyphs", "Lessons"],
+        ["Space", "Project", "Items", "Lessons"],
         ((r["name"], r["project"] or "", r["glyphs"], r["kinds"].get("lesson", 0)) for r in rows),
     )
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import watchfiles
 
 from memory_engine import PrecedentError
+from memory_engine.code.paths import THIRD_PARTY_FOLDERS
 from memory_engine.scanner import Folder, skip_reason
-from memory_engine.scanner.formats import FOREIGN_FOLDERS
 
 
 def saved_files(folder: Folder) -> Iterator[set[str]]:
@@ -44,4 +44,4 @@ def _matters(folder: Folder, file: Path) -> bool:
     # A folder that is moved gives one event, and a deleted one can't be asked what it was.
     may_be_folder = not file.suffix or (folder.root / file).is_dir()
     wanted = may_be_folder or not skip_reason(file.as_posix())
-    return wanted and FOREIGN_FOLDERS.isdisjoint(file.parts)
+    return wanted and THIRD_PARTY_FOLDERS.isdisjoint(file.parts)

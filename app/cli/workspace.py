@@ -50,4 +50,4 @@ def embed_new(space: "Space", repo: Path, db: Path | None) -> None:
             if embedder := build_embedder(settings):
                 embed(space, embedder, track=lambda p: output.progress(p, "Embedding", len(p)))
         except PrecedentError as error:
-            output.warn(f"Some glyphs have no embedding yet. {error}")
+            output.warn(f"Some items have no embedding yet. {error}")

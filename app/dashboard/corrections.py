@@ -8,7 +8,7 @@ from app.dashboard.visit import Visit
 from app.memory import glyphs
 from app.memory.learn import learn
 from memory_engine import Glyph, PrecedentError
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 TAUGHT = ("text", "bad", "good", "path", "source")
 EDITABLE = {

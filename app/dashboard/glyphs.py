@@ -16,7 +16,7 @@ from app.service import NotFoundError
 from memory_engine import Glyph, PrecedentError
 from memory_engine.glyph import SCANNED, Kind
 from memory_engine.holographic.plasticity import STRONGEST, Standing
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 MAX_RESULTS = 100
 LATEST_FINDINGS = 10
@@ -87,7 +87,7 @@ def glyph_page(visit: Visit) -> Response:
 def wanted_glyph(visit: Visit) -> Glyph:
     if glyph := visit.space.get(visit.text("id")):
         return glyph
-    raise NotFoundError("This project has no such glyph. It may have been forgotten.")
+    raise NotFoundError("This project has no such item. It may have been forgotten.")
 
 
 def _browse(visit: Visit, view: str, kinds: tuple[Kind, ...]) -> list[Glyph]:

@@ -44,7 +44,7 @@ class Neighbourhood:
 
 
 def neighbourhood(space: Space, glyph: Glyph) -> Neighbourhood:
-    """What it is linked with, then what resonates with it."""
+    """What it is linked with, then what is similar to it."""
     links: dict[str, tuple[str, Tie]] = {}
     if glyph.kind == "lesson" and glyph.commit:
         links[glyph.commit] = ("learned-from", "out")
@@ -53,7 +53,7 @@ def neighbourhood(space: Space, glyph: Glyph) -> Neighbourhood:
     rest = iter(links)
     found = list(islice(((near, *links[i]) for i in rest if (near := space.get(i))), MAX_LINKED))
     alike = islice(_alike(space, glyph, {glyph.id, *(near.id for near, _, _ in found)}), MAX_ALIKE)
-    found += [(near, "resonates", "alike") for near in alike]
+    found += [(near, "similar", "alike") for near in alike]
     nodes = [Node(*near, round(360 * at / len(found) - 90, 1)) for at, near in enumerate(found)]
     return Neighbourhood(nodes, more=len(list(rest)))
 

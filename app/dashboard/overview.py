@@ -6,7 +6,7 @@ from app.bot.held import held_reviews
 from app.dashboard.guard import get
 from app.dashboard.trends import DAYS, trends
 from app.dashboard.visit import Visit
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 LATEST_RUNS = 5
 

@@ -8,11 +8,11 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from app.dashboard.comparison import compare
-from app.memory.markdown import clip, headline
+from app.memory.markdown import headline
 from app.models.choice import chosen_model
-from app.reviewer.similarity import counted
 from app.runs import Usage
 from memory_engine import Glyph, Precedent
+from memory_engine.code.text import clip, counted
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -13,7 +13,7 @@ from app.runs import Runs
 from app.service import NotFoundError, Service
 from app.settings import Settings
 from memory_engine import Memory, Space
-from memory_engine.space import LOCAL, SHARED
+from memory_engine.store.records import LOCAL, SHARED
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from app.dashboard.site import Site
 from app.runs import Usage
 from memory_engine import Space
 from memory_engine.glyph import Kind, Verdict
-from memory_engine.plumbing import created_by_day
+from memory_engine.marks import read_rows
 
 DAYS = 30
 GROWTH_DAYS = 5 * 365
@@ -65,10 +65,11 @@ def _cost(days: list[date], spent: list[Usage]) -> Chart:
 
 def _growth(space: Space, today: date) -> Chart:
     """Code is left out, because each scan of a file dates its glyphs anew."""
-    learned = {
-        name: {moment(day).date(): n for day, n in created_by_day(space, kind).items()}
-        for kind, name in _LEARNED.items()
-    }
+    with read_rows(space) as rows:
+        learned = {
+            name: {moment(day).date(): n for day, n in rows.created_by_day(kind).items()}
+            for kind, name in _LEARNED.items()
+        }
     first = min((day for counts in learned.values() for day in counts), default=today)
     span = min(max((today - first).days + 1, DAYS - 1), GROWTH_DAYS)
     step = math.ceil(span / GROWTH_POINTS)

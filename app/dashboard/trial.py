@@ -1,7 +1,5 @@
 """Review a pasted diff. Nothing is posted and nothing is learned."""
 
-from contextlib import AbstractContextManager, nullcontext
-
 from fastapi import Response
 
 from app.dashboard.guard import get, post
@@ -9,7 +7,7 @@ from app.dashboard.timeline import timeline
 from app.dashboard.visit import Visit
 from app.models import build_model
 from app.reviewer import ProjectSettings, Review, review
-from app.runs import Recorder, Step
+from app.runs import Step, recording
 from memory_engine import Change, PrecedentError, parse_diff
 
 
@@ -35,12 +33,10 @@ def _review(visit: Visit, steps: list[Step]) -> Review:
     # A model costs money, so the read token cannot ask it, and its runs are kept.
     ask = visit.may_write and visit.text("model")
     model = build_model(site.settings, site.ledger(space)) if ask else None
-    recording: AbstractContextManager[Recorder] = (
-        site.runs.record("review", space.name, "Try it", listeners=[steps.append])
-        if model
-        else nullcontext(Recorder(steps.append, secrets=site.settings.secrets()))
-    )
-    with recording as recorder:
+    runs, secrets = site.runs if model else None, site.settings.secrets()
+    with recording(
+        runs, "review", space.name, "Try it", secrets=secrets, listeners=[steps.append]
+    ) as recorder:
         return review(
             change, space, model=model, files=site.checkout, project=project, recorder=recorder
         )

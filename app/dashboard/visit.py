@@ -14,9 +14,10 @@ from starlette.exceptions import HTTPException
 from app.dashboard.rendering import render
 from app.dashboard.sessions import Visitor
 from app.dashboard.site import Site
-from app.logs import describe, without_secrets
+from app.logs import describe
 from app.routes.errors import STATUSES
 from memory_engine import PrecedentError, Space
+from memory_engine.code.secrets import redact
 
 PAGE_SIZE = 25
 
@@ -95,7 +96,7 @@ class Visit:
         if isinstance(error, HTTPException):
             return error.status_code, error.detail
         status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
-        cause = without_secrets(describe(error), self.site.settings.secrets())
+        cause = redact(describe(error), self.site.settings.secrets())
         if status == 503:
             log.error("%s", cause, extra={"path": self.request.url.path})
         return status, cause

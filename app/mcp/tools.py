@@ -1,7 +1,6 @@
 """The tools that need only a memory. Their docstrings are what an agent reads."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -15,20 +14,20 @@ from app.memory.learn import learn
 from app.memory.recall import recall
 from app.models import build_model
 from app.reviewer import as_text, review
-from app.runs import Runs
+from app.runs import Runs, recording
 from app.settings import Settings
 from memory_engine import Change, Memory, PrecedentError, Space, parse_diff
 from memory_engine.glyph import Kind
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 Tool = Callable[..., Any]
 Data = dict[str, Any]
 Count = Annotated[int, Field(ge=1, le=100)]
 Query = Annotated[str, Field(max_length=100_000)]
-Id = Annotated[str, Field(description="A glyph's id, or the start of it. A file's id is its path")]
+Id = Annotated[str, Field(description="An item's id, or the start of it. A file's id is its path")]
 SpaceName = Annotated[str, Field(description="A space or project from `stats`; mostly left out")]
 
-NOTHING = "Nothing in memory resonates with that."
+NOTHING = "Nothing in memory matches that."
 
 
 class MemoryTools:
@@ -90,7 +89,7 @@ class MemoryTools:
         offset: Annotated[int, Field(ge=0, le=10**9)] = 0,
         space: SpaceName = "",
     ) -> Data:
-        """List the most recent or the strongest glyphs, which are the things remembered."""
+        """List the most recent or the strongest items, which are the things remembered."""
         kinds = [kind] if kind else []
         return {"glyphs": glyphs.listing(self._space(space), kinds, order, limit, offset)}
 
@@ -101,7 +100,7 @@ class MemoryTools:
         direction: Direction = "both",
         space: SpaceName = "",
     ) -> Data:
-        """Show a glyph whole, with its origin and neighbours. `label` and `direction` narrow the
+        """Show an item whole, with its origin and neighbours. `label` and `direction` narrow the
         Mermaid diagram of those: `imports` and `in` give the files that import this one."""
         chosen = self._space(space)
         drawn = graph(chosen, glyph_id, label, direction)
@@ -143,24 +142,24 @@ class MemoryTools:
         path: str | None = None,
         bad: str | None = None,
         good: str | None = None,
-        pinned: Annotated[bool | None, Field(description="A pinned glyph never fades")] = None,
+        pinned: Annotated[bool | None, Field(description="A pinned item never fades")] = None,
         retired: Annotated[str | None, Field(description="Why it should not be cited")] = None,
         space: SpaceName = "",
     ) -> Data:
-        """Correct, pin or retire a glyph. An empty string clears a field."""
+        """Correct, pin or retire an item. An empty string clears a field."""
         texts = {"text": text, "reason": reason, "path": path, "bad": bad, "good": good}
         return glyphs.edit(self._space(space), glyph_id, **texts, pinned=pinned, retired=retired)
 
     def relate(
         self, glyph_id: Id, label: str, target: Id, remove: bool = False, space: SpaceName = ""
     ) -> Data:
-        """Link one glyph to another, with a label such as `applies-to`."""
+        """Link one item to another, with a label such as `applies-to`."""
         return glyphs.relate(self._space(space), glyph_id, label, target, remove)
 
     def forget(
         self, glyph_id: Id = "", decay_rate: float = 0.0, faded: bool = False, space: SpaceName = ""
     ) -> Data:
-        """Erase a glyph for good, weaken all that are not pinned by `decay_rate` (0 to 1), or
+        """Erase an item for good, weaken all that are not pinned by `decay_rate` (0 to 1), or
         erase the changes that have `faded`."""
         return glyphs.forget(self._space(space), [glyph_id] if glyph_id else [], decay_rate, faded)
 
@@ -177,10 +176,8 @@ class MemoryTools:
 
     def _reviewed(self, change: Change, space: Space, **about: Any) -> CallToolResult:
         model = build_model(self.settings, self._ledger()) if self.may_spend else None
-        runs = self.runs if model else None
-        with (
-            runs.record("review", space.name, "An agent's change") if runs else nullcontext() as run
-        ):
+        runs, secrets = self.runs if model else None, self.settings.secrets()
+        with recording(runs, "review", space.name, "An agent's change", secrets=secrets) as run:
             result = review(change, space, model=model, recorder=run, **about)
         data = result.model_dump(mode="json", exclude={"lessons", "history"})
         return _answer(as_text(result), data)

@@ -16,7 +16,7 @@ from app.settings import Settings
 from memory_engine import Change, Memory, Precedent, PrecedentError, Space, parse_diff
 from memory_engine.code.git import Repository
 from memory_engine.scanner import Folder, pending, scan_folder
-from memory_engine.space import LOCAL
+from memory_engine.store.records import LOCAL
 
 MAX_LISTED = 200
 MAX_SKIPS_NAMED = 20
@@ -124,7 +124,7 @@ class GliaTools(WorkspaceTools):
         return plain.learn(content, source)
 
     def glia_forget(self, decay_rate: float = 0.01, glyph_id: str = "") -> Data:
-        """Weaken every glyph that is not pinned, or erase the one with `glyph_id`."""
+        """Weaken every item that is not pinned, or erase the one with `glyph_id`."""
         return self.forget(glyph_id) if glyph_id else self.forget(decay_rate=decay_rate)
 
     def glia_sync(self) -> Data:

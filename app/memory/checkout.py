@@ -8,9 +8,8 @@ from functools import cached_property
 from app.reviewer import ProjectSettings, read_project_settings
 from memory_engine import Change, PrecedentError
 from memory_engine.code.git import Repository
+from memory_engine.code.paths import MAX_FILE_BYTES
 from memory_engine.code.text import decode
-
-MAX_FILE_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class CheckoutFiles:
 
     def read(self, path: str) -> str | None:
         content = self.content(path)
-        text = None if content is None or len(content) > MAX_FILE_BYTES else decode(content)
+        text = None if content is None or len(content) > MAX_FILE_BYTES else decode(content).text
         return None if text is None or "\0" in text else text
 
     def search(self, text: str) -> list[tuple[str, int, str]]:
@@ -34,7 +33,9 @@ class CheckoutFiles:
             return []
         hits = (row.split(b"\0", 2) for row in found.split(b"\n") if row.count(b"\0") >= 2)
         prefix = f"{self.revision}:"
-        return [(os.fsdecode(p).removeprefix(prefix), int(n), decode(line)) for p, n, line in hits]
+        return [
+            (os.fsdecode(p).removeprefix(prefix), int(n), decode(line).text) for p, n, line in hits
+        ]
 
     def settings(self, change: Change) -> ProjectSettings:
         return read_project_settings(self.content, (file.path for file in change.files))

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from app.memory.markdown import LINE_CHARS, clip, count_tokens, headline, render, title
+from app.memory.markdown import LINE_CHARS, count_tokens, headline, render, title
 from app.memory.recall import recall
 from memory_engine import Glyph, Precedent, PrecedentError, Space
 from memory_engine.code.globs import applies
+from memory_engine.code.text import clip
 from memory_engine.glyph import SCANNED
-from memory_engine.plumbing import scanned
+from memory_engine.scanner.stored import scanned
 
 if TYPE_CHECKING:
     from app.settings import Settings

@@ -4,20 +4,21 @@ Vectors are a cache in a file of their own. They are never exported, and deletin
 """
 
 import hashlib
-import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from app.models.embedder import BATCH, Embedder, build_embedder
 from app.settings import Settings
 from memory_engine import Glyph, Precedent, Space, StoreError
 from memory_engine.glyph import Kind
+from memory_engine.store.connection import connect
 
 CACHE_FILE = "embeddings.db"
 NEW_PER_QUESTION = 256
@@ -72,7 +73,7 @@ def fuse(
             score = (known.score if known else 0) + WEIGHT * max(cosine - usual, 0) / lead
             ranked[name, glyph.id] = Precedent.of(glyph, round(score, 4), name)
     missing = sum(index.missing for _, index in indexes)
-    note = f"{missing:,} glyphs have no embedding yet." if missing else ""
+    note = f"{missing:,} items have no embedding yet." if missing else ""
     return sorted(ranked.values(), key=lambda precedent: -precedent.score), note
 
 
@@ -96,9 +97,10 @@ def embed(space: Space, embedder: Embedder, most: int | None = None, track: Trac
     texts = [_text(glyph) for glyph in glyphs]
     keys = [hashlib.sha256(f"{embedder.name}\0{text}".encode()).digest()[:16] for text in texts]
     with _cache(embedder.settings) as cache:
-        held = dict(cache.execute("SELECT key, vector FROM vectors WHERE space = ?", [space.name]))
-        stale = [(space.name, key) for key in held.keys() - set(keys)]
-        cache.executemany("DELETE FROM vectors WHERE space = ? AND key = ?", stale)
+        query = "SELECT key, vector FROM vectors WHERE space = ?"
+        held = {row.key: row.vector for row in cache.exec_driver_sql(query, (space.name,))}
+        if stale := [(space.name, key) for key in held.keys() - set(keys)]:
+            cache.exec_driver_sql("DELETE FROM vectors WHERE space = ? AND key = ?", stale)
         cache.commit()
         new = [(key, text) for key, text in zip(keys, texts, strict=True) if key not in held][:most]
         for start in track(range(0, len(new), BATCH)):
@@ -106,7 +108,7 @@ def embed(space: Space, embedder: Embedder, most: int | None = None, track: Trac
             vectors = embedder.documents(list(batch.values())).astype(np.float16)
             held.update(zip(batch, map(bytes, vectors), strict=True))
             rows = [(space.name, key, held[key]) for key in batch]
-            cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+            cache.exec_driver_sql("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
             cache.commit()
     ready = [(glyph, held[key]) for glyph, key in zip(glyphs, keys, strict=True) if key in held]
     matrix = np.array([np.frombuffer(vector, np.float16) for _, vector in ready], np.float32)
@@ -119,14 +121,15 @@ def _text(glyph: Glyph) -> str:
 
 
 @contextmanager
-def _cache(settings: Settings) -> Iterator[sqlite3.Connection]:
-    file = settings.data_dir / CACHE_FILE
+def _cache(settings: Settings) -> Iterator[sa.Connection]:
+    engine = connect(settings.data_dir / CACHE_FILE)
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(file, timeout=30)) as cache:
-            cache.execute(
+        with engine.connect() as cache:
+            cache.exec_driver_sql(
                 "CREATE TABLE IF NOT EXISTS vectors (space, key, vector, PRIMARY KEY (space, key))"
             )
             yield cache
-    except (sqlite3.Error, OSError) as error:
-        raise StoreError(f"Can't use {file} ({error}). It is a cache: delete it.") from None
+    except StoreError as error:
+        raise StoreError(f"{error}. It is a cache: delete it.") from None
+    finally:
+        engine.dispose()

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from app.memory.markdown import headline
 from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.glyph import SCANNED, Kind
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 Order = Literal["recent", "strongest"]
 
@@ -76,7 +76,7 @@ def forget(
 ) -> dict[str, int]:
     """Forget some glyphs, weaken all that are not pinned, or forget the changes that have faded."""
     if not (glyph_ids or decay or faded):
-        raise PrecedentError("Name the glyphs to forget, a rate of decay, or the faded ones.")
+        raise PrecedentError("Name the items to forget, a rate of decay, or the faded ones.")
     named = [part for glyph_id in glyph_ids for part in _with_parts(space, _own(space, glyph_id))]
     if decay:
         space.decay(decay)

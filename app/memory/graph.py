@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from app.memory.markdown import clip, headline
+from app.memory.markdown import headline
 from memory_engine import Space
+from memory_engine.code.text import clip
 from memory_engine.glyph import SCANNED
 from memory_engine.holographic.associations import Neighbour
 

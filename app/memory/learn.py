@@ -1,7 +1,6 @@
 """Teach lessons."""
 
 import re
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -53,14 +52,17 @@ def learn(
     """Keep the text, and distil it if a provider is set. The `ledger` counts the daily cap."""
     from app.learner import teach
     from app.models import build_model
-    from app.runs.recorder import Recorder, Step
+    from app.runs import Step, recording
 
     model = build_model(settings, ledger or space) if settings else None
     steps: list[Step] = []
-    with (
-        runs.record("distil", space.name, source or "A lesson", listeners=[steps.append])
-        if runs and model
-        else nullcontext(Recorder(steps.append, secrets=settings.secrets() if settings else ()))
+    with recording(
+        runs if model else None,
+        "distil",
+        space.name,
+        source or "A lesson",
+        secrets=settings.secrets() if settings else (),
+        listeners=[steps.append],
     ) as recorder:
         lessons = teach(
             content, space, model, source=source, path=path, bad=bad, good=good, recorder=recorder

@@ -7,6 +7,7 @@ from bisect import bisect
 from itertools import accumulate
 
 from memory_engine import Glyph, Precedent
+from memory_engine.code.text import clip, fenced
 from memory_engine.glyph import SCANNED
 from memory_engine.index import terms
 from memory_engine.scanner.outline import ELISION
@@ -89,17 +90,5 @@ def short_id(glyph_id: str, kind: str) -> str:
     return glyph_id[:10] if kind == "change" else glyph_id
 
 
-def clip(text: str, chars: int) -> str:
-    if len(text) <= chars:
-        return text
-    end = text.rfind("\n", chars // 2, chars)
-    return text[: end if end > 0 else chars].rstrip() + " …"
-
-
 def quoted(text: str) -> str:
     return "\n".join(f"> {line}" for line in text.splitlines() if line.strip())
-
-
-def fenced(code: str) -> str:
-    fence = "`" * (max(map(len, re.findall("``+", code)), default=2) + 1)
-    return f"{fence}\n{code}\n{fence}"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from app.memory.markdown import render
 from memory_engine import Precedent, PrecedentError, Space, StoreError
 from memory_engine.glyph import Kind
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 if TYPE_CHECKING:
     from app.settings import Settings

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memory_engine import Memory, PrecedentError, Space
-from memory_engine.space import SHARED
-from memory_engine.store.records import PROJECT_MARK, URL_MARK, Contents
+from memory_engine.store.records import DECAY_MARK, PROJECT_MARK, SHARED, URL_MARK, Contents
 from memory_engine.store.transfer import read_store, write_lines
 
 _EXPORT_START = b'{"precedent":'
@@ -56,8 +55,10 @@ def import_file(memory: Memory, file: Path, into: Space | None = None) -> list[d
 
 
 def merge(space: Space, contents: Contents) -> dict[str, Any]:
-    """A space that names its project keeps that name, or its next upload would go astray."""
-    if space.project:
-        others = (mark for mark in contents.marks if mark.key not in (PROJECT_MARK, URL_MARK))
-        contents = replace(contents, marks=tuple(others))
-    return {"space": space.name, **asdict(space.merge(contents))}
+    """Of the marks, only fading comes along, and the project's name if the space has none.
+
+    The others are a service's state, such as held reviews, and mean nothing in another store.
+    """
+    naming = () if space.project else (PROJECT_MARK, URL_MARK)
+    marks = (m for m in contents.marks if m.key in naming or m.key.startswith(DECAY_MARK))
+    return {"space": space.name, **asdict(space.merge(replace(contents, marks=tuple(marks))))}

@@ -12,8 +12,9 @@ from starlette.requests import ClientDisconnect
 
 from app.durability.bucket import BucketError
 from app.gitlab.errors import GitLabError
-from app.logs import describe, without_secrets
+from app.logs import describe
 from app.service import NotFoundError, NotReadyError
+from memory_engine.code.secrets import redact
 from memory_engine.errors import PrecedentError, StoreError, TooLargeError
 
 STATUSES: dict[type[Exception], int] = {
@@ -63,7 +64,7 @@ async def _invalid(request: Request, error: RequestValidationError) -> JSONRespo
 
 async def _refused(request: Request, error: Exception) -> JSONResponse:
     status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
-    detail = without_secrets(describe(error), request.app.state.service.settings.secrets())
+    detail = redact(describe(error), request.app.state.service.settings.secrets())
     if status != 503:
         return JSONResponse({"detail": detail}, status)
     log.error("%s", detail, extra={"path": request.url.path})

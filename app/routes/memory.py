@@ -10,7 +10,7 @@ from app.memory.recall import Recalled, recall
 from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
 from app.routes.bodies import JsonRoute
 from app.routes.errors import refusals
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 Text = Annotated[str, Field(max_length=100_000)]
 

@@ -30,7 +30,7 @@ async def check_health() -> Health:
 
 @router.get("/stats", dependencies=READER, responses=refusals(401, 503))
 def read_stats(service: RestoredService) -> Stats:
-    """Count glyphs, spaces and jobs, and give the state of the snapshots."""
+    """Count items, spaces and jobs, and give the state of the snapshots."""
     return service.stats()
 
 

@@ -11,7 +11,7 @@ from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
 from app.routes.bodies import save_upload
 from app.routes.errors import refusals
 from app.routes.uploads import Mode, Synced, download, upload
-from memory_engine.space import SHARED
+from memory_engine.store.records import SHARED
 
 GZIP = "application/gzip"
 _FILE = {"type": "string", "format": "binary"}

@@ -10,10 +10,9 @@ from pydantic import BaseModel
 from app.durability.packing import pack
 from app.service import NotReadyError, Service
 from memory_engine import Memory, PrecedentError, Space
-from memory_engine.plumbing import engine_of
-from memory_engine.space import SHARED
+from memory_engine.memory import engine_of
 from memory_engine.store import rows
-from memory_engine.store.records import Contents
+from memory_engine.store.records import SHARED, Contents
 from memory_engine.store.transfer import read_store
 
 Mode = Literal["merge", "replace"]

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from memory_engine import Glyph, Link, Memory, Outcome
-from memory_engine.plumbing import engine_of, replace_files
+from memory_engine.memory import engine_of
+from memory_engine.scanner.stored import replace_files
 from memory_engine.store.schema import FORMAT
 from memory_engine.store.transfer import write_lines
 from tests.support.repos import change_of

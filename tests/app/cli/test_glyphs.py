@@ -25,7 +25,7 @@ def test_list_and_show(run, lesson):
     assert "taught, from !7" in shown
     assert "sha256:" in shown
     assert run("show", "pay.py::charge", "--json").json["origin"] == "scanned from pay.py:2"
-    assert "no glyph `nope`" in run("show", "nope", status=2).stderr
+    assert "no item `nope`" in run("show", "nope", status=2).stderr
 
 
 def test_an_edit_changes_the_hash_and_what_is_recalled(run, lesson):

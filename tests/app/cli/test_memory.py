@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from tests.support.encodings import LEGACY
 from tests.support.models import Failure, ModelServer
 
 RULE = "Never log a whole payment; log its id"
@@ -110,3 +111,27 @@ def test_quick_commands_load_no_model_service_or_migration(precedent):
         loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
         assert "typer" in loaded
         assert not loaded & unwanted
+
+
+@pytest.mark.parametrize(("encoding", "text"), LEGACY[:4])
+def test_legacy_text_is_read_right_and_each_command_says_as_what(run, checkout, encoding, text):
+    checkout.commit("Start", {"a.py": "total = 1\n"})
+    checkout.commit("Fix the total", {"a.py": f"{text}\n".encode(encoding)})
+    told = f"a.py is not UTF-8, and was read as {encoding}."
+    for command in (["history"], ["scan"], ["learn", "--file", "a.py"]):
+        assert told in run(*command).stderr
+    assert told in run("review", "HEAD", "--json").json["summary"]
+    assert run("export").stdout.count(text) >= 3
+
+
+@pytest.mark.parametrize("name", [".env", "deploy/prod.env", "certs/site.key", "id_rsa", ".netrc"])
+def test_a_file_of_secrets_is_never_stored_and_is_named_as_unread(run, checkout, name):
+    checkout.commit("Start", {name: "MAILER=firstplainword\n", "a.py": "total = 1\n"})
+    checkout.commit("Fix the mailer", {name: "MAILER=secondplainword\n", "a.py": "total = 2\n"})
+    run("history")
+    run("scan")
+    review = run("review", "HEAD", "--json").json
+    assert review["not_reviewed"] == [{"path": name, "reason": "may hold secrets"}]
+    stored = run("export").stdout + run("runs", 1, "--json").stdout
+    assert "total = 2" in stored
+    assert "plainword" not in stored

@@ -18,7 +18,7 @@ def holds(checkout, glyph_id):
 def test_scan_and_changes_report_for_people(run, checkout):
     checkout.write({"a.py": "def f(): ...", ".env": "KEY=1"})
     assert run("scan").stdout.splitlines() == [
-        "Scanned 1 file into 2 glyphs; 0 unchanged, 0 removed.",
+        "Scanned 1 file into 2 items; 0 unchanged, 0 removed.",
         "Skipped 1, may hold secrets: .env",
     ]
     assert "up to date" in run("changes").stdout

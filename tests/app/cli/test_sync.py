@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from app.cli.sync import ATTEMPTS, LONGEST_WAIT_SECONDS, Service
+from app.cli.sync import Service
 from memory_engine import PrecedentError
 
 
@@ -29,11 +29,12 @@ def answering():
         server.shutdown()
 
 
-def test_a_busy_service_is_asked_again_a_few_times(space, answering):
+@pytest.mark.parametrize(("asked", "wanted"), [("5", [5, 5, 5]), ("", [1, 2, 4]), ("999", [])])
+def test_a_busy_service_is_asked_again_unless_it_wants_a_long_wait(space, answering, asked, wanted):
     waits = []
     with pytest.raises(PrecedentError, match="answered 503"):
-        Service(answering(503, {"Retry-After": "999"}), "token", waits.append).push(space, "7")
-    assert waits == [LONGEST_WAIT_SECONDS] * (ATTEMPTS - 1)
+        Service(answering(503, {"Retry-After": asked}), "token", waits.append).push(space, "7")
+    assert waits == wanted
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pytest
 
 from app.cli.sync import Service
 from memory_engine import Memory
-from memory_engine.plumbing import scanned
 from memory_engine.scanner import scan_files
+from memory_engine.scanner.stored import scanned
 from tests.support.service import API_TOKEN, READ_TOKEN, RunningService
 
 
@@ -129,3 +129,16 @@ def test_a_failed_sync_names_the_cause(run, service, monkeypatch):
     assert "401" in run("sync", service.url, status=2).stderr
     assert "Can't reach" in run("sync", "http://127.0.0.1:1", status=2).stderr
     assert "not an address" in run("sync", "example.test", status=2).stderr
+
+
+def test_an_import_brings_the_projects_name_and_fading_but_no_service_state(run, tmp_path):
+    with Memory(tmp_path / "service.db") as service:
+        space = service.space("7")
+        space.describe("shop/web", "https://gitlab.example.test/shop/web")
+        space.decay(0.5)
+        space.set_mark("held:1", {"iid": 1})
+    run("export", tmp_path / "service.jsonl", "--db", tmp_path / "service.db")
+    run("import", tmp_path / "service.jsonl", "--db", tmp_path / "laptop.db")
+    with Memory(tmp_path / "laptop.db") as laptop:
+        marks = laptop.find("shop/web").marks("")
+    assert sorted(name.partition(":")[0] for name in marks) == ["decay", "project", "url"]

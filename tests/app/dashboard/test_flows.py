@@ -169,7 +169,7 @@ def test_an_export_uploads_into_another_project(
     expect(page.get_by_role("alert")).to_be_visible()
     page.get_by_label("Store", exact=True).set_input_files(download.value.path())
     click(page, "Upload")
-    expect(fact(page, "Glyphs added")).to_have_text("1")
+    expect(fact(page, "Items added")).to_have_text("1")
     assert recalled("round money", other.id) == [RULE]
 
 

@@ -6,7 +6,7 @@ from app.cli.demo import shop
 from app.durability.bucket import Bucket
 from app.settings import Settings
 from memory_engine import Glyph, Memory
-from memory_engine.plumbing import replace_files
+from memory_engine.scanner.stored import replace_files
 from tests.support.pages import address, titles, words
 from tests.support.service import RunningService
 

@@ -10,7 +10,7 @@ from app.durability.ledger import Ledger
 from app.durability.snapshots import Snapshots
 from app.settings import Settings
 from memory_engine import Glyph, Memory, PrecedentError
-from memory_engine.plumbing import engine_of
+from memory_engine.memory import engine_of
 from memory_engine.store.records import Contents, Record
 
 

@@ -15,7 +15,7 @@ from app.models import ModelError
 from app.reviewer import review
 from app.runs import Runs, Usage
 from memory_engine import Memory, PrecedentError
-from memory_engine.plumbing import engine_of
+from memory_engine.memory import engine_of
 from tests.support.models import KEY, Calls, Failure
 from tests.support.reviews import DIVISION, TOTALS, adding, the_fix
 

@@ -12,7 +12,7 @@ from memory_engine.errors import PrecedentError, StoreError, TooLargeError
 if TYPE_CHECKING:
     from memory_engine.code.change import Change, FileDiff, Hunk
     from memory_engine.code.diff import parse_diff
-    from memory_engine.glyph import Glyph, Link, Match, Outcome, Precedent, Recollection
+    from memory_engine.glyph import Glyph, Link, Match, Outcome, Precedent, Recollection, Rule
     from memory_engine.holographic.binding import atom, bind, bundle, role, similarity, unbind
     from memory_engine.memory import Memory
     from memory_engine.space import Space
@@ -29,6 +29,7 @@ __all__ = [
     "Precedent",
     "PrecedentError",
     "Recollection",
+    "Rule",
     "Space",
     "StoreError",
     "TooLargeError",

@@ -14,7 +14,12 @@ Verdict = Literal["raised", "accepted", "dismissed", "reopened"]
 Time = Annotated[float, Meta(ge=0, le=1e11)]
 """Unix seconds, within what a calendar can show."""
 
+Severity = Literal["info", "minor", "major", "critical"]
+State = Literal["active", "proposed", "muted"]
+"""An active lesson's matches are findings. A proposed one's are only candidates."""
+
 SCANNED: tuple[Kind, ...] = ("symbol", "doc")
+_ACCEPTED_TO_CONFIRM = 2
 
 
 class Link(Struct, frozen=True, array_like=True, order=True):
@@ -22,6 +27,21 @@ class Link(Struct, frozen=True, array_like=True, order=True):
 
     label: str
     target: str
+
+
+class Rule(Struct, frozen=True, omit_defaults=True):
+    """What finds a lesson's mistake in code: an ast-grep rule, or else a regex."""
+
+    language: str = ""
+    """As ast-grep names it. For a regex, any kind of file, such as `sql`; empty for all."""
+    config: str = ""
+    """JSON with ast-grep's `rule`, and any `constraints`, `utils` and `transform`."""
+    fix: str | None = None
+    """What replaces a match. It may use the rule's metavariables."""
+    regex: str = ""
+    """In RE2's syntax, which takes linear time."""
+    unless: str = ""
+    """A regex that excuses a match of `regex` when their statement has it too."""
 
 
 class Glyph(Struct, frozen=True, omit_defaults=True):
@@ -51,6 +71,18 @@ class Glyph(Struct, frozen=True, omit_defaults=True):
     retired: str = ""
     """Why the glyph is no longer cited. Empty while it is in force."""
     forgotten: bool = False
+    more_bad: tuple[str, ...] = ()
+    more_good: tuple[str, ...] = ()
+    """A lesson's further examples."""
+    language: str = ""
+    """The only language that a lesson is about. If empty, any that its examples fit."""
+    severity: Severity = "major"
+    rule: Rule | None = None
+    """A rule that someone wrote. Without one, rules are worked out from the examples."""
+    no_rule: str = ""
+    """Why the lesson is only advice, if its rule failed a check."""
+    state: State | None = None
+    """None for a lesson of format 1. `state_of` gives the one in force."""
 
     @property
     def digest(self) -> str:
@@ -110,6 +142,15 @@ class Precedent:
 
 
 @dataclass(frozen=True, slots=True)
+class Fix:
+    """Whole lines to put in place of the lines `first` to `last`."""
+
+    first: int
+    last: int
+    code: str
+
+
+@dataclass(frozen=True, slots=True)
 class Match:
     """A line of a change to which earlier fixes or lessons may apply."""
 
@@ -126,6 +167,9 @@ class Match:
     """The evidence speaks of a defect. Otherwise it shows only that similar code was changed."""
     message: str = ""
     """What to tell the author, as plain text."""
+    severity: Severity | None = None
+    """The lesson's own. Otherwise `grave` decides between major and minor."""
+    fix: Fix | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,3 +179,15 @@ class Recollection:
     lessons: tuple[Precedent, ...] = ()
     history: tuple[Precedent, ...] = ()
     matches: tuple[Match, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Sentences on what could not be checked, such as a rule that is invalid."""
+
+
+def state_of(lesson: Glyph, accepted: int = 0, muted: bool = False) -> State:
+    """Given how many of its findings were accepted, and whether rejections have muted it."""
+    if muted or lesson.state == "muted":
+        return "muted"
+    if lesson.pinned or accepted >= _ACCEPTED_TO_CONFIRM:
+        return "active"
+    # In format 1, only a lesson that was drawn from a merge has a commit.
+    return lesson.state or ("proposed" if lesson.commit else "active")

@@ -10,7 +10,17 @@ from msgspec.structs import replace
 from memory_engine.code.change import Change
 from memory_engine.detectors.examine import examine
 from memory_engine.errors import PrecedentError
-from memory_engine.glyph import Glyph, Kind, Link, Outcome, Precedent, Recollection
+from memory_engine.glyph import (
+    Glyph,
+    Kind,
+    Link,
+    Outcome,
+    Precedent,
+    Recollection,
+    Rule,
+    Severity,
+    State,
+)
 from memory_engine.holographic.associations import Neighbour
 from memory_engine.holographic.plasticity import Standing
 from memory_engine.marks import Marked, read_rows, write_rows
@@ -49,13 +59,21 @@ class Space(Marked):
         commit: str | None = None,
         links: Sequence[Link] = (),
         at: float | None = None,
+        more_bad: Sequence[str] = (),
+        more_good: Sequence[str] = (),
+        language: str = "",
+        severity: Severity = "major",
+        rule: Rule | None = None,
+        state: State = "active",
     ) -> Glyph:
         """Add a lesson, or bring it back if it was retired or forgotten.
 
         With `at`, the lesson counts as taught then: whatever was done to it later stands.
         """
         draft = Glyph("draft", "lesson", text, "", reason, source, url, commit, path or None)
-        glyph = writes.lesson(replace(draft, bad=bad, good=good, links=tuple(links)))
+        draft = replace(draft, bad=bad, good=good, links=tuple(links), language=language)
+        draft = replace(draft, more_bad=tuple(more_bad), more_good=tuple(more_good))
+        glyph = writes.lesson(replace(draft, severity=severity, rule=rule, state=state))
         with write_rows(self) as rows:
             old = rows.records([glyph.id]).get(glyph.id)
             at = at or after(self.clock(), old)

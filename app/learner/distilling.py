@@ -52,6 +52,7 @@ def distil(
     for draft in drafts:
         draft.source = change.source or (change.commit or "")[:8]
         draft.url, draft.commit = draft.url or change.url, change.commit
+        draft.state = "proposed"
         lessons.append(keep(draft, space, at=change.time or None))
     if change.commit and (model or lessons):
         space.set_mark(mark, True)

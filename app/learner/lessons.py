@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from app.reviewer.similarity import words
 from memory_engine import Glyph, Link, Space
 from memory_engine.code.tokens import squeeze
+from memory_engine.glyph import State, state_of
 
 _NEIGHBOURS = 5
 
@@ -28,6 +29,7 @@ class Draft(BaseModel):
     source: str = ""
     url: str | None = None
     commit: str | None = None
+    state: State = "active"
     same_as: str | None = None
     """The id of a lesson that, by a model's reading, says the same."""
     replaces: list[str] = []
@@ -66,6 +68,8 @@ def _neighbours(draft: Draft, space: Space) -> list[Glyph]:
 def _reinforced(twin: Glyph, draft: Draft, space: Space) -> Glyph:
     gaps = {name: getattr(draft, name) for name in ("reason", "bad", "good")}
     gaps = {name: text for name, text in gaps.items() if text and not getattr(twin, name)}
+    if draft.state == "active" and state_of(twin) != "active":
+        gaps["state"] = "active"  # A person has now said it.
     link = Link("confirmed-by", draft.commit or "")
     if draft.commit and draft.commit != twin.commit and link not in twin.links:
         gaps["links"] = (*twin.links, link)

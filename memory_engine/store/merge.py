@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 
 from memory_engine.glyph import SCANNED, Glyph, Outcome
-from memory_engine.store.records import BLANK, Contents, Merged, Record, ScannedFile
+from memory_engine.store.records import BLANK, RULE_FIELDS, Contents, Merged, Record, ScannedFile
 from memory_engine.store.rows import Rows, T, Values
 
-SCAN_FIELDS = frozenset(BLANK) - {"used", "pinned", "retired"}
+SCAN_FIELDS = frozenset(BLANK) - {"used", "pinned", "retired"} - RULE_FIELDS
 """What a scan decides. The rest is the team's, and outlives a rescan."""
 
 

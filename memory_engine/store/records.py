@@ -26,6 +26,10 @@ BLANK: dict[str, Any] = {
     field.name: field.default for field in msgspec.structs.fields(Glyph) if not field.required
 }
 """Each changeable field of a glyph, with the value it has until someone writes it."""
+RULE_FIELDS = frozenset(
+    ("more_bad", "more_good", "language", "severity", "rule", "no_rule", "state")
+)
+"""Those that only a lesson has."""
 
 
 class Record(Struct, frozen=True, array_like=True):

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-FORMAT = 1
+FORMAT = 2
 """Also the Alembic revision, in four digits."""
 
 ACTIVE, RETIRED, FORGOTTEN = range(3)

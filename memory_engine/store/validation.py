@@ -15,11 +15,12 @@ from memory_engine.glyph import Glyph, Link, Outcome
 from memory_engine.store.records import BLANK, Contents, Record
 
 MAX_TEXT_CHARACTERS = 100_000
+MAX_EXAMPLES = 20
 MAX_KEY_BYTES = 2_000  # PostgreSQL indexes no more than about 2,700.
 LATEST_WRITE = 2e10
 """In Unix seconds. It leaves room for the later writes that must win over it."""
 
-_TEXTS = ("text", "name", "reason", "source", "bad", "good", "retired")
+_TEXTS = ("text", "name", "reason", "source", "bad", "good", "retired", "language", "no_rule")
 _URL = re.compile(r"https?://[^\s<>\"\x00-\x1f\ud800-\udfff]{1,2000}")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
@@ -37,7 +38,22 @@ def checked(glyph: Glyph) -> Glyph:
     if glyph.kind == "lesson" and not glyph.forgotten and not glyph.text.strip():
         raise PrecedentError("A lesson needs some text.")
     links = tuple(Link(key(link.label, "label"), key(link.target, "link")) for link in glyph.links)
-    return replace(glyph, url=glyph.url and redact(glyph.url), links=links, **texts)
+    glyph = replace(glyph, url=glyph.url and redact(glyph.url), links=links, **texts)
+    return _checked_rule(glyph) if glyph.rule or glyph.more_bad or glyph.more_good else glyph
+
+
+def _checked_rule(glyph: Glyph) -> Glyph:
+    if max(len(glyph.more_bad), len(glyph.more_good)) >= MAX_EXAMPLES:
+        raise TooLargeError(
+            f"A lesson may have {MAX_EXAMPLES} bad and {MAX_EXAMPLES} good examples."
+        )
+    rule = glyph.rule
+    if rule:
+        texts = {name: text for name, text in msgspec.structs.asdict(rule).items() if text}
+        rule = replace(rule, **{name: _text(text, "rule") for name, text in texts.items()})
+    more_bad = tuple(_text(code, "example") for code in glyph.more_bad)
+    more_good = tuple(_text(code, "example") for code in glyph.more_good)
+    return replace(glyph, rule=rule, more_bad=more_bad, more_good=more_good)
 
 
 def checked_outcome(outcome: Outcome) -> Outcome:

@@ -13,7 +13,7 @@ from memory_engine.code.secrets import redact_change
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import SCANNED, Glyph
 from memory_engine.store.merge import SCAN_FIELDS
-from memory_engine.store.records import Record
+from memory_engine.store.records import RULE_FIELDS, Record
 from memory_engine.store.reverts import reverted, signatures
 from memory_engine.store.rows import Rows
 from memory_engine.store.validation import checked
@@ -24,8 +24,11 @@ MAX_REASON_CHARACTERS = 4_000
 _SCANNED_LINKS = ("imports", "mentions")
 _MOMENT = 2**-16
 _STATE = {"pinned", "retired", "links", "used"}
+_MEANING = ("bad", "good", "more_bad", "more_good", "language")
 _EDITABLE = {
-    "lesson": _STATE | {"text", "reason", "source", "url", "commit", "path", "bad", "good"},
+    "lesson": _STATE
+    | {"text", "reason", "source", "url", "commit", "path", "bad", "good"}
+    | RULE_FIELDS,
     "change": _STATE | {"text", "reason", "source", "url"},
     **dict.fromkeys(SCANNED, _STATE | {"text", "reason"}),
 }
@@ -34,7 +37,9 @@ _EDITABLE = {
 def lesson(draft: Glyph) -> Glyph:
     """The draft with an id from what it says, so that every store gives it the same one."""
     draft = checked(replace(draft, text=draft.text.strip()))
-    parts = (draft.text, draft.path or "", draft.bad, draft.good)
+    parts: tuple[str, ...] = (draft.text, draft.path or "", draft.bad, draft.good)
+    if draft.more_bad or draft.more_good or draft.language:
+        parts += (*draft.more_bad, "", *draft.more_good, draft.language)
     said = "\0".join(" ".join(part.split()) for part in parts)
     return replace(draft, id=f"lesson-{hashlib.sha256(said.encode()).hexdigest()[:12]}")
 
@@ -109,5 +114,9 @@ def edited(record: Record, fields: dict[str, Any], at: float) -> Record:
     except msgspec.ValidationError as error:
         raise PrecedentError(f"That edit doesn't fit: {error}") from None
     changed = checked(changed)
+    if "no_rule" not in fields and any(getattr(changed, n) != getattr(glyph, n) for n in _MEANING):
+        # What was written or found for the old examples says nothing of the new ones.
+        fields = {"rule": None, "no_rule": "", **fields}
+        changed = replace(changed, rule=changed.rule if fields["rule"] else None, no_rule="")
     differing = [name for name in fields if getattr(changed, name) != getattr(glyph, name)]
     return Record(changed, record.stamps | dict.fromkeys(differing, at))

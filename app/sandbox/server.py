@@ -16,6 +16,7 @@ from app.sandbox.api import answer
 from app.sandbox.api.calls import Reply, Request, failure
 from app.sandbox.faults import Fault
 from app.sandbox.instance import Instance
+from app.sandbox.rate_limit import RateLimit
 
 _POLL_SECONDS = 0.01
 
@@ -31,6 +32,7 @@ class Sandbox(Instance):
         self._hangs: list[Fault] = []
         self.faults: list[Fault] = []
         self.requests: list[str] = []
+        self._rate_limit: RateLimit | None = None
         url = f"http://127.0.0.1:{self._server.server_port}{sub_path}"
         super().__init__(url, Path(self._folder.name), clock)
 
@@ -71,6 +73,11 @@ class Sandbox(Instance):
         """Let something happen just ahead of a request, such as a push during a review."""
         return self._add(Fault(method, pattern, times, action=action))
 
+    def limit_rate(self, per_minute: int) -> RateLimit:
+        """From now on, send the `RateLimit-` headers, and 429 for a request past the limit."""
+        self._rate_limit = RateLimit(per_minute)
+        return self._rate_limit
+
     def respond(
         self, method: str, target: str, headers: dict[str, str], body: bytes
     ) -> Reply | None:
@@ -80,8 +87,14 @@ class Sandbox(Instance):
         request = Request(method, target.removeprefix(self._api_root), headers, body)
         with self._lock:
             self.requests.append(f"{method} {request.target}")
+            limits = self._rate_limit.count(self.clock()) if self._rate_limit else {}
+            if "Retry-After" in limits:
+                return Reply(429, b"Retry later\n", limits)
             fault = next((f for f in self.faults if f.strikes(method, request.path)), None)
-        return self._suffer(fault, request) if fault else answer(self, request)
+        reply = self._suffer(fault, request) if fault else answer(self, request)
+        if reply:
+            reply.headers.update(limits)
+        return reply
 
     def _page(self, path: str) -> Reply:
         """Plain text at a merge request's address, so that the demo's links lead somewhere."""

@@ -229,3 +229,14 @@ def test_events_have_only_fields_that_real_ones_have(gitlab, mr, shared_data):
     ours = mr.event.payload
     assert set(ours) <= set(real)
     assert set(ours["object_attributes"]) - set(real["object_attributes"]) == {"squash_commit_sha"}
+
+
+def test_a_request_past_the_rate_limit_must_wait_for_the_next_minute(gitlab, api):
+    gitlab.clock = lambda: 6_015
+    gitlab.limit_rate(per_minute=2)
+    first, second, third = (api.get("/user") for _ in range(3))
+    assert (first.headers["RateLimit-Remaining"], first.headers["RateLimit-Reset"]) == ("1", "6060")
+    assert second.is_success
+    assert (third.status_code, third.headers["Retry-After"]) == (429, "45")
+    gitlab.clock = lambda: 6_060
+    assert api.get("/user").is_success

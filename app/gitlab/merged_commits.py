@@ -1,6 +1,7 @@
 """What a merge landed, as the changes that `precedent history` finds in git."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -8,11 +9,13 @@ from itertools import islice
 from app.gitlab.diffs import OVERFLOW, commit_files, read_change
 from app.gitlab.errors import NoAccessError
 from app.gitlab.merge_request import MergeRequest
+from app.gitlab.project import Project
 from app.gitlab.resources import Commit
 from memory_engine import Change
 from memory_engine.code.message import read_message
 
 MAX_COMMITS = 250
+COMMITS_PER_PAGE = 100
 
 # What a description template leaves behind: comments, checklists, pictures and its own headings.
 _TEMPLATE = re.compile(
@@ -21,10 +24,13 @@ _TEMPLATE = re.compile(
 )
 
 
-def merged_changes(request: MergeRequest) -> list[Change]:
-    """One for each first-parent commit, oldest first."""
+def merged_changes(
+    request: MergeRequest, known: Mapping[str, Commit] | None = None
+) -> list[Change]:
+    """One for each first-parent commit, oldest first. Each `known` commit saves a request."""
     with suppress(NoAccessError):
-        changes = [_change(request, commit) for commit in reversed(_first_parents(request))]
+        commits = _first_parents(request, known or {})
+        changes = [_change(request, commit) for commit in reversed(commits)]
         if any(change.files for change in changes):
             return _with_title(changes, request.info.title)
     return [whole_change(request)]
@@ -32,12 +38,21 @@ def merged_changes(request: MergeRequest) -> list[Change]:
 
 def whole_change(request: MergeRequest) -> Change:
     """The merge request's own diff, under the last commit that it landed."""
+    if not request.info.diff_refs.base_sha:
+        request.refresh()  # Lists leave out what tells that a diff was cut, and how to rebuild it.
     change = read_change(request)
     files = tuple(file for file in change.files if file is not OVERFLOW)
     info, reason = request.info, _reason(request)
     return replace(
         change, files=files, description=reason, commit=info.merged_commit, time=info.merged_at
     )
+
+
+def commits_before(project: Project, tip: str) -> dict[str, Commit]:
+    """By id, as much of the first-parent history that ends at `tip` as one request gives."""
+    path = f"{project.api}/repository/commits"
+    listed = project.gitlab.each(Commit, path, COMMITS_PER_PAGE, ref_name=tip, first_parent="true")
+    return {commit.id: commit for commit in islice(listed, COMMITS_PER_PAGE)}
 
 
 def _with_title(changes: list[Change], title: str) -> list[Change]:
@@ -47,8 +62,10 @@ def _with_title(changes: list[Change], title: str) -> list[Change]:
     return [replace(c, description=f"{title}\n\n{c.description}".strip()) for c in changes]
 
 
-def _first_parents(request: MergeRequest) -> list[Commit]:
+def _first_parents(request: MergeRequest, known: Mapping[str, Commit]) -> list[Commit]:
     def read(commit: str) -> Commit:
+        if commit in known:
+            return known[commit]
         return request.gitlab.get(Commit, f"{request.project.api}/repository/commits/{commit}")
 
     commits = [read(request.info.merged_commit)]

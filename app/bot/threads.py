@@ -11,15 +11,26 @@ MAX_THREADS = 30
 
 
 def members_threads(request: MergeRequest) -> list[Thread]:
+    """Those that led to a change come first."""
+    said = _said(request)
+    said.sort(key=lambda pair: not _led_to_change(request, *pair))
+    return [_thread(request, discussion, notes) for discussion, notes in said[:MAX_THREADS]]
+
+
+def heeded_threads(request: MergeRequest) -> list[Thread]:
+    """Only those that led to a change, which saves reading the files of the rest."""
+    heeded = [pair for pair in _said(request) if _led_to_change(request, *pair)]
+    return [_thread(request, discussion, notes) for discussion, notes in heeded[:MAX_THREADS]]
+
+
+def _said(request: MergeRequest) -> list[tuple[Discussion, list[Note]]]:
     """Leaves out the bot's threads whole: replies there would teach it its own findings."""
-    said = [
+    return [
         (discussion, notes)
         for discussion in request.discussions()
         if not request.is_own(discussion.notes[0])
         and (notes := [note for note in discussion.notes if _teaches(request, note)])
     ]
-    said.sort(key=lambda pair: not _led_to_change(request, *pair))
-    return [_thread(request, discussion, notes) for discussion, notes in said[:MAX_THREADS]]
 
 
 def _teaches(request: MergeRequest, note: Note) -> bool:

@@ -66,8 +66,11 @@ class Settings(BaseModel):
     catch_up_seconds: float = Field(
         600, ge=0, description="How often to ask GitLab for missed events; 0 never does"
     )
-    warm_start: int = Field(
-        500, ge=0, description="Merged merge requests to learn from a newly seen project"
+    warm_start: int | None = Field(
+        None,
+        ge=0,
+        description="Merged merge requests to learn from a newly seen project; 0 is off. "
+        "Unset, it is 5,000, or fewer once many projects fill the store",
     )
     settle_seconds: float = Field(
         3, ge=0, description="How long a review of a push waits for a further push"

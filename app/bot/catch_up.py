@@ -74,9 +74,9 @@ def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task
     tasks = [task for _, task in missed]
     tasks += unposted_releases(space, occasion)
     tasks += _missed_emoji(project, space, int(now // (settings.catch_up_seconds or 1)), occasion)
-    if settings.warm_start and not is_warm(space):
+    if settings.warm_start != 0 and not is_warm(space):
         tasks.append(WarmStartTask(project=project.id, resume=True, occasion=occasion))
-    if settings.warm_start:
+    if settings.warm_start != 0:
         tasks.append(ScanTask(project=project.id, occasion=occasion))
     return tasks
 

@@ -35,7 +35,7 @@ def handle(task: tasks.ProjectTask, context: Context) -> list[Task]:
     if not request:
         return _on_project(task, project, space, context)
     following = _on_merge_request(task, MergeRequestJob(request, space, context, task.key))
-    if context.settings.warm_start and space.mark(warm_start.MARK) is None:
+    if context.settings.warm_start != 0 and space.mark(warm_start.MARK) is None:
         following.append(tasks.WarmStartTask(project=project.id, resume=True))
     return following
 
@@ -43,7 +43,7 @@ def handle(task: tasks.ProjectTask, context: Context) -> list[Task]:
 def _on_project(task: Task, project: Project, space: Space, context: Context) -> list[Task]:
     match task:
         case tasks.WarmStartTask():
-            return warm_start.on_warm_start(task, project, space, context.settings.warm_start)
+            return warm_start.on_warm_start(task, project, space, context)
         case tasks.CatchUpTask():
             return on_catch_up(project, space, context.settings)
         case tasks.ScanTask():

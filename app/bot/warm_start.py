@@ -1,43 +1,41 @@
-"""Learning a project's earlier merges, a few at a time so that other work gets its turn."""
+"""Learning a project's earlier merges, newest first, and a few at a time so others get a turn."""
 
-import logging
-from contextlib import suppress
-from functools import cache
-from itertools import islice
-
-from app.bot.progress import merge_stage
+from app.bot import history_share, old_threads
+from app.bot.context import Context
+from app.bot.old_merges import Batch, latest_merges
 from app.bot.tasks import ScanTask, WarmStartTask
-from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError, has_status
-from app.gitlab.merge_request import MergeRequest
-from app.gitlab.merged_commits import merged_changes
+from app.gitlab.errors import GitLabError
 from app.gitlab.project import Project
 from app.jobs.job import Task
-from app.retries import Backoff
 from memory_engine import Space
+from memory_engine.space import learn_records
+from memory_engine.store.records import Record
 
 MARK = "warm-start"
 """The merge requests left to learn, oldest first. Until they have been listed there is no mark."""
-BATCH = 20
-BACKOFF = Backoff(attempts=3, first=2, longest=5)
-"""For a merge request on which GitLab answers 500."""
+LISTED_MARK = "warm-start-listed"
+"""How many there were at first."""
+BATCH = 50
+REVERT_INTERVAL = 500
+"""Merge requests from one search for reverts to the next. Each reads all the project's changes."""
 
-log = logging.getLogger(__name__)
 
-
-def on_warm_start(task: WarmStartTask, project: Project, space: Space, limit: int) -> list[Task]:
-    if not limit:
+def on_warm_start(
+    task: WarmStartTask, project: Project, space: Space, context: Context
+) -> list[Task]:
+    limit = context.settings.warm_start
+    if limit == 0:
         return []
     following: list[Task] = []
     left: list[int] | None = space.mark(MARK)
     if left is None or not (left or task.resume):
-        left = _earlier_merges(project, limit)
+        left = latest_merges(project, limit or history_share.share(context.memory, space))
+        space.set_mark(LISTED_MARK, len(left))
         space.set_mark(MARK, left)
         following.append(ScanTask(project=project.id, occasion=task.key))
-    for done, iid in enumerate(left[:BATCH], 1):
-        project.gitlab.leave_headroom()
-        _learn(project, iid, space)
-        space.set_mark(MARK, left[done:])
-    if left[BATCH:]:
+    if left:
+        _learn_batch(project, space, context, left)
+    if not is_warm(space):
         following.append(WarmStartTask(project=project.id, resume=True, occasion=task.key))
     return following
 
@@ -46,28 +44,39 @@ def is_warm(space: Space) -> bool:
     return bool(space.mark(MARK) == [])
 
 
-def _earlier_merges(project: Project, limit: int) -> list[int]:
-    teaches = cache(project.teaches)
-    with suppress(NoAccessError):
-        merged = (info for info in project.merge_requests(state="merged") if info.state == "merged")
-        latest = islice((info for info in merged if teaches(info.target_branch)), limit)
-        return [info.iid for info in sorted(latest, key=lambda info: (info.merged_at, info.iid))]
-    return []
-
-
-def _learn(project: Project, iid: int, space: Space) -> None:
-    """Old merge requests can be broken for good, and one must not hold up the rest."""
-
-    def attempt() -> None:
-        request = MergeRequest.find(project, iid)
-        if request.info.merged_commit:
-            space.learn_changes(merged_changes(request))
-
-    if merge_stage(space, iid):
-        return
+def _learn_batch(project: Project, space: Space, context: Context, left: list[int]) -> None:
+    # A warm start that an earlier release began has no such mark.
+    listed: int = space.change_mark(LISTED_MARK, lambda listed: listed or len(left))
+    done = listed - len(left)
+    iids = left[-BATCH:]
+    batch = Batch(project, space, iids)
     try:
-        BACKOFF.run(attempt, lambda error: has_status(error, 500), project.gitlab.sleep)
-    except GitLabError as error:
-        if error.status == 401 or (isinstance(error, UnavailableError) and error.status != 500):
-            raise
-        log.warning("The warm start passed over %s!%d: %s", project.path, iid, error)
+        for iid in reversed(iids):
+            batch.learn(iid, with_threads=done < old_threads.MAX_MERGE_REQUESTS)
+            done, left = done + 1, left[:-1]
+            if left and done % REVERT_INTERVAL == 0:
+                _retire_reverted(space)
+    except GitLabError:
+        space.set_mark(MARK, left)
+        raise
+    if context.settings.warm_start is None and _has_its_share(space, context, done):
+        left = []
+    if not left:
+        _retire_reverted(space)
+    # Once a batch, as the list is long. A batch that was killed finds its work in the store.
+    space.set_mark(MARK, left)
+
+
+def _has_its_share(space: Space, context: Context, done: int) -> bool:
+    """A fast-forward lands several changes, and other projects have learned since the listing."""
+    if done < history_share.LEAST:
+        return False
+    return history_share.changes_in(space) >= history_share.share(context.memory, space)
+
+
+def _retire_reverted(space: Space) -> None:
+    """A revert was learned before the change that it takes back, so it is offered again."""
+    for offset in range(0, history_share.changes_in(space), REVERT_INTERVAL):
+        changes = space.glyphs(kinds=["change"], offset=offset, limit=REVERT_INTERVAL)
+        # With no stamps, they overwrite nothing.
+        learn_records(space, (Record(change, stamps={}) for change in reversed(changes)))

@@ -1,12 +1,12 @@
 """One job on one merge request: what its steps share, each read at most once."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.bot.context import Context
 from app.bot.progress import Progress
-from app.bot.publishers import PUBLISHERS, Publisher
+from app.bot.publishers import PUBLISHERS, Publisher, Publishers
 from app.bot.tasks import ReviewTask
 from app.gitlab.merge_request import MergeRequest
 from app.jobs.job import Task
@@ -24,6 +24,7 @@ class MergeRequestJob:
     context: Context
     key: str
     """The same for each attempt at this job."""
+    publishers: Publishers = field(default_factory=lambda: PUBLISHERS)
 
     @cached_property
     def settings(self) -> ProjectSettings:
@@ -39,7 +40,7 @@ class MergeRequestJob:
 
     @cached_property
     def publisher(self) -> Publisher:
-        return PUBLISHERS[self.settings.mode](self.request, self.space, self.settings)
+        return self.publishers[self.settings.mode](self.request, self.space, self.settings)
 
     @cached_property
     def progress(self) -> Progress:

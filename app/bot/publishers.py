@@ -1,7 +1,7 @@
 """What the bot may write on a merge request: one publisher for each `mode` of a project."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -117,4 +117,13 @@ class Comment(_Conversing):
         reconcile(self.request, Change(()), Review(status="failed", summary=summary), self.settings)
 
 
-PUBLISHERS: dict[str, type[Publisher]] = {"comment": Comment, "shadow": Shadow, "approve": Approve}
+class _PipelineComment(Comment):
+    def start(self) -> None:
+        """No `running` status: if the pipeline died, nothing would end it."""
+
+
+Publishers = Mapping[str, type[Publisher]]
+
+PUBLISHERS: Publishers = {"comment": Comment, "shadow": Shadow, "approve": Approve}
+# Nobody can release a review that is held in a pipeline's cache.
+PIPELINE_PUBLISHERS: Publishers = {"comment": _PipelineComment, "shadow": Shadow, "approve": Shadow}

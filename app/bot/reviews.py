@@ -16,6 +16,7 @@ from app.reviewer.project import SETTINGS_FILE, with_proposal_checked
 from app.reviewer.summary import has_overflow
 from app.runs import Recorder
 from memory_engine import Change
+from app.learner import raised_fingerprints
 
 MAX_DEBOUNCES = 5
 """A steady stream of pushes must not put the review off for ever."""
@@ -115,13 +116,14 @@ def _read_change(job: MergeRequestJob) -> Change:
 def _review_with_rejections(job: MergeRequestJob, change: Change, recorder: Recorder) -> Review:
     settings, previous = _settings(job, change), job.progress.review
     if previous:
-        take_rejections(job, previous.findings)
-    else:
-        # A pipeline's store may be new. Only a review can tell what the rejected findings cite.
-        previous = _review(job, change, settings, None, recorder)
-        if job.request.info.user_notes_count == 0 or not take_rejections(job, previous.findings):
-            return previous
-    return _review(job, change, settings, previous, recorder)
+        take_rejections(job)
+    result = _review(job, change, settings, previous, recorder)
+    # A pipeline's cache may be old or lost. Only a review can tell what a rejected finding cites.
+    known = raised_fingerprints(job.space, job.request.name)
+    unknown = [finding for finding in result.findings if finding.fingerprint not in known]
+    if unknown and job.request.info.user_notes_count != 0 and take_rejections(job, unknown):
+        return _review(job, change, settings, result, recorder)
+    return result
 
 
 def _settings(job: MergeRequestJob, change: Change) -> ProjectSettings:

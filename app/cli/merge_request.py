@@ -14,6 +14,7 @@ from app.gitlab.project import Project
 from app.retries import Backoff
 from app.reviewer import Review
 from memory_engine import PrecedentError, Space
+from app.bot.publishers import PIPELINE_PUBLISHERS
 
 MAX_ATTEMPTS = 3
 MAX_WAIT_SECONDS = 60
@@ -34,7 +35,7 @@ def review_merge_request(url: str | None, space: Space, context: Context, *, pos
 
     def attempt() -> Review:
         request = MergeRequest.find(Project.find(gitlab, project), iid)
-        job = MergeRequestJob(request, space, context, key)
+        job = MergeRequestJob(request, space, context, key, PIPELINE_PUBLISHERS)
         return _post(job) if post else review_only(job)
 
     return Backoff(MAX_ATTEMPTS, context.settings.retry_seconds, MAX_WAIT_SECONDS).run(attempt)

@@ -91,6 +91,32 @@ def test_a_finding_in_the_summary_can_be_rejected_with_no_service(team, repeat):
     assert "refund.js" not in team.summary(repeat)
 
 
+def test_a_finding_that_an_old_cache_never_saw_can_be_rejected(team):
+    team.rules("max_comments: 0")
+    request = team.project.open("Log refunds", {"refund.js": refund("begin();")})
+    review(team, request.web_url, "old")
+    request.push({"refund.js": refund(MISTAKE)})
+    (finding,) = review(team, request.web_url, "new").findings
+    request.comment(f"@precedent reject {finding.fingerprint[:8]}")
+    assert not review(team, request.web_url, "old").findings
+
+
+def test_a_pipeline_that_fails_leaves_no_running_gate(team, repeat):
+    team.rules("gate: major")
+    team.gitlab.fail("POST", "/notes$", 403)
+    with pytest.raises(PrecedentError, match="403"):
+        review(team, repeat.web_url)
+    assert team.project.statuses == []
+
+
+def test_a_pipeline_in_approve_mode_writes_nothing(team, repeat):
+    review(team, repeat.web_url)
+    repeat.threads[0].reply("Won't fix.")
+    team.rules("mode: approve")
+    review(team, repeat.web_url)
+    assert (repeat.threads[0].resolved, len(repeat.threads[0].notes)) == (False, 2)
+
+
 def test_a_rejection_is_not_lost_when_its_acknowledgement_is_retried(team, repeat):
     team.configure(retry_seconds=0.01)
     review(team, repeat.web_url)

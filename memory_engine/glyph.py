@@ -157,8 +157,8 @@ class Match:
     path: str
     line: int
     side: Literal["new", "old"]
-    relation: Literal["undoes", "repeats", "breaks"]
-    """It undoes a fix, repeats a fixed mistake, or breaks a lesson."""
+    relation: str
+    """The detector's name: it `undoes` a fix, `repeats` a fixed mistake, or `breaks` a lesson."""
     sure: bool
     """Certain enough to say with no model. The others are for a model to judge."""
     score: float

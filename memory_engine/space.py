@@ -170,7 +170,7 @@ class Space(Marked):
     def find(self, prefix: str) -> Glyph:
         """A glyph by its id, or by a start of it that no other has."""
         with read_rows(self) as rows:
-            ids = rows.ids(prefix=key(prefix, "glyph id"), limit=4)
+            ids = rows.ids(prefix=key(prefix, "search for an id"), limit=4)
         if glyph := self.get(prefix) or (self.get(ids[0]) if len(ids) == 1 else None):
             return glyph
         if ids:

@@ -13,6 +13,7 @@ from app.gitlab.markdown import code, inline, prose
 from app.gitlab.resources import Discussion, Note
 from app.learner import answer, raised_from, teach
 from memory_engine import Glyph, Precedent
+from memory_engine.code.text import one_line
 
 MAX_CITED = 3
 MAX_LESSON_CHARACTERS = 4000
@@ -167,14 +168,14 @@ class ChatCommands:
 
     def _described(self, text: str) -> list[Glyph]:
         """Erasing needs more than a likeness: an id, or words that the lesson really has."""
-        words = " ".join(text.strip("`'\". ").casefold().split())
+        words = one_line(text.strip("`'\". ").casefold())
         if len(words) < SHORTEST_ID:
             return []
         lessons = self.space.glyphs(kinds=["lesson"])
         return self._glyphs([words]) or [
             lesson
             for lesson in lessons
-            if lesson.id.startswith(words) or words in " ".join(lesson.text.casefold().split())
+            if lesson.id.startswith(words) or words in one_line(lesson.text.casefold())
         ]
 
     def _glyphs(self, ids: Iterable[str]) -> list[Glyph]:

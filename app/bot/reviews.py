@@ -11,12 +11,12 @@ from app.gitlab.diffs import read_change
 from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.files import FilesAt
 from app.jobs.job import Task
+from app.learner import raised_fingerprints
 from app.reviewer import ProjectSettings, Review, review
 from app.reviewer.project import SETTINGS_FILE, with_proposal_checked
 from app.reviewer.summary import has_overflow
 from app.runs import Recorder
 from memory_engine import Change
-from app.learner import raised_fingerprints
 
 MAX_DEBOUNCES = 5
 """A steady stream of pushes must not put the review off for ever."""

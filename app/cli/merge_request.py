@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from app.bot.context import Context
 from app.bot.job import MergeRequestJob
+from app.bot.publishers import PIPELINE_PUBLISHERS
 from app.bot.reviews import review_and_publish, review_only
 from app.cli import output
 from app.gitlab.merge_request import MergeRequest
@@ -14,7 +15,6 @@ from app.gitlab.project import Project
 from app.retries import Backoff
 from app.reviewer import Review
 from memory_engine import PrecedentError, Space
-from app.bot.publishers import PIPELINE_PUBLISHERS
 
 MAX_ATTEMPTS = 3
 MAX_WAIT_SECONDS = 60

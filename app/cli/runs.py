@@ -11,6 +11,7 @@ import typer
 
 from app.cli import output
 from app.cli.options import Db, Json, Repo, find_root, store_path
+from memory_engine.code.text import clip, one_line
 
 if TYPE_CHECKING:
     from app.reviewer import Review
@@ -165,7 +166,7 @@ def _details(step: "Step", full: bool) -> Iterator[str]:
     if step.kind == "input":
         for name in ("lessons", "history"):
             for p in step.data.get("recollection", {}).get(name, ()):
-                title = " ".join(p["text"].split())[:80]
+                title = clip(one_line(p["text"]), 80)
                 yield f"{name} {p['score']:5.2f}  {p['source'] or p['id']}  {title}"
     elif full and step.kind == "reply":
         for part in step.data["parts"]:

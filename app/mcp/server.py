@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 
 from app.mcp.tools import MemoryTools, Tool
 from memory_engine import PrecedentError
+from memory_engine.code.text import one_line
 
 INSTRUCTIONS = """\
 This is the team's memory of what it fixed and decided, and of its code. Ask `{0}recall` or \
@@ -40,7 +41,7 @@ def build_server(
         server.add_tool(
             _explained(tool, on_write if name in writing else None),
             prefix + name,
-            description=" ".join((inspect.getdoc(tool) or "").split()),
+            description=one_line(inspect.getdoc(tool) or ""),
             annotations=ToolAnnotations(
                 read_only_hint=name not in writing,
                 destructive_hint=name in _DESTRUCTIVE,

@@ -12,6 +12,7 @@ from app.models.errors import TIMED_OUT, Cause, ModelError
 from app.retries import Backoff, is_transient_status
 from app.runs.scrub import scrub
 from app.settings import Settings
+from memory_engine.code.text import clip, one_line
 
 T = TypeVar("T")
 
@@ -59,7 +60,7 @@ def call(start: Callable[[], Coroutine[Any, Any, T]], settings: Settings) -> T:
         return asyncio.run(start())
     except _FAILURES as error:
         cause, reason = _explain(error)
-        detail = " ".join(scrub(str(error), settings.secrets()).split())[:_DETAIL_CHARACTERS]
+        detail = clip(one_line(scrub(str(error), settings.secrets())), _DETAIL_CHARACTERS)
         raise ModelError(cause, reason, detail, getattr(error, "retry_after", None)) from None
 
 

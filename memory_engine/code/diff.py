@@ -8,7 +8,7 @@ from dataclasses import replace
 from memory_engine.code.change import FileDiff, Hunk, Status
 from memory_engine.code.paths import is_generated
 from memory_engine.code.secrets import withheld_if_secret
-from memory_engine.code.text import decode
+from memory_engine.code.text import Decoded, decode
 from memory_engine.errors import PrecedentError
 
 MAX_FILE_CHARACTERS = 500_000
@@ -51,10 +51,24 @@ def _decoded(diff: bytes) -> tuple[str, dict[int, str]]:
     for part in _BEFORE_FILE.split(diff):
         text, encoding = decode(part)
         if encoding:
+            text, encoding = _decoded_by_side(part)
+        if encoding:
             encodings[line] = encoding
         texts.append(text)
         line += text.count("\n") + 1
     return "\n".join(texts), encodings
+
+
+def _decoded_by_side(part: bytes) -> Decoded:
+    """A change may convert a file to UTF-8, and then only its removed lines are in another."""
+    rows = part.split(b"\n")
+    old = decode(b"".join(row + b"\n" for row in rows if row.startswith(b"-")))
+    new = decode(b"".join(row + b"\n" for row in rows if not row.startswith(b"-")))
+    if all(side.encoding or side.text.isascii() for side in (old, new)):
+        return decode(part)  # Both sides together make a better guess.
+    removed, others = iter(old.text.split("\n")), iter(new.text.split("\n"))
+    lines = [next(removed if row.startswith(b"-") else others, "") for row in rows]
+    return Decoded("\n".join(lines), new.encoding or old.encoding)
 
 
 def _parts(text: str) -> Iterator[tuple[list[str], list[Hunk], range]]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _MAX_ALTERNATIVES = 100
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
+_BETWEEN_PATTERNS = re.compile(r",(?=[ *!])(?![^{}]*\})")
 
 
 def applies(glob: str | None, path: str) -> bool:
@@ -28,7 +28,7 @@ def matches(globs: tuple[str, ...], path: str) -> bool:
 
 def plain_patterns(glob: str) -> list[str]:
     """The glob as lines of a `.gitignore`."""
-    waiting = _COMMA_OUTSIDE_BRACES.split(glob)
+    waiting = _BETWEEN_PATTERNS.split(glob)
     patterns: list[str] = []
     while waiting and len(patterns) < _MAX_ALTERNATIVES:
         pattern = waiting.pop(0).strip()

@@ -33,8 +33,9 @@ _GENERATED = re.compile(
     r"|(?:\.lock|-lock\.(?:json|yaml)|[.-]min\.(?:js|css)|\.(?:js|css)\.map|\.pb\.go|_pb2\.pyi?)$"
 )
 _SECRETS = re.compile(
-    r"(?i)(?:^|/)(?:\.git|\.precedent|\.ssh|\.env(?:\.[^/]*)?|\.netrc|\.npmrc|\.pypirc)(?:/|$)"
-    r"|(?:^|/)id_[a-z0-9]+$|\.(?:env|pem|key|p12|pfx|jks|tfstate|tfvars)$"
+    r"(?i)(?:^|/)(?:\.git|\.precedent|\.ssh|\.envrc|\.netrc|\.npmrc|\.pypirc)(?:/|$)"
+    r"|(?:^|/)\.env(?:$|/|\.(?!example$|sample$|template$|d\.ts$))"
+    r"|(?:^|/)id_(?:rsa|dsa|ecdsa|ed25519)\w*$|\.(?:env|pem|key|ppk|p12|pfx|jks|tfstate|tfvars)$"
 )
 _SENSITIVE = re.compile(
     r"(?i)auth|login|passw|secret|token|crypt|secur|permission|session|pay|billing|sql|migrat"

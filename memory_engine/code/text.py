@@ -28,6 +28,8 @@ def decode(data: bytes) -> Decoded:
     )
     encoding = found["encoding"] or "utf-8"
     text = data.decode(encoding, "replace").replace("\r\n", "\n")
+    if not found["encoding"] and "\ufffd" in text:
+        return Decoded(text, "UTF-8 with some bytes replaced")
     return Decoded(text, "" if encoding in _UNICODE else encoding)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memory_engine.code.secrets import redact
+from memory_engine.code.text import one_line
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Link
 
@@ -40,7 +41,7 @@ def glyphs(path: str, kind: Kind, parts: list[Part], links: tuple[Link, ...]) ->
     """Ids are `path` and `path::name`. Later parts of one name get `#2`, `#3`."""
     seen: Counter[str] = Counter()
     for part in parts:
-        name = redact(" ".join(part.name.split()))[:NAME_CHARS]
+        name = redact(one_line(part.name))[:NAME_CHARS]
         seen[name] += 1
         glyph_id = f"{path}::{name}" if name else path
         if seen[name] > 1:

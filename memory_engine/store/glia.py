@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from memory_engine.code.paths import may_hold_secrets
+from memory_engine.code.paths import is_prose, may_hold_secrets
 from memory_engine.code.text import storable
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Time
@@ -36,7 +36,7 @@ def read_glia(rows: Iterable[tuple[object, ...]], space: str) -> Contents:
         try:
             row = msgspec.convert(raw, _Row)
         except msgspec.ValidationError as error:
-            raise PrecedentError(f"GLIA's glyph {raw[0]!r:.80} is damaged: {error}") from None
+            raise PrecedentError(f"GLIA's row {raw[0]!r:.80} is damaged: {error}") from None
         if row.magnitude <= 0 or not (row.content or "").strip():
             continue
         path = storable(row.source or "").replace("\\", "/")
@@ -63,7 +63,7 @@ def _was_scanned(glyph_id: str, path: str) -> bool:
 
 
 def _scanned(row: _Row, path: str) -> Glyph:
-    kind: Kind = "doc" if path.endswith((".md", ".rst", ".txt")) else "symbol"
+    kind: Kind = "doc" if is_prose(path) else "symbol"
     name = row.id.rpartition(":")[2].removeprefix(f"{PurePosixPath(path).stem}_")
     text = row.content or ""
     return Glyph(f"{path}::{row.id}", kind, text, name, source=path, path=path, created=row.created)

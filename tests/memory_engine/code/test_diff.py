@@ -147,3 +147,15 @@ def test_each_file_of_a_diff_is_read_in_its_own_encoding_and_says_which():
     diff = b"".join(diff_of(path, "", text).encode(name) for path, (name, text) in files.items())
     read = [(file.encoding or "utf-8", changed(file)[0][1]) for file in parse_diff(diff)]
     assert read == list(files.values())
+
+
+def test_a_change_that_converts_a_file_to_utf_8_is_read_right_on_both_sides():
+    text = "total = 0  # Don’t log card numbers"
+    header = b"--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n"
+    (file,) = parse_diff(header + f"-{text}\n".encode("cp1252") + f"+{text} 合計\n".encode())
+    assert [line.text for line in file.lines()] == [text, f"{text} 合計"]
+
+
+@pytest.mark.parametrize("path", ["bin/id_generator", ".env.example", "src/keys.py", ".env.d.ts"])
+def test_a_name_that_only_resembles_a_secret_files_is_read(path):
+    assert parse_diff(diff_of(path, "", "x = 1"))[0].hunks

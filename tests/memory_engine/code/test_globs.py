@@ -11,6 +11,7 @@ from memory_engine.code.globs import applies
         ("./src/**", ["src/a/b.py"], ["lib/src/b.py"]),
         ("*.{py,pyi}", ["a/b.py", "b.pyi"], ["b.pyc"]),
         ("a/**, b/*.{c, h}", ["a/x.py", "b/x.h"], ["c/x.h", "b/x.py"]),
+        ("data/a,b/*.py", ["data/a,b/c.py"], ["b/c.py"]),
         (" src/** ", ["src/a.py"], ["a.py"]),
         ("*.py, !tests/**", ["src/a.py"], ["tests/a.py"]),
         ("{{cookiecutter.name}}/**", ["{{cookiecutter.name}}/a.py"], ["a.py"]),

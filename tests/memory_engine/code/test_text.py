@@ -39,3 +39,7 @@ def test_a_clipped_text_fits_and_shows_that_it_was_cut(text, length):
 def test_no_code_closes_its_own_fence(code):
     (block,) = MarkdownIt().parse(fenced(code))
     assert block.content == f"{code}\n"
+
+
+def test_bytes_that_fit_no_encoding_are_not_replaced_in_silence():
+    assert "replaced" in decode(b"\x1b[31mcaf\xe9\x1b[0m").encoding

@@ -82,7 +82,7 @@ def test_damage_is_named(read, store, export):
         (gzip.compress(store)[:-20], "truncated"),
         (export[: export.rindex(b"{")], "truncated"),
         (export.replace(b'"kind":"lesson"', b'"kind":7'), r"Line \d+ .*kind"),
-        (export.replace(b'"precedent":1', b'"precedent":2'), "newer format"),
+        (export.replace(b'"precedent":', b'"precedent":9'), "newer format"),
     ]:
         with pytest.raises(PrecedentError, match=cause):
             read(data)
@@ -91,8 +91,8 @@ def test_damage_is_named(read, store, export):
 @pytest.mark.parametrize(
     ("statements", "cause"),
     [
-        (["UPDATE alembic_version SET version_num = '0002'"], "newer format"),
-        (["PRAGMA user_version = 2"], "newer format"),
+        (["UPDATE alembic_version SET version_num = '0099'"], "newer format"),
+        (["PRAGMA user_version = 99"], "newer format"),
         (["UPDATE glyphs SET record = x'00'"], "a row of glyphs is invalid"),
         (["UPDATE marks SET record = 5"], "wrong type"),
         (["DROP TABLE marks", "CREATE VIEW marks AS SELECT 1 space, 2 record"], "neither"),

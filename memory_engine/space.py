@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from memory_engine.code.change import Change
-from memory_engine.detectors.examine import examine
+from memory_engine.detectors.breaks import files_to_read
+from memory_engine.detectors.examine import examine, guarded
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import (
     Glyph,
@@ -150,13 +151,22 @@ class Space(Marked):
         top_k: int = 10,
         *,
         read_file: Callable[[str], str | None] | None = None,
+        lessons: Sequence[Glyph] = (),
     ) -> Recollection:
         """The lessons, history and matches of a change.
 
         `read_file` gives a changed file whole, as the change leaves it, or None.
+        `lessons` count as this space's own for this one change, and are not stored.
         """
+        if read_file:
+            read_file = guarded(read_file, change)
+            with self._substrates.pair(self.name, SHARED, for_review=True) as substrates:
+                known = [lesson for each in substrates for lesson in each.lessons().values()]
+            # Now, as reading may wait on a network, and other reviews wait for the substrates.
+            for path in files_to_read([*known, *lessons], change):
+                read_file(path)
         with self._substrates.pair(self.name, SHARED, for_review=True) as substrates:
-            return examine(substrates, change, top_k, self.clock(), read_file)
+            return examine(substrates, change, top_k, self.clock(), read_file, lessons)
 
     def get(self, glyph_id: str) -> Glyph | None:
         """A glyph of this space or the shared one, unless it is forgotten."""

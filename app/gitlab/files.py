@@ -1,21 +1,25 @@
-"""A project's files: a few for the reviewer, or all of them for the scanner."""
+"""A project's files: a few for the reviewer, or all of them for the scanner and for sweeps."""
 
-import io
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
-from app.gitlab.errors import GitLabError
+from app.gitlab.client import GitLab
+from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.project import Project
-from app.gitlab.resources import Comparison, SearchHit
+from app.gitlab.resources import Comparison, SearchHit, TreeEntry
 from memory_engine import TooLargeError
-from memory_engine.code.paths import MAX_FILE_BYTES
+from memory_engine.code.archives import MAX_ARCHIVE_BYTES, unpacked
 from memory_engine.code.text import decode
 
-MAX_ARCHIVE_BYTES = 100_000_000
-"""Both as it is sent, and for the wanted files once unpacked."""
+MAX_KEPT_BYTES = 30_000_000
 MAX_HITS = 20
+MAX_LISTED = 2_000
+
+_last_archive: dict[tuple[str, str], bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,17 @@ class FilesAt:
             if text.casefold() in line.casefold()
         ]
 
+    def each(self, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+        return _files_in(self.project, _kept_archive(self.project, self.commit), wanted)
+
+
+def paths_under(project: Project, ref: str, folder: str) -> list[str]:
+    address, query = f"{project.api}/repository/tree", {"ref": ref, "path": folder}
+    with suppress(NoAccessError):
+        entries = project.gitlab.each(TreeEntry, address, 100, recursive="true", **query)
+        return [entry.path for entry in islice(entries, MAX_LISTED) if entry.type == "blob"]
+    return []
+
 
 def changed_paths(project: Project, old: str, new: str) -> set[str]:
     query = {"from": old, "to": new, "straight": "true"}
@@ -49,22 +64,44 @@ def changed_paths(project: Project, old: str, new: str) -> set[str]:
 
 
 def archived_files(project: Project, ref: str, wanted: Callable[[str], bool]) -> dict[str, bytes]:
+    return dict(_files_in(project, _download(project, ref), wanted))
+
+
+def _download(project: Project, ref: str) -> bytes:
     path = f"{project.api}/repository/archive.tar.gz"
-    packed = project.gitlab.download(path, MAX_ARCHIVE_BYTES, sha=ref, include_lfs_blobs="false")
+    return project.gitlab.download(path, MAX_ARCHIVE_BYTES, sha=ref, include_lfs_blobs="false")
+
+
+def _kept_archive(project: Project, commit: str) -> bytes:
+    """GitLab gives only five archives a minute, and lessons come in batches."""
+    key = (project.url, commit)
+    packed = _last_archive.get(key) or _download(project, commit)
+    _last_archive.clear()
+    if len(packed) <= MAX_KEPT_BYTES:
+        _last_archive[key] = packed
+    return packed
+
+
+def _files_in(
+    project: Project, packed: bytes, wanted: Callable[[str], bool]
+) -> Iterator[tuple[str, bytes]]:
     try:
-        return dict(_unpacked(packed, wanted))
+        yield from unpacked(packed, wanted)
     except (tarfile.TarError, EOFError, zlib.error) as error:
         raise GitLabError(f"The archive of {project.path} is damaged: {error}") from None
 
 
-def _unpacked(packed: bytes, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
-    total = 0
-    with tarfile.open(fileobj=io.BytesIO(packed), mode="r|*", errors="replace") as archive:
-        for member in archive:
-            path = member.name.partition("/")[2]
-            if not (member.isfile() and member.size <= MAX_FILE_BYTES and wanted(path)):
-                continue
-            if (total := total + member.size) > MAX_ARCHIVE_BYTES:
-                raise TooLargeError(f"The project's code is over {MAX_ARCHIVE_BYTES:,} bytes.")
-            if content := archive.extractfile(member):
-                yield path, content.read()
+@dataclass(frozen=True)
+class DefaultBranch:
+    """A project's code today. GitLab is asked only when its files are."""
+
+    gitlab: GitLab
+    project: int
+
+    def each(self, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+        project = Project.find(self.gitlab, self.project)
+        if not project.default_branch:
+            return iter(())
+        tip = project.branch(project.default_branch).commit
+        assert tip
+        return FilesAt(project, tip.id).each(wanted)

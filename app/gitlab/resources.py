@@ -182,6 +182,11 @@ class Token(_Resource):
     expires_at: date | None = None
 
 
+class TreeEntry(_Resource):
+    path: str
+    type: str
+
+
 class SearchHit(_Resource):
     path: str
     startline: int = 1

@@ -1,15 +1,18 @@
 """A local repository as a review sees it: its files and its project settings."""
 
 import os
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from app.reviewer import ProjectSettings, read_project_settings
 from memory_engine import Change, PrecedentError
+from memory_engine.code.archives import unpacked
 from memory_engine.code.git import Repository
 from memory_engine.code.paths import MAX_FILE_BYTES
 from memory_engine.code.text import decode
+from memory_engine.rules.repository import RepositoryRules, repository_rules
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,22 @@ class CheckoutFiles:
         return [
             (os.fsdecode(p).removeprefix(prefix), int(n), decode(line).text) for p, n, line in hits
         ]
+
+    def each(self, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+        if self.revision or self.repository.bare:
+            yield from unpacked(self.repository.archive(self.revision or "HEAD"), wanted)
+            return
+        for path in filter(wanted, sorted(self._listed)):
+            content = self.content(path)
+            if content and len(content) <= MAX_FILE_BYTES:
+                yield path, content
+
+    def rules(self) -> RepositoryRules:
+        def under(folder: str) -> list[str]:
+            paths = self.repository.files_at(self.revision) if self.revision else self._listed
+            return [path for path in paths if path.startswith(f"{folder}/".lstrip("/"))]
+
+        return repository_rules(self.content, under)
 
     def settings(self, change: Change) -> ProjectSettings:
         return read_project_settings(self.content, (file.path for file in change.files))

@@ -9,6 +9,7 @@ from app.reviewer.findings import Finding, NotReviewed, Review
 from app.reviewer.project import SETTINGS_FILE, ProjectSettings
 from app.reviewer.silence import Silence
 from memory_engine import Change, FileDiff, Precedent, Recollection, Space
+from memory_engine.rules.repository import RepositoryRules
 
 IGNORED = f"ignored in {SETTINGS_FILE}"
 
@@ -37,12 +38,17 @@ def gather(
     top_k: int,
     previous: Review | None,
     read_file: Callable[[str], str | None] | None,
+    rules: RepositoryRules,
 ) -> Case:
     reasons = {file.path: _why_unread(file, project) for file in change.files}
     readable = tuple(file for file in change.files if file.hunks and not reasons[file.path])
     change = replace(change, files=readable)
-    recollection = space.examine(change, top_k, read_file=read_file) if readable else Recollection()
-    earlier = [f for f in previous.findings if _in_force(f, space)] if previous else []
+    recollection = Recollection()
+    if readable:
+        recollection = space.examine(change, top_k, read_file=read_file, lessons=rules.lessons)
+    is_empty = recollection == Recollection() and not rules.lessons
+    recollection = replace(recollection, problems=(*rules.problems, *recollection.problems))
+    earlier = [f for f in previous.findings if _in_force(f, space, rules)] if previous else []
     may_speak = model or earlier or any(match.sure for match in recollection.matches)
     # Validation would walk every line of the change, and all of this is already typed.
     return Case.model_construct(
@@ -51,7 +57,7 @@ def gather(
         project=project,
         model=model,
         recollection=recollection,
-        memory_is_empty=recollection == Recollection() and not any(space.counts().values()),
+        memory_is_empty=is_empty and not any(space.counts().values()),
         silence=Silence.of(space) if may_speak else Silence(),
         earlier=earlier,
         # A defect may outlive the precedent that its finding cited, so the model must look again.
@@ -64,6 +70,7 @@ def _why_unread(file: FileDiff, project: ProjectSettings) -> str:
     return IGNORED if project.ignores(file.path) else file.unreadable
 
 
-def _in_force(finding: Finding, space: Space) -> bool:
-    glyphs = (space.get(precedent.id) for precedent in finding.precedents)
+def _in_force(finding: Finding, space: Space, rules: RepositoryRules) -> bool:
+    in_repository = {lesson.id for lesson in rules.lessons}
+    glyphs = (space.get(p.id) for p in finding.precedents if p.id not in in_repository)
     return all(glyph and not glyph.retired and not glyph.forgotten for glyph in glyphs)

@@ -62,6 +62,22 @@ class NotReviewed(BaseModel):
     reason: str
 
 
+class Sibling(BaseModel):
+    """A place that the change leaves as it is, with the mistake that it fixes elsewhere."""
+
+    path: str
+    line: int
+    code: str
+    function: str = ""
+    """The start of the function around it, by which it is known when lines move."""
+    why: str = ""
+
+
+class Sweep(BaseModel):
+    lesson: str
+    places: list[Sibling]
+
+
 class Review(BaseModel):
     status: Literal["reviewed", "partial", "skipped", "failed"]
     summary: str
@@ -75,6 +91,8 @@ class Review(BaseModel):
     """Digests of the hunks that a model has read, so that the next review can pass over them."""
     retry: bool = False
     """The model failed in a way that may pass, so reviewing again may say more."""
+    sweep: Sweep | None = None
+    """Where a merge request's fix may also apply. These are not findings."""
 
     @property
     def is_complete(self) -> bool:

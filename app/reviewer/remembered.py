@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from app.reviewer.case import Case
-from app.reviewer.findings import Finding
+from app.reviewer.findings import Finding, Suggestion
 from app.reviewer.places import Place, fingerprint, places
 from memory_engine import Match
+from memory_engine.code.secrets import REDACTED
+from memory_engine.glyph import Fix
 
 MAX_PRECEDENTS = 3
 MAX_REPEATS = 3
@@ -47,12 +49,19 @@ def _finding(match: Match, place: Place) -> Finding:
         path=place.path,
         line=place.line,
         side=place.side,
-        severity="major" if match.grave else "minor",
+        severity=match.severity or ("major" if match.grave else "minor"),
         message=match.message,
         origin="memory",
         precedents=list(match.precedents[:MAX_PRECEDENTS]),
         code=place.code,
+        suggestion=suggestion_of(match.fix),
     )
+
+
+def suggestion_of(fix: Fix | None) -> Suggestion | None:
+    if not fix or REDACTED in fix.code:
+        return None
+    return Suggestion(first=fix.first, last=fix.last, code=fix.code)
 
 
 def _without_repeats(group: list[tuple[Finding, Place]]) -> list[Finding]:

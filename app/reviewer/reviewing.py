@@ -18,6 +18,7 @@ from app.runs import Recorder
 from memory_engine import Change, Precedent, Space
 from memory_engine.code.secrets import redact_change
 from memory_engine.code.text import counted
+from memory_engine.rules.repository import NO_RULES, RepositoryRules
 
 MAX_FINDINGS = 25
 PARTS_AT_ONCE = 3
@@ -30,6 +31,7 @@ def review(
     model: Model | None = None,
     files: ProjectFiles | None = None,
     project: ProjectSettings = DEFAULT_SETTINGS,
+    rules: RepositoryRules = NO_RULES,
     top_k: int = 10,
     previous: Review | None = None,
     recorder: Recorder | None = None,
@@ -42,7 +44,7 @@ def review(
     change = redact_change(change, model.secrets if model else ())
     recorder = recorder or Recorder()
     name, read_file = model.name if model else None, files.read if files else None
-    case = gather(change, space, name, project, top_k, previous, read_file)
+    case = gather(change, space, name, project, top_k, previous, read_file, rules)
     recorder.add("input", "review", _describe(case), case, seconds=time.monotonic() - started)
 
     def note_recalled(precedents: list[Precedent]) -> None:

@@ -40,7 +40,7 @@ class Coverage:
 
     def summary(self, findings: int, surplus: int) -> str:
         said = [*self._outcome(findings, surplus), *self._model_notes(), *self._unread_notes()]
-        return " ".join([*said, *self.case.project.problems])
+        return " ".join([*said, *self.case.recollection.problems, *self.case.project.problems])
 
     def _outcome(self, findings: int, surplus: int) -> Iterator[str]:
         files = counted(len(self.case.change.files), "file")

@@ -66,6 +66,14 @@ class Repository:
         listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return sorted({os.fsdecode(name) for name in listed.split(b"\0") if name})
 
+    def files_at(self, revision: str) -> list[str]:
+        listed = self.run("ls-tree", "-rz", "--name-only", "--end-of-options", revision)
+        return [os.fsdecode(name) for name in listed.split(b"\0") if name]
+
+    def archive(self, revision: str) -> bytes:
+        """A tar file with one folder at its top, as GitLab's has."""
+        return self.run("archive", "--format=tar", "--prefix=top/", "--end-of-options", revision)
+
     def read(self, revision: str, path: str) -> str | None:
         """A file's text at a revision, if it is there."""
         with suppress(PrecedentError, ValueError):

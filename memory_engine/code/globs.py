@@ -8,6 +8,8 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from memory_engine.errors import PrecedentError
+
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
@@ -24,6 +26,19 @@ def applies(glob: str | None, path: str) -> bool:
 def matches(globs: tuple[str, ...], path: str) -> bool:
     """The last pattern that fits decides, and one that starts with `!` excludes."""
     return bool(globs) and _compiled(globs).match_file(path)
+
+
+def refuse_if_unmatchable(glob: str | None) -> None:
+    patterns = plain_patterns(glob) if glob else ["*"]
+    if all(not pattern or pattern.startswith(("!", "#")) for pattern in patterns):
+        cause = "it names no file to include. To leave some out, write as in `**, !tests/**`"
+    elif any(re.match(r"!?(\.\./|~/|[A-Za-z]:[/\\])", pattern) for pattern in patterns):
+        cause = "paths start at the root of the repository"
+    elif any(re.search(r"\w\\[\w*]", pattern) for pattern in patterns):
+        cause = "folders are separated by `/`"
+    else:
+        return
+    raise PrecedentError(f"The glob `{glob}` can match no file: {cause}.")
 
 
 def plain_patterns(glob: str) -> list[str]:

@@ -15,6 +15,10 @@ _HOUSEKEEPING = re.compile(
     r"(?i)\W*(?:chore|docs?|refactor|revert|style|tests?|tidy|clean.?up|rename)\b"
     r"|.*\b(?:typos?|spelling|(?:compiler|lint\w*) warnings?)\b"
 )
+_REPLACEMENT = re.compile(
+    r"(?i)\b(?:use|replac\w+|prefer|instead|migrat\w+|handle|remove"
+    r"|(?:switch|chang|convert)\w* to)\b"
+)
 _REVERTS = re.compile(r"(?i)\breverts\s+commit\s+([0-9a-f]{40,64})\b")
 
 
@@ -31,6 +35,12 @@ def fix_likeness(title: str, description: str) -> float:
 def is_housekeeping(title: str) -> bool:
     """Whether a change says that it mends nothing that users would notice."""
     return bool(_HOUSEKEEPING.match(title))
+
+
+def is_replacement(title: str) -> bool:
+    """Whether a change says that it puts one way of doing something in place of another."""
+    is_other = _FEATURE.match(title) or title.lower().startswith(("revert", "doc"))
+    return bool(_REPLACEMENT.search(title)) and not is_other
 
 
 def reverted_commits(description: str) -> list[str]:

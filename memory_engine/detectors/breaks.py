@@ -2,138 +2,159 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
-import numpy as np
-
+from memory_engine.code.change import Change
 from memory_engine.code.footprint import MAX_LINE_LENGTH
 from memory_engine.code.globs import applies
 from memory_engine.code.paths import is_prose
-from memory_engine.code.tokens import TOKEN, is_code, squeeze
+from memory_engine.code.tokens import is_code, squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, title_of
 from memory_engine.detectors.probe import NewLine, Probe
-from memory_engine.glyph import Glyph, Match, Precedent, Recollection
-from memory_engine.holographic.substrate import Substrate
+from memory_engine.glyph import Glyph, Match, Precedent, Recollection, state_of
 from memory_engine.index import terms
-from memory_engine.rules.examples import Example
+from memory_engine.rules.breaches import BreachFinder, applying
+from memory_engine.rules.in_changes import Placed, new_breaches
+from memory_engine.rules.lessons import is_advice
 from memory_engine.search.recall import term_weights
 
-_FOLLOWING = 10
-_MAX_MENTIONS = 2
+RULES_SECONDS = 20
+"""For all the rules of one review."""
+MAX_FILES_READ = 200
+"""In further files, rules see only the hunks."""
+
+_MAX_CANDIDATES = 2
+"""Of one lesson, for a model to judge."""
 _RELEVANT = 0.2
-"""The share of a rule's terms that a change must have, unless it has two of them."""
+"""The share of a lesson's terms that a change must have, unless it has two of them."""
 
 
-class _Relevant(NamedTuple):
-    lesson: Glyph
-    space: str
-    relevance: float
-    breaches: list[NewLine]
-    """Lines that have the lesson's bad code."""
-    mentions: list[NewLine]
-    """Lines that have code that its rule names."""
+def files_to_read(lessons: Sequence[Glyph], change: Change) -> list[str]:
+    """The changed files on which some rule will run, and which the diff does not show whole."""
+    edited = [file for file in change.files if file.status in ("modified", "renamed")]
+    return [file.path for file in edited if applying(lessons, file.path)][:MAX_FILES_READ]
 
 
-class _Reading(NamedTuple):
-    example: Example | None
-    cues: set[int]
-    terms: set[int]
+def detect(probe: Probe, memory: MemoryView, read_file: ReadFile | None) -> Recollection:
+    finder = BreachFinder(RULES_SECONDS)
+    in_force = [lesson for lesson, _, _ in _lessons(memory) if _state(lesson, memory) != "muted"]
+    breaches = _breaches(finder, in_force, probe, read_file)
+    code, words = _NewCode(probe), _word_scores(probe, memory)
+    lessons: list[Precedent] = []
+    matches: list[Match] = []
+    for lesson, space, row in _lessons(memory):
+        found = breaches.get(lesson.id, [])
+        mentions = code.mentions(lesson) if is_advice(lesson) else []
+        share = _share(lesson, probe, is_named=bool(found or mentions))
+        if share is None or (state := _state(lesson, memory)) == "muted":
+            continue
+        relevance = (share + words[space].get(row, 0.0)) / 2 + 2 * bool(found) + bool(mentions)
+        # What was accepted together before is likely to matter together again.
+        relevance += bool(memory.project.tally.companions(lesson.id) & breaches.keys()) / 2
+        standing = memory.project.standing(lesson.id, memory.now, pinned=lesson.pinned)
+        cited = Precedent.of(lesson, round(relevance * standing.strength, 4), space)
+        lessons.append(cited)
+        matches += _matches(cited, found, mentions, sure=state == "active")
+    lessons.sort(key=lambda cited: -cited.score)
+    return Recollection(tuple(lessons), matches=tuple(matches), problems=tuple(finder.problems))
 
 
-@lru_cache(maxsize=4096)
-def _read(text: str, bad: str, good: str) -> _Reading:
-    example = Example(bad, good, text)
-    own = {term for word in terms.words(text) for term in terms.terms_of(word)}
-    return _Reading(example if example.key else None, terms.cues_named(text), own)
+def _lessons(memory: MemoryView) -> Iterator[tuple[Glyph, str, int]]:
+    """Each with its space and its row there."""
+    for substrate in memory.substrates:
+        yield from ((lesson, substrate.name, row) for row, lesson in substrate.lessons().items())
+    yield from ((lesson, memory.project.name, -1) for lesson in memory.guests)
+
+
+def _state(lesson: Glyph, memory: MemoryView) -> str:
+    tally = memory.project.tally
+    if lesson.id not in tally.cited():
+        return state_of(lesson)
+    standing = tally.standing(lesson.id, pinned=lesson.pinned)
+    return state_of(lesson, standing.accepted, standing.muted)
+
+
+def _breaches(
+    finder: BreachFinder, lessons: list[Glyph], probe: Probe, read_file: ReadFile | None
+) -> dict[str, list[Placed]]:
+    """By the lesson's id."""
+    found: dict[str, list[Placed]] = {}
+    wanted = set(files_to_read(lessons, probe.change)) if read_file else set()
+    for file in probe.change.files:
+        own = applying(lessons, file.path) if file.hunks and file.status != "deleted" else []
+        if not own:
+            continue
+        text = read_file(file.path) if read_file and file.path in wanted else None
+        for line, breach in new_breaches(finder, own, file, text, probe.removed):
+            found.setdefault(breach.lesson.id, []).append((line, breach))
+    return found
+
+
+def _matches(
+    cited: Precedent, found: list[Placed], mentions: list[NewLine], sure: bool
+) -> Iterator[Match]:
+    message = f"This breaks a lesson: {title_of(cited)}"
+    unplaced = Match("", 0, "new", "breaks", False, cited.score, (cited,), message=message)
+    for line, breach in found if sure else found[:_MAX_CANDIDATES]:
+        match = replace(unplaced, path=breach.path, line=line, sure=sure)
+        yield replace(match, severity=breach.lesson.severity, fix=breach.fix)
+    for mention in mentions[:_MAX_CANDIDATES]:
+        yield replace(unplaced, path=mention.path, line=mention.number)
+
+
+def _word_scores(probe: Probe, memory: MemoryView) -> dict[str, dict[int, float]]:
+    """How well each lesson's words fit the change, from 0 to 1, by its space and row."""
+    scores: dict[str, dict[int, float]] = defaultdict(dict)
+    for substrate in memory.substrates:
+        if rows := list(substrate.lessons()):
+            weights = term_weights(memory.substrates, probe.terms)
+            totals = substrate.terms.total(*weights, len(substrate.ids))[rows]
+            scores[substrate.name] = dict(zip(rows, (totals / (totals + 5)).tolist(), strict=True))
+    return scores
+
+
+def _share(lesson: Glyph, probe: Probe, is_named: bool) -> float | None:
+    """The share of the lesson's terms that the change has, or None if it is not relevant."""
+    if lesson.path and not any(applies(lesson.path, file.path) for file in probe.change.files):
+        return None
+    own = _terms(lesson.text)
+    shared = len(own & probe.terms.keys())
+    share = shared / max(len(own), 1)
+    return share if is_named or lesson.path or shared > 1 or share >= _RELEVANT else None
+
+
+@lru_cache(maxsize=2**13)
+def _terms(text: str) -> set[int]:
+    return {term for word in terms.words(text) for term in terms.terms_of(word)}
+
+
+_cues = lru_cache(maxsize=2**13)(terms.cues_named)
 
 
 class _NewCode:
-    """The lines that a change brings in, by their tokens and cues."""
+    """The lines that a change brings in, by the names that a sentence could call them."""
 
     def __init__(self, probe: Probe) -> None:
-        self._lines = probe.lines
-        self._new = [
-            index
-            for index, line in enumerate(probe.lines)
-            if line.added
-            and len(line.text) <= 4 * MAX_LINE_LENGTH
-            and is_code(line.text)
-            and squeeze(line.text) not in probe.removed
-        ]
+        self._probe = probe
 
     @cached_property
-    def _index(self) -> dict[str | int, list[int]]:
-        found: dict[str | int, list[int]] = defaultdict(list)
-        for index in self._new:
-            text = self._lines[index].text
-            for key in {*TOKEN.findall(text), *terms.cues_offered(text)}:
-                found[key].append(index)
+    def _by_cue(self) -> dict[int, list[NewLine]]:
+        found: dict[int, list[NewLine]] = defaultdict(list)
+        for line in filter(self._is_new, self._probe.lines):
+            for cue in terms.cues_offered(line.text):
+                found[cue].append(line)
         return found
 
-    def _with(self, key: str | int, lesson: Glyph) -> Iterator[int]:
-        for index in self._index.get(key, ()):
-            path = self._lines[index].path
-            if applies(lesson.path, path) and (lesson.path or not is_prose(path)):
-                yield index
+    def _is_new(self, line: NewLine) -> bool:
+        is_readable = line.added and len(line.text) <= 4 * MAX_LINE_LENGTH and is_code(line.text)
+        return is_readable and squeeze(line.text) not in self._probe.removed
 
-    def mentions(self, cues: set[int], lesson: Glyph) -> list[NewLine]:
-        return [self._lines[i] for i in sorted({i for c in cues for i in self._with(c, lesson)})]
-
-    def breaches(self, example: Example, lesson: Glyph) -> list[NewLine]:
-        found = []
-        for index in self._with(example.key, lesson):
-            starts = range(index, max(index - example.lines - 2, -1), -1)
-            if any(self._starts(example, start, index) for start in starts):
-                found.append(self._lines[index])
-        return found
-
-    def _starts(self, example: Example, start: int, index: int) -> bool:
-        first, *rest = self._lines[start : start + _FOLLOWING]
-        following = [n.text for step, n in enumerate(rest, 1) if n.place == first.place + step]
-        # Found even without the line at `index`: then that is another occurrence.
-        earlier = start < index and example.found_in(first.text, following[: index - start - 1])
-        return example.found_in(first.text, following) and not earlier
-
-
-def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection:
-    found = list(_relevant(memory.substrates, probe))
-    broken = {relevant.lesson.id for relevant in found if relevant.breaches}
-    lessons, matches = [], []
-    for lesson, space, relevance, breaches, mentions in found:
-        standing = memory.project.standing(lesson.id, memory.now, pinned=lesson.pinned)
-        if standing.muted:
-            continue
-        # What was accepted together before is likely to matter together again.
-        relevance += bool(memory.project.tally.companions(lesson.id) & broken) / 2
-        cited = Precedent.of(lesson, round(relevance * standing.strength, 4), space)
-        lessons.append(cited)
-        message = f"This breaks a lesson: {title_of(cited)}"
-        for line in breaches or mentions[:_MAX_MENTIONS]:
-            place, sure = (line.path, line.number), bool(breaches)
-            matches.append(
-                Match(*place, "new", "breaks", sure, cited.score, (cited,), message=message)
-            )
-    lessons.sort(key=lambda cited: -cited.score)
-    return Recollection(lessons=tuple(lessons), matches=tuple(matches))
-
-
-def _relevant(substrates: Sequence[Substrate], probe: Probe) -> Iterator[_Relevant]:
-    code = _NewCode(probe)
-    for substrate in substrates:
-        lessons = substrate.glyphs(np.flatnonzero(substrate.in_force(["lesson"])))
-        if not lessons:
-            continue
-        scores = substrate.terms.total(*term_weights(substrates, probe.terms), len(substrate.ids))
-        for row, lesson in lessons.items():
-            if not any(applies(lesson.path, file.path) for file in probe.change.files):
-                continue
-            example, cues, own = _read(lesson.text, lesson.bad, lesson.good)
-            breaches = code.breaches(example, lesson) if example else []
-            mentions = [] if example else code.mentions(cues, lesson)
-            shared = len(own & probe.terms.keys())
-            share = shared / max(len(own), 1)
-            if breaches or mentions or lesson.path or shared > 1 or share >= _RELEVANT:
-                words = float(scores[row] / (scores[row] + 5))
-                relevance = (share + words) / 2 + 2 * bool(breaches) + bool(mentions)
-                yield _Relevant(lesson, substrate.name, relevance, breaches, mentions)
+    def mentions(self, lesson: Glyph) -> list[NewLine]:
+        """The lines that have code that the lesson's sentence names."""
+        lines = {line for cue in _cues(lesson.text) for line in self._by_cue.get(cue, ())}
+        if lesson.path:
+            own = [line for line in lines if applies(lesson.path, line.path)]
+        else:
+            own = [line for line in lines if not is_prose(line.path)]
+        return sorted(own, key=lambda line: line.place)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cache
 
 from memory_engine.code.change import Change
-from memory_engine.code.secrets import redact, redact_change
+from memory_engine.code.secrets import redact, redact_change, withheld_if_secret
 from memory_engine.detectors import breaks, history, repeats, undoes
 from memory_engine.detectors.interface import Detector, MemoryView, ReadFile
 from memory_engine.detectors.probe import Probe
-from memory_engine.glyph import Match, Precedent, Recollection
+from memory_engine.glyph import Glyph, Match, Precedent, Recollection
 from memory_engine.holographic.substrate import Substrate
 
 DETECTORS: list[Detector] = [breaks.detect, undoes.detect, repeats.detect, history.detect]
@@ -24,12 +24,12 @@ def examine(
     top_k: int,
     now: float,
     read_file: ReadFile | None = None,
+    guests: Sequence[Glyph] = (),
 ) -> Recollection:
-    """The first substrate is the project's."""
+    """The first substrate is the project's. `read_file` is one that `guarded` made."""
     probe = Probe(redact_change(change))
-    memory = MemoryView(substrates, change.commit, top_k, now)
-    read = _redacting(read_file, probe.change) if read_file else None
-    results = [detect(probe, memory, read) for detect in DETECTORS]
+    memory = MemoryView(substrates, change.commit, top_k, now, guests)
+    results = [detect(probe, memory, read_file) for detect in DETECTORS]
 
     matches = _one_a_line([match for result in results for match in result.matches])
     offered = [precedent for result in results for precedent in result.lessons]
@@ -39,12 +39,14 @@ def examine(
     # People's lessons come before fixes, but leave them half of the room.
     lessons = _distinct([*cited, *taught[: (top_k + 1) // 2], *fixes, *taught])
     earlier = _distinct(precedent for result in results for precedent in result.history)
-    return Recollection(lessons[:top_k], earlier[:top_k], matches)
+    problems = tuple(problem for result in results for problem in result.problems)
+    return Recollection(lessons[:top_k], earlier[:top_k], matches, problems)
 
 
-def _redacting(read_file: ReadFile, change: Change) -> ReadFile:
+def guarded(read_file: ReadFile, change: Change) -> ReadFile:
     """Detectors read only the changed files, each once, and never a secret."""
-    readable = {file.path for file in change.files if file.hunks and file.status != "deleted"}
+    files = map(withheld_if_secret, change.files)
+    readable = {file.path for file in files if file.hunks and file.status != "deleted"}
 
     @cache
     def read(path: str) -> str | None:

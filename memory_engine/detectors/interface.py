@@ -21,8 +21,15 @@ class MemoryView:
     """The memory during one review. Its arrays have one item for each remembered change."""
 
     def __init__(
-        self, substrates: Sequence[Substrate], reviewed: str | None, top_k: int, now: float
+        self,
+        substrates: Sequence[Substrate],
+        reviewed: str | None,
+        top_k: int,
+        now: float,
+        guests: Sequence[Glyph] = (),
     ) -> None:
+        self.guests = guests
+        """Lessons that no space holds, such as the rules in a repository."""
         self.substrates = substrates
         self.project = substrates[0]
         """Its outcomes also count for the lessons of the other substrates."""

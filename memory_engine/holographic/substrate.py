@@ -63,6 +63,7 @@ class Substrate:
         """When someone asked for fading, and by what share."""
         self._load = load
         self._cache: OrderedDict[str, Glyph] = OrderedDict()
+        self._lessons: dict[int, Glyph] | None = None
         self._digests: list[int] = []
         self._dead: list[int] = []
         self._masks: dict[frozenset[Kind], Array] = {}
@@ -78,7 +79,8 @@ class Substrate:
     def nbytes(self) -> int:
         vectors = (self.spellings, self._bundles, self.site_vectors)
         arrays = (self.states, self.terms, self.changes, *vectors)
-        objects = len(self.ids) * _ID_BYTES + len(self._cache) * _GLYPH_BYTES
+        glyphs = len(self._cache) + len(self._lessons or ())
+        objects = len(self.ids) * _ID_BYTES + glyphs * _GLYPH_BYTES
         return sum(a.nbytes for a in arrays) + objects + len(self.tally) * _OUTCOME_BYTES
 
     def update(self, entries: Sequence[Entry]) -> None:
@@ -87,6 +89,8 @@ class Substrate:
         fresh = []
         for entry in {entry.id: entry for entry in entries}.values():
             self._cache.pop(entry.id, None)
+            if entry.kind == "lesson":
+                self._lessons = None
             row = self.rows.get(entry.id)
             if row is not None and self._digests[row] == hash(entry.pattern):
                 self.states.values[row] = _state(entry)
@@ -152,6 +156,12 @@ class Substrate:
             self._cache.popitem(last=False)
         return found
 
+    def lessons(self) -> dict[int, Glyph]:
+        """Those in force, by row. Every review reads them all, so they stay in RAM."""
+        if self._lessons is None:
+            self._lessons = self.glyphs(np.flatnonzero(self.in_force(["lesson"])))
+        return self._lessons
+
     def in_force(self, kinds: Collection[Kind] = ()) -> Array:
         """Whether each row is active and of one of the kinds."""
         if (wanted := frozenset(kinds or KINDS)) not in self._masks:
@@ -201,7 +211,7 @@ class Substrate:
         return [self.ids[row] for row in rows[np.argsort(-self.strengths(rows, now))].tolist()]
 
     def faded(self, now: float) -> list[str]:
-        """ChangeIndex that time and dismissals have worn down. A scan keeps code glyphs current."""
+        """Changes that time and dismissals have worn down. A scan keeps code glyphs current."""
         rows = np.flatnonzero(self.in_force(["change"]))
         return [self.ids[row] for row in rows[self.strengths(rows, now) < FADED].tolist()]
 

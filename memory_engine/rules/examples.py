@@ -1,13 +1,15 @@
-"""Match code against a lesson's bad and good examples, whatever its variables are called."""
+"""Matches lines by their tokens, for an example from which no rule can be worked out."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from memory_engine.code.tokens import ACCESSORS, TOKEN, Sort, Token, read, sort_of
+from memory_engine.code.tokens import ACCESSORS, TOKEN, Sort, Token, is_code, read, sort_of
 
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _INCIDENTAL = frozenset((";", ",", '"', "const", "let", "var", "return", "self", "this", ":=", "="))
+_MAX_LINE_LENGTH = 1_000
+_MAX_STATEMENT_LINES = 10
 _NOT_A_CALL = ACCESSORS | {"def", "function", "func", "fn"}
 
 
@@ -33,7 +35,19 @@ class Example:
         self.key = max(dropped or required, key=len, default="")
         """A token that every match has. Empty when the lesson shows no code."""
 
-    def found_in(self, line: str, following: Sequence[str]) -> bool:
+    def lines_in(self, lines: Sequence[str]) -> list[int]:
+        """The index of each line in which the mistake starts."""
+        first = self._runs[0][0]
+        return [
+            index
+            for index, line in enumerate(lines)
+            if first in line
+            and len(line) <= _MAX_LINE_LENGTH
+            and is_code(line)
+            and self._starts_in(line, lines[index + 1 : index + _MAX_STATEMENT_LINES])
+        ]
+
+    def _starts_in(self, line: str, following: Sequence[str]) -> bool:
         """Whether the mistake starts in `line`. The next lines may finish its statement."""
         tokens = read(line)
         if self._runs[0][0] not in (token.text for token in tokens):

@@ -1,6 +1,7 @@
 """The languages that ast-grep has a grammar for, and which files are in each."""
 
 from memory_engine.code.paths import file_name, language
+from memory_engine.errors import PrecedentError
 
 # As ast-grep itself reads the endings, so that `ast-grep scan` finds what we do.
 _ENDINGS = {
@@ -61,6 +62,12 @@ def named(name: str) -> str | None:
     """The language that a person means, as by `Python`, `ts` or `C#`."""
     name = name.strip().lower()
     return name if name in LANGUAGES else _ALIASES.get(name) or _GRAMMAR_OF.get(name)
+
+
+def known_language(name: str) -> str:
+    if language := named(name):
+        return language
+    raise PrecedentError(f"{name[:40]!r} is not a language. They are {', '.join(LANGUAGES)}.")
 
 
 def family(name: str) -> tuple[str, ...]:

@@ -12,6 +12,8 @@ from memory_engine.rules.languages import GRAMMARS
 from memory_engine.rules.literals import may_match
 from memory_engine.rules.matcher import Failure, Span, match
 
+OUT_OF_TIME = "the time for rules was used up"
+
 _MAX_REGEX_MATCHES = 1_000
 _LINE = re.compile(r"(?:[^\n]*\\\n)*[^\n]+")
 """With its continuation lines."""
@@ -38,15 +40,23 @@ class Runner:
         self._stopped: set[Rule] = set()
         self._deadline = time.monotonic() + seconds
 
-    def run(self, rules: Sequence[Rule], text: str, language: str) -> list[Hit]:
-        wanted = {n: rule for n, rule in enumerate(rules) if self._is_worth_running(rule, text)}
+    def run(
+        self, rules: Sequence[Rule], text: str, language: str, always: bool = False
+    ) -> list[Hit]:
+        """A rule whose words the text lacks is not run, unless `always`, which shows its errors."""
+        usable = {number: rule for number, rule in enumerate(rules) if self._can_run(rule)}
+        wanted = {
+            number: rule
+            for number, rule in usable.items()
+            if always or not rule.config or may_match(rule, text)
+        }
         by_syntax = [n for n, rule in wanted.items() if rule.config and language in GRAMMARS]
         by_regex = [n for n, rule in wanted.items() if not rule.config]
         results = match(text, language, [rules[number] for number in by_syntax])
         hits: list[Hit] = []
         for number in by_syntax:
             if time.monotonic() > self._deadline:
-                self.failures[rules[number]] = "other rules used up the time"
+                self.failures[rules[number]] = OUT_OF_TIME
             else:
                 hits += self._hits(number, rules[number], next(results), text, language)
         for number in by_regex:
@@ -54,11 +64,11 @@ class Runner:
             hits += self._hits(number, rules[number], found, text, language)
         return hits
 
-    def _is_worth_running(self, rule: Rule, text: str) -> bool:
+    def _can_run(self, rule: Rule) -> bool:
         if rule.config and rule.language not in GRAMMARS:
             self.failures[rule] = f"ast-grep has no grammar for {rule.language[:40]!r}"
             return False
-        return rule not in self._stopped and (not rule.config or may_match(rule, text))
+        return rule not in self._stopped
 
     def _hits(
         self, number: int, rule: Rule, result: list[Span] | Failure, text: str, language: str
@@ -79,6 +89,13 @@ class Runner:
                 after = text[start + len(code.rstrip("\n")) :].partition("\n")[0]
                 fix = Fix(first, last, before + replacement + after)
             yield Hit(number, first, last, code, fix)
+
+
+@lru_cache(maxsize=2**12)
+def invalidity(rule: Rule, language: str) -> str:
+    """Why an ast-grep rule can't run in this language, if it can't."""
+    (result,) = match("", language, [rule])
+    return result.reason if isinstance(result, Failure) else ""
 
 
 def _regex_spans(rule: Rule, text: str, language: str) -> list[Span] | Failure:

@@ -1,0 +1,99 @@
+"""The rules that a repository's `sgconfig.yml` names."""
+
+import posixpath
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from memory_engine.code.text import clip, decode
+from memory_engine.errors import PrecedentError
+from memory_engine.glyph import Glyph
+from memory_engine.rules.languages import named
+from memory_engine.rules.rule_files import documents, lesson_of
+from memory_engine.rules.running import invalidity
+
+CONFIG_FILE = "sgconfig.yml"
+MAX_FILES = 200
+MAX_FILE_BYTES = 262_144
+MAX_PROBLEMS = 5
+
+Read = Callable[[str], bytes | None]
+Under = Callable[[str], Iterable[str]]
+"""The paths of the files in a folder, at any depth."""
+Document = dict[str, Any]
+
+
+class RepositoryRules(NamedTuple):
+    lessons: tuple[Glyph, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Sentences on what was skipped."""
+
+
+NO_RULES = RepositoryRules()
+
+
+def repository_rules(read: Read, under: Under) -> RepositoryRules:
+    reader = _Reader(read, under)
+    config = next(iter(reader.documents(CONFIG_FILE)), {})
+    utils = [document for _, document in reader.in_folders(config.get("utilDirs"))]
+    lessons = []
+    for path, document in reader.in_folders(config.get("ruleDirs")):
+        try:
+            lessons.append(_valid_lesson(_with_utils(document, utils), path))
+        except PrecedentError as error:
+            name = clip(str(document.get("id", "")), 60)
+            reader.problems.append(f"The rule {name} in {path} was skipped: {error}.")
+    problems, more = reader.problems[:MAX_PROBLEMS], len(reader.problems) - MAX_PROBLEMS
+    if more > 0:
+        problems.append(f"{more:,} more rules were skipped.")
+    return RepositoryRules(tuple(lessons), tuple(problems))
+
+
+def _valid_lesson(document: Document, path: str) -> Glyph:
+    lesson = lesson_of(document, path)
+    assert lesson.rule
+    if reason := invalidity(lesson.rule, lesson.rule.language):
+        raise PrecedentError(clip(reason, 200).rstrip("."))
+    return lesson
+
+
+def _with_utils(document: Document, utils: list[Document]) -> Document:
+    language = named(str(document.get("language")))
+    shared = {
+        str(util.get("id")): util.get("rule")
+        for util in utils
+        if named(str(util.get("language"))) == language
+    }
+    own = document.get("utils") or {}
+    return document | {"utils": shared | own} if isinstance(own, dict) else document
+
+
+class _Reader:
+    def __init__(self, read: Read, under: Under) -> None:
+        self._read, self._under = read, under
+        self.problems: list[str] = []
+
+    def documents(self, path: str) -> list[Document]:
+        content = self._read(path) or b""
+        try:
+            if len(content) > MAX_FILE_BYTES:
+                raise PrecedentError(f"it is over {MAX_FILE_BYTES // 1024} KB")
+            return documents(decode(content).text)
+        except PrecedentError as error:
+            self.problems.append(f"{path} was skipped: {error}.")
+            return []
+
+    def in_folders(self, folders: Any) -> list[tuple[str, Document]]:
+        paths: list[str] = []
+        for folder in (folders if isinstance(folders, list) else [folders] if folders else [])[:20]:
+            plain = posixpath.normpath(str(folder))
+            found = (
+                [] if plain.startswith(("/", "..")) else self._under("" if plain == "." else plain)
+            )
+            own = sorted(path for path in found if path.endswith((".yml", ".yaml")))
+            if not own:
+                self.problems.append(f"{CONFIG_FILE} names {clip(plain, 80)}, which has no rules.")
+            paths += own
+        paths = [path for path in dict.fromkeys(paths) if path != CONFIG_FILE]
+        if len(paths) > MAX_FILES:
+            self.problems.append(f"Only the first {MAX_FILES} files of rules were read.")
+        return [(path, each) for path in paths[:MAX_FILES] for each in self.documents(path)]

@@ -1,7 +1,7 @@
 """Merged changes, members' words and the fate of findings → lessons and their strength."""
 
 from app.learner.answers import Answer, answer
-from app.learner.distilling import distil, teach
+from app.learner.distilling import distil
 from app.learner.outcomes import (
     dismiss,
     raised_fingerprints,
@@ -12,6 +12,7 @@ from app.learner.outcomes import (
 )
 from app.learner.proposals import Thread
 from app.learner.replies import rejects
+from app.learner.teaching import teach
 
 __all__ = [
     "Answer",

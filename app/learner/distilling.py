@@ -59,33 +59,18 @@ def distil(
     return [lesson for lesson in _distinct(lessons) if not lesson.forgotten]
 
 
-def teach(
-    text: str,
-    space: Space,
-    model: Model | None = None,
-    *,
-    source: str = "",
-    path: str | None = None,
-    bad: str = "",
-    good: str = "",
-    url: str | None = None,
-    recorder: Recorder | None = None,
-) -> list[Glyph]:
-    """The text as a lesson, then any rules that a model draws from it.
-
-    The text is kept first, so a model's failure loses nothing and is only recorded.
-    """
-    original = keep(Draft(text=text, source=source, path=path, bad=bad, good=good, url=url), space)
-    lessons, mark = [original], f"{_MARK}{original.id}"
-    if model and not space.mark(mark):
+def distil_note(note: Glyph, space: Space, model: Model, recorder: Recorder) -> list[Glyph]:
+    """The lessons that a model draws from a person's text, once. Its failure is only recorded."""
+    lessons, mark = [], f"{_MARK}{note.id}"
+    if not space.mark(mark):
         with suppress(ModelError):
-            note = Thread(tuple(filter(None, (text, bad, good))))
-            material = Material(model=model.name, change=Change(()), threads=[note])
-            for draft in _proposed(material, space, model, recorder, but=original.id):
-                draft.source, draft.url, draft.path = source, url, path or draft.path
+            said = Thread(tuple(filter(None, (note.text, note.good))))
+            material = Material(model=model.name, change=Change(()), threads=[said])
+            for draft in _proposed(material, space, model, recorder, but=note.id):
+                draft.source, draft.url, draft.path = note.source, note.url, note.path or draft.path
                 lessons.append(keep(draft, space))
             space.set_mark(mark, True)
-    return _distinct(lessons)
+    return [lesson for lesson in _distinct(lessons) if lesson.id != note.id]
 
 
 def _proposed(

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any, Self
 
+import msgspec
 from pydantic import BaseModel
 
 from app.reviewer.similarity import words
-from memory_engine import Glyph, Link, Space
+from memory_engine import Glyph, Link, Rule, Space
 from memory_engine.code.tokens import squeeze
-from memory_engine.glyph import State, state_of
+from memory_engine.glyph import Severity, State, state_of
 
 _NEIGHBOURS = 5
 
@@ -30,9 +32,32 @@ class Draft(BaseModel):
     url: str | None = None
     commit: str | None = None
     state: State = "active"
+    more_bad: list[str] = []
+    more_good: list[str] = []
+    language: str = ""
+    severity: Severity | None = None
+    rule: dict[str, str] | None = None
+    """The fields of a `Rule`."""
     same_as: str | None = None
     """The id of a lesson that, by a model's reading, says the same."""
     replaces: list[str] = []
+
+    def with_examples(self, bad: Sequence[str], good: Sequence[str]) -> Self:
+        wrong, right = ([code for code in side if code.strip()] or [""] for side in (bad, good))
+        first = {"bad": wrong[0], "good": right[0]}
+        return self.model_copy(update=first | {"more_bad": wrong[1:], "more_good": right[1:]})
+
+    def with_rule(self, rule: Rule) -> Self:
+        return self.model_copy(update={"rule": msgspec.to_builtins(rule)})
+
+    def lesson_fields(self) -> dict[str, Any]:
+        fields = self.model_dump(exclude={"same_as", "replaces"}, exclude_none=True)
+        fields |= {"more_bad": tuple(self.more_bad), "more_good": tuple(self.more_good)}
+        return fields | {"rule": Rule(**self.rule) if self.rule else None}
+
+    def as_lesson(self) -> Glyph:
+        """To run its rule before it is kept."""
+        return Glyph("draft", "lesson", **self.lesson_fields())
 
 
 def keep(draft: Draft, space: Space, at: float | None = None) -> Glyph:
@@ -43,8 +68,7 @@ def keep(draft: Draft, space: Space, at: float | None = None) -> Glyph:
     if twin and twin not in contrary:
         lesson = _reinforced(twin, draft, space)
     else:
-        fields = draft.model_dump(exclude={"same_as", "replaces"})
-        lesson = space.learn(**fields, at=at)
+        lesson = space.learn(**draft.lesson_fields(), at=at)
     for old in contrary:
         # A pin is a person's decision, which only a person undoes.
         # An old merge that is learned late must not overrule what the team has decided since.
@@ -70,6 +94,10 @@ def _reinforced(twin: Glyph, draft: Draft, space: Space) -> Glyph:
     gaps = {name: text for name, text in gaps.items() if text and not getattr(twin, name)}
     if draft.state == "active" and state_of(twin) != "active":
         gaps["state"] = "active"  # A person has now said it.
+    if draft.severity and draft.severity != twin.severity:
+        gaps["severity"] = draft.severity
+    if draft.rule and not twin.rule and state_of(twin) == "proposed":
+        gaps["rule"] = draft.as_lesson().rule
     link = Link("confirmed-by", draft.commit or "")
     if draft.commit and draft.commit != twin.commit and link not in twin.links:
         gaps["links"] = (*twin.links, link)
@@ -84,6 +112,8 @@ def _repeats(draft: Draft, old: Glyph) -> bool:
     """The same rule in the same place, with no example that merging would lose."""
     examples = ((draft.bad, old.bad), (draft.good, old.good))
     compatible = all(not new or not was or squeeze(new) == squeeze(was) for new, was in examples)
+    if not {*draft.more_bad} <= {*old.more_bad} or not {*draft.more_good} <= {*old.more_good}:
+        return False
     return compatible and _same_place(draft, old) and _claim(draft.text) == _claim(old.text)
 
 
@@ -96,7 +126,7 @@ def _contradicts(draft: Draft, old: Glyph) -> bool:
 
 
 def _same_place(draft: Draft, old: Glyph) -> bool:
-    return (draft.path or None) == old.path
+    return (draft.path or None) == old.path and draft.language == old.language
 
 
 def _claim(rule: str) -> tuple[Sequence[str], bool]:

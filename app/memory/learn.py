@@ -1,16 +1,22 @@
 """Teach lessons."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import asdict, replace
 
-from memory_engine import Precedent, PrecedentError, Space
+from app.learner.lessons import Draft as Taught
+from app.learner.teaching import Check, check, teach
+from app.models import build_model
+from app.runs import Runs, Step, recording
+from memory_engine import Glyph, Precedent, PrecedentError, Space
+from memory_engine.glyph import Severity
+from memory_engine.rules.sweeping import Tree
 
 if TYPE_CHECKING:
-    from app.runs import Runs
     from app.settings import Settings
 
 _DECORATION = re.compile(r"#+ |```|[-=*]{3,}$")
@@ -22,9 +28,11 @@ _LIST_MARKER = re.compile(r"^(?:[-*+]|\d{1,3}[.)])\s+")
 class Learned:
     space: str
     lessons: list[Precedent]
-    """The text as it was given, then what a model distilled from it."""
+    """Each text as it was given, then what a model distilled from it."""
     note: str = ""
-    """Why nothing was distilled, although a provider is set."""
+    """Why the model did not do its part, although a provider is set."""
+    checks: list[Check] = field(default_factory=list)
+    """For each lesson: whether it has a rule, and what that matches today."""
 
 
 class Draft(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,44 +41,53 @@ class Draft(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     content: str
     source: str = ""
     path: str | None = None
-    bad: str = ""
-    good: str = ""
+    bad: str | list[str] = ""
+    good: str | list[str] = ""
+    language: str = ""
+    severity: Severity | None = None
 
 
 def learn(
     space: Space,
-    content: str,
+    drafts: Iterable[Draft],
     *,
-    source: str = "",
-    path: str | None = None,
-    bad: str = "",
-    good: str = "",
+    tree: Tree | None = None,
     settings: "Settings | None" = None,
     ledger: Space | None = None,
-    runs: "Runs | None" = None,
+    runs: Runs | None = None,
 ) -> Learned:
-    """Keep the text, and distil it if a provider is set. The `ledger` counts the daily cap."""
-    from app.learner import teach
-    from app.models import build_model
-    from app.runs import Step, recording
-
+    """Keep the lessons, and check their rules on the `tree`. The `ledger` counts the daily cap."""
     model = build_model(settings, ledger or space) if settings else None
     steps: list[Step] = []
-    with recording(
-        runs if model else None,
-        "distil",
-        space.name,
-        source or "A lesson",
-        secrets=settings.secrets() if settings else (),
-        listeners=[steps.append],
-    ) as recorder:
-        lessons = teach(
-            content, space, model, source=source, path=path, bad=bad, good=good, recorder=recorder
-        )
+    lessons: list[Glyph] = []
+    for draft in drafts:
+        with recording(
+            runs if model else None,
+            "distil",
+            space.name,
+            draft.source or "A lesson",
+            secrets=settings.secrets() if settings else (),
+            listeners=[steps.append],
+        ) as recorder:
+            lessons += teach(_as_taught(draft), space, model, tree, recorder)
     notes = (f"Kept, but not distilled. {step.text}" for step in steps if step.kind == "error")
-    return Learned(
-        space.name, [Precedent.of(g, space=space.name) for g in lessons], next(notes, "")
+    cited = [Precedent.of(lesson, space=space.name) for lesson in lessons]
+    return Learned(space.name, cited, next(notes, ""), check(lessons, space, tree))
+
+
+def _as_taught(draft: Draft) -> Taught:
+    taught = Taught(
+        text=draft.content,
+        source=draft.source,
+        path=(draft.path or "").strip() or None,
+        language=draft.language.strip(),
+        severity=draft.severity,
     )
+    return taught.with_examples(_listed(draft.bad), _listed(draft.good))
+
+
+def _listed(examples: str | list[str]) -> list[str]:
+    return [examples] if isinstance(examples, str) else examples
 
 
 def solved(error: str, solution: str) -> str:

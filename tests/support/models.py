@@ -74,7 +74,7 @@ class Request:
 
     @property
     def asks_for(self):
-        """`findings`, `verdicts`, `lessons`, `answer`, `rejects` or `ok`."""
+        """`findings`, `verdicts`, `lessons`, `rule`, `places`, `answer`, `rejects` or `ok`."""
         return re.search(r'(?:Reply with JSON:|Say) \{"(\w+)"', self.text)[1]
 
     def handle(self, words):
@@ -97,8 +97,10 @@ class ModelServer:
         `precedents` may hold words of a precedent's title, or its source, in place of its id."""
         self.lessons = []
         """Each needs `rule`, and `evidence` or `bad` copied from the material."""
+        self.rule = {"rule": ""}
+        """The reply when it is asked to write a rule. By default it declines."""
         self.refuted = []
-        """A claim with any of these words is refuted."""
+        """A claim with any of these words is refuted, as is a swept line with one."""
         self.answer = "The precedents say so."
         self.always = None
         """The reply to whatever is not scripted, such as `Failure(503)`."""
@@ -153,6 +155,8 @@ class ModelServer:
             "findings": lambda: {"findings": [*self._remarks(request)]},
             "verdicts": lambda: {"verdicts": [self._verdict(*claim) for claim in claims]},
             "lessons": lambda: {"lessons": [_with_handles(x, request) for x in self.lessons]},
+            "rule": lambda: self.rule,
+            "places": lambda: {"places": [*self._places(request)]},
             "answer": lambda: {
                 "answer": self.answer,
                 "precedents": re.findall(r"^\[(P\w+)\]", request.text, re.MULTILINE)[:1],
@@ -167,6 +171,11 @@ class ModelServer:
             quote = finding.get("quote") or request.line(finding["path"], finding["line"])
             if quote is not None:
                 yield _with_handles({"severity": "major", "quote": quote, **finding}, request)
+
+    def _places(self, request):
+        for number, code in enumerate(re.findall(r"^\d+ >\|(.*)", request.text, re.M), 1):
+            same = not any(words in code for words in self.refuted)
+            yield {"number": number, "why": "It fails the same way.", "same_defect": same}
 
     def _verdict(self, number, message):
         verdict = "refuted" if any(words in message for words in self.refuted) else "holds"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from app.bot import old_fixes
 from app.bot.conversation import open_command
 from app.bot.held import discard, unposted_releases
 from app.bot.progress import Progress, merge_stage
@@ -15,6 +16,7 @@ from app.bot.tasks import (
     DistilTask,
     MergeTask,
     NoteTask,
+    OldFixesTask,
     ReviewTask,
     ScanTask,
     WarmStartTask,
@@ -76,6 +78,8 @@ def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task
     tasks += _missed_emoji(project, space, int(now // (settings.catch_up_seconds or 1)), occasion)
     if settings.warm_start != 0 and not is_warm(space):
         tasks.append(WarmStartTask(project=project.id, resume=True, occasion=occasion))
+    if space.mark(old_fixes.MARK):
+        tasks.append(OldFixesTask(project=project.id, occasion=occasion))
     if settings.warm_start != 0:
         tasks.append(ScanTask(project=project.id, occasion=occasion))
     return tasks

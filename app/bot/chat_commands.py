@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 from app.bot.job import MergeRequestJob
 from app.bot.rejections import ACKNOWLEDGEMENT, reject_named, reject_thread
+from app.bot.remembering import parse_lesson
 from app.bot.reviews import review_and_publish
 from app.gitlab.commands import Command
 from app.gitlab.comments import bullets, citation, paragraphs
 from app.gitlab.diffs import read_change
+from app.gitlab.files import DefaultBranch
 from app.gitlab.markdown import code, inline, prose
 from app.gitlab.resources import Discussion, Note
 from app.learner import answer, raised_from, teach
-from memory_engine import Glyph, Precedent
+from app.learner.teaching import Check, check
+from memory_engine import Glyph, Precedent, PrecedentError, StoreError
 from memory_engine.code.text import one_line
 
 MAX_CITED = 3
@@ -25,7 +28,7 @@ Mention me with a question, or with one of these. They need Developer access.
 | Say | To |
 |---|---|
 | `review` | review everything again, even in a draft |
-| `remember …` | teach this project a lesson |
+| `remember …` | teach a lesson. `bad:` and `good:` lines, or a `diff` block, give it a rule |
 | `forget` | erase what a thread cites; or add a lesson's id or words |
 | `reject ID` | turn down a finding that stands in the summary |
 | `why` | see what a finding, or this review, rests on |
@@ -92,10 +95,19 @@ class ChatCommands:
             )
         if len(text) > MAX_LESSON_CHARACTERS:
             return Reply(f"Not remembered: a lesson may have {MAX_LESSON_CHARACTERS:,} characters.")
-        model, name = self.job.context.model, self.request.name
-        with self.job.record("distil", self._key, self._url) as recorder:
-            lessons = teach(text, self.space, model, source=name, url=self._url, recorder=recorder)
-        return Reply(bullets("Remembered for this project:", map(self._with_id, lessons)))
+        project, model = self.request.project, self.job.context.model
+        tree = DefaultBranch(project.gitlab, project.id)
+        try:
+            draft = parse_lesson(text)
+            draft.source, draft.url = self.request.name, self._url
+            with self.job.record("distil", self._key, self._url) as recorder:
+                lessons = teach(draft, self.space, model, tree, recorder)
+        except StoreError:
+            raise
+        except PrecedentError as error:
+            return Reply(f"Not remembered. {inline(str(error))}")
+        rows = map(self._with_check, lessons, check(lessons, self.space, tree))
+        return Reply(bullets("Remembered for this project:", rows))
 
     def _forget(self, text: str) -> Reply:
         meant = self._described(text) if text else self._cited()[:1] or self._taught()
@@ -188,6 +200,10 @@ class ChatCommands:
 
     def _with_id(self, glyph: Glyph) -> str:
         return f"{self._cite(Precedent.of(glyph))} · id {code(glyph.id)}"
+
+    def _with_check(self, lesson: Glyph, checked: Check) -> str:
+        places = (f"\n  - {code(f'{p.path}:{p.line}')} {code(p.code)}" for p in checked.places)
+        return f"{self._with_id(lesson)}. {inline(checked.message)}{''.join(places)}"
 
     def _with_reason(self, precedent: Precedent) -> str:
         return f"{self._cite(precedent)} {inline(precedent.reason, 300)}".rstrip()

@@ -8,6 +8,7 @@ from app.bot.context import Context
 from app.bot.conversation import on_note
 from app.bot.job import MergeRequestJob
 from app.bot.merges import on_distil, on_merge
+from app.bot.old_fixes import on_old_fixes
 from app.bot.rejections import on_thumbs_down
 from app.bot.reviews import on_release, on_review
 from app.bot.scanning import on_scan
@@ -44,6 +45,8 @@ def _on_project(task: Task, project: Project, space: Space, context: Context) ->
     match task:
         case tasks.WarmStartTask():
             return warm_start.on_warm_start(task, project, space, context)
+        case tasks.OldFixesTask():
+            return on_old_fixes(task, project, space, context)
         case tasks.CatchUpTask():
             return on_catch_up(project, space, context.settings)
         case tasks.ScanTask():

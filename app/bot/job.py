@@ -2,12 +2,13 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from app.bot.context import Context
 from app.bot.progress import Progress
 from app.bot.publishers import PUBLISHERS, Publisher, Publishers
 from app.bot.tasks import ReviewTask
+from app.gitlab.files import paths_under
 from app.gitlab.merge_request import MergeRequest
 from app.jobs.job import Task
 from app.reviewer import ProjectSettings
@@ -15,6 +16,7 @@ from app.reviewer.project import SETTINGS_FILE, parse_settings, with_rule_files
 from app.runs import Recorder, recording
 from app.runs.store import RunKind
 from memory_engine import Change, Space
+from memory_engine.rules.repository import RepositoryRules, repository_rules
 
 
 @dataclass
@@ -37,6 +39,11 @@ class MergeRequestJob:
             return self.settings
         paths = [file.path for file in change.files]
         return with_rule_files(self.settings, self._read_from_target, paths)
+
+    @cached_property
+    def rules(self) -> RepositoryRules:
+        under = partial(paths_under, self.request.project, self.request.info.target_branch)
+        return repository_rules(self._read_from_target, under)
 
     @cached_property
     def publisher(self) -> Publisher:

@@ -2,6 +2,7 @@
 
 import logging
 
+from app.bot.fixes import forget_written, keep_merged_rule
 from app.bot.held import discard
 from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress, has_tries_left, merge_stage, set_merge_stage
@@ -45,27 +46,36 @@ def on_merge(job: MergeRequestJob) -> list[Task]:
 
 
 def on_distil(job: MergeRequestJob) -> list[Task]:
-    request, space, model = job.request, job.space, job.context.model
+    request, space = job.request, job.space
     if merge_stage(space, request.iid) != "learned":
         return []
-    threads = members_threads(request)
-    if model or any(thread.led_to_change for thread in threads):
-        change, settings = whole_change(request), job.settings
-        author = request.info.author
-        by_member = not author or request.project.access(author.id) >= DEVELOPER
-        try:
-            with job.record("distil", change.commit) as recorder:
-                distil(
-                    change, threads, space, model, recorder, project=settings, by_member=by_member
-                )
-        except ModelError as error:
-            if error.cause == "capped":
-                return []  # Catch-up asks again, until there is a new day's budget.
-            if _is_worth_retrying(error, request, space):
-                raise
-            log.warning("No lesson was drawn from %s. %s", request.url, error)
+    try:
+        _draw_lessons(job)
+    except ModelError as error:
+        if error.cause == "capped":
+            return []  # Catch-up asks again, until there is a new day's budget.
+        if _is_worth_retrying(error, request, space):
+            raise
+        log.warning("No lesson was drawn from %s. %s", request.url, error)
+    forget_written(space, request.iid)
     set_merge_stage(space, request.iid, "done")
     return []
+
+
+def _draw_lessons(job: MergeRequestJob) -> None:
+    request, model = job.request, job.context.model
+    threads = members_threads(request)
+    if not model and not any(thread.led_to_change for thread in threads):
+        return
+    change = whole_change(request)
+    if keep_merged_rule(job, change) and not threads:
+        return  # The rule is all that this merge has to teach.
+    author = request.info.author
+    by_member = not author or request.project.access(author.id) >= DEVELOPER
+    with job.record("distil", change.commit) as recorder:
+        distil(
+            change, threads, job.space, model, recorder, project=job.settings, by_member=by_member
+        )
 
 
 def _is_worth_retrying(error: ModelError, request: MergeRequest, space: Space) -> bool:
@@ -80,5 +90,7 @@ def _close_review(job: MergeRequestJob, teaches: bool) -> None:
         take_rejections(job)
         if teaches:
             record_merged(space, request.name, whole_change(request))
+    if not teaches:
+        forget_written(space, request.iid)
     discard(space, request.iid)
     Progress.close(space, request.iid)

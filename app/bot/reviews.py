@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from app.bot.fixes import sweep_of
 from app.bot.held import discard, held_review
 from app.bot.job import MergeRequestJob
 from app.bot.publishers import Comment
@@ -48,6 +49,7 @@ def review_and_publish(job: MergeRequestJob, key: str, *, asked: bool = False) -
         progress.read_afresh()
     with job.record("review", f"{key}@{request.info.version}") as recorder:
         progress.review = _review_with_rejections(job, change, recorder)
+    progress.review.sweep = sweep_of(job, change)
     if request.refresh() or not request.is_open:
         return Result("superseded", progress.review)
 
@@ -146,6 +148,7 @@ def _review(
         model=job.context.model,
         files=FilesAt(job.request.project, job.request.info.head),
         project=settings,
+        rules=job.rules,
         top_k=job.context.top_k,
         previous=previous,
         recorder=recorder,

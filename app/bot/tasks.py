@@ -108,6 +108,15 @@ class WarmStartTask(ProjectTask):
     """Only go on with a warm start that is under way."""
 
 
+class OldFixesTask(ProjectTask):
+    """Write rules for the next few of a project's earlier fixes."""
+
+    priority: ClassVar[int] = BACKGROUND
+    kind: Literal["old-fixes"] = "old-fixes"
+    last: int = 0
+    """Start anew with this many of the latest. With 0, go on with those that are left."""
+
+
 class CatchUpTask(ProjectTask):
     """Ask GitLab what happened in a project since the last finished point."""
 
@@ -124,6 +133,7 @@ _AnyTask = (
     | ThumbsDownTask
     | ScanTask
     | WarmStartTask
+    | OldFixesTask
     | CatchUpTask
 )
 

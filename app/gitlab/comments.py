@@ -3,12 +3,14 @@
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
+from urllib.parse import quote
 
 from app.gitlab.commands import SHORT_ID
 from app.gitlab.markdown import block, code, inline, is_verbatim, link, prose
 from app.gitlab.markers import SUMMARY, Marker
 from app.gitlab.merge_request import MergeRequest
 from app.reviewer import Finding, ProjectSettings, Review
+from app.reviewer.findings import Sweep
 from memory_engine import Precedent
 from memory_engine.code.secrets import REDACTED
 from memory_engine.code.text import clip, one_line
@@ -53,6 +55,7 @@ def summary(
         prose(review.summary),
         _ways_past_gate(request) if settings.gate and not review.is_complete else "",
         _unjudged_lessons(review, request.project.url),
+        _sweep(review.sweep, request),
         _not_reviewed(review),
         *(_listed(request, finding) for finding in without_thread),
     )
@@ -172,6 +175,18 @@ def _unjudged_lessons(review: Review, project_url: str) -> str:
     return bullets(
         "Lessons that may apply:", (citation(p, project_url) for p in near[:MAX_LESSONS])
     )
+
+
+def _sweep(sweep: Sweep | None, request: MergeRequest) -> str:
+    if not sweep:
+        return ""
+    rows = []
+    for place in sweep.places:
+        file = quote(place.path, errors="replace")
+        url = f"{request.project.url}/-/blob/{request.info.head}/{file}#L{place.line}"
+        where = link(code(f"{place.path}:{place.line}"), url)
+        rows.append(f"{where} {code(place.code)} {inline(place.why, 300)}".rstrip())
+    return bullets(f"**This fix may also apply here.** {inline(sweep.lesson, 400)}", rows)
 
 
 def _not_reviewed(review: Review) -> str:

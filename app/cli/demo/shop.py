@@ -5,6 +5,8 @@ PATH = "shop/checkout"
 CHARGE = "src/payments/charge.js"
 REFUND = "src/refunds/refund.js"
 CART = "src/cart/total.js"
+RATES = "src/currency/rates.js"
+TRACK = "src/shipping/track.js"
 
 _CHARGE = """\
 import { gateway } from "../gateway.js";
@@ -35,7 +37,25 @@ export function total(cart) {
 }
 """
 
+_RATES = """\
+export async function rates(currency) {
+  const response = await fetch(ratesUrl(currency));
+  return response.json();
+}
+"""
+
+_TRACK = """\
+export async function track(parcel) {
+  const reply = await fetch(
+    carrierUrl(parcel),
+    { method: "POST", body: parcel.code },
+  );
+  return reply.json();
+}
+"""
+
 START = {
+    RATES: _RATES,
     CHARGE: _CHARGE % "JSON.stringify(payment)",
     CART: _CART % "sum",
     "README.md": "# Checkout\n\nCarts, payments and refunds.\n",
@@ -55,3 +75,11 @@ CORRECTION = {REFUND: _REFUND % "{ id: reversal.id }"}
 
 UNRELATED_TITLE = "Round cart totals to cents"
 UNRELATED = {CART: _CART % "Math.round(sum * 100) / 100"}
+
+LESSON = """\
+remember: Give every fetch a signal, so that it can time out
+bad: `fetch(url)`
+good: `fetch(url, { signal: AbortSignal.timeout(5000) })`"""
+
+BREACH_TITLE = "Track parcels"
+BREACH = {TRACK: _TRACK}

@@ -18,7 +18,8 @@ class Story:
     def tell(self) -> None:
         self._monday()
         self._tuesday()
-        self._wednesday()
+        self._thursday(self._wednesday())
+        self._friday()
 
     def _monday(self) -> None:
         self.screen.heading("Monday", "Someone fixes an outage.")
@@ -43,9 +44,23 @@ class Story:
         )
         request.merge()
 
-    def _wednesday(self) -> None:
+    def _wednesday(self) -> MergeRequest:
         self.screen.heading("Wednesday", "A change that repeats nothing.")
-        self._show_review(self.project.open(shop.UNRELATED_TITLE, shop.UNRELATED))
+        request = self.project.open(shop.UNRELATED_TITLE, shop.UNRELATED)
+        self._show_review(request)
+        return request
+
+    def _thursday(self, request: MergeRequest) -> None:
+        self.screen.heading("Thursday", "Someone teaches a rule, and a sweep finds an old breach.")
+        said = f"@{self.project.instance.bot.username} {shop.LESSON}"
+        self.screen.say(said, "cyan")
+        request.comment(said)
+        self._wait("Checking the rule")
+        self.screen.note(request.notes[-1])
+
+    def _friday(self) -> None:
+        self.screen.heading("Friday", "A new breach, with other names and in another layout.")
+        self._show_review(self.project.open(shop.BREACH_TITLE, shop.BREACH))
 
     def _show_review(self, request: MergeRequest) -> None:
         self.screen.merge_request(request)

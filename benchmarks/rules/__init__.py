@@ -1,0 +1,1 @@
+"""Rules: how often one from a fix catches its repeat, what sweeps say, and their speed."""

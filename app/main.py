@@ -27,7 +27,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             app.state.service = service
             app.state.metrics = Metrics(service)
             app.state.mcp = McpEndpoint(
-                service.memory, chosen, service.runs, on_write=service.wait_until_saved
+                service.memory, chosen, service.runs, service.wait_until_saved, service.tree
             )
             yield
 

@@ -25,6 +25,7 @@ from app.models import build_model
 from app.settings import Settings
 from memory_engine import PrecedentError, Space
 from memory_engine.memory import engine_of
+from memory_engine.rules.sweeping import Tree
 from memory_engine.store.records import SHARED
 
 RESTORE_WAIT_SECONDS = 60
@@ -124,6 +125,14 @@ class Service:
         raise NotFoundError(
             f"GitLab shows the bot no project {project!r}. Name one with ?project=, by id or path."
         )
+
+    def tree(self, space: Space) -> Tree | None:
+        """Today's code of a space's project, if it has one."""
+        from app.gitlab.client import GitLab
+        from app.gitlab.files import DefaultBranch
+
+        is_project = space.name.isascii() and space.name.isdecimal()
+        return DefaultBranch(GitLab(self.settings), int(space.name)) if is_project else None
 
     def warm_start(self, project_id: int) -> str:
         return self.jobs.enqueue(WarmStartTask(project=project_id, occasion=str(time.time())))

@@ -1,14 +1,17 @@
 """Connect a GitLab project to the service, and check the set-up."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import output
-from app.cli.options import Json
+from app.cli.options import Distil, Json
 from memory_engine import PrecedentError
 
 if TYPE_CHECKING:
+    import httpx
+
     from app.settings import Settings
 
 commands = typer.Typer()
@@ -26,6 +29,7 @@ ServiceUrl = Annotated[
 def connect(
     project: Annotated[str, typer.Argument(metavar="PROJECT", help=_PROJECT)],
     url: ServiceUrl = None,
+    distil: Distil = None,
 ) -> None:
     """Create or update a project's webhook, and have the service learn its past."""
     from app.gitlab.client import GitLab
@@ -39,7 +43,7 @@ def connect(
     assert settings.gitlab_webhook_secret
     found = Project.find(GitLab(settings), _path(project, settings))
     # The service is asked first: GitLab disables a hook that keeps failing.
-    _request_warm_start(settings, found.id)
+    _ask_service(settings, "POST", f"/projects/{found.id}/warm-start")
     output.say(f"The service is learning the code and the earlier merges of {found.path}.")
     secret, address = settings.gitlab_webhook_secret.get_secret_value(), settings.public_url + ROUTE
     try:
@@ -55,6 +59,8 @@ def connect(
             "and the events for merge requests, comments and emoji."
         ) from None
     output.say(f"{'Created' if is_new else 'Updated'} the webhook that calls {address}.")
+    if distil:
+        _start_distilling(settings, f"/projects/{found.id}/distil?last={distil}")
 
 
 @commands.command()
@@ -95,14 +101,23 @@ def _path(project: str, settings: "Settings") -> str:
     return path.strip("/").removesuffix(".git")
 
 
-def _request_warm_start(settings: "Settings", project: int) -> None:
+def _start_distilling(settings: "Settings", route: str) -> None:
+    output.say(_ask_service(settings, "GET", route).json()["estimate"], "bold")
+    if sys.stdin.isatty():
+        typer.confirm("Go on?", default=True, abort=True)
+    _ask_service(settings, "POST", route)
+    output.say("The service is writing the rules. At the daily cap, it waits for the next day.")
+
+
+def _ask_service(settings: "Settings", method: str, route: str) -> "httpx.Response":
     import httpx
 
     assert settings.api_token
     url, token = settings.public_url, settings.api_token.get_secret_value()
     try:
-        reply = httpx.post(
-            f"{url}/projects/{project}/warm-start",
+        reply = httpx.request(
+            method,
+            f"{url}{route}",
             headers={"Authorization": f"Bearer {token}"},
             timeout=60,
         )
@@ -114,3 +129,4 @@ def _request_warm_start(settings: "Settings", project: int) -> None:
         raise PrecedentError(
             f"The service at {url} answered {reply.status_code}: {reply.text:.200}"
         )
+    return reply

@@ -15,7 +15,7 @@ from memory_engine import PrecedentError
 
 _PANELS = {
     "Try it": ("demo", "backtest"),
-    "Teach and ask": ("memory", "scan", "context", "review"),
+    "Teach and ask": ("memory", "scan", "context", "review", "rules"),
     "Look after the memory": ("glyphs", "transfer", "runs"),
     "Serve": ("service", "gitlab", "mcp", "ui"),
 }

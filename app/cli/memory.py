@@ -13,9 +13,11 @@ from app.cli.glyphs import KindOption
 from app.cli.options import (
     STANDARD_STREAM,
     Db,
+    Distil,
     Json,
     Repo,
     SpaceName,
+    Threshold,
     TopK,
     find_root,
     find_space,
@@ -27,7 +29,7 @@ from app.cli.options import (
 )
 from app.cli.runs import open_model_runs
 from app.cli.transfer import merged
-from app.cli.workspace import embed_new, embedding_settings, local_settings
+from app.cli.workspace import embed_new, embedding_settings, local_settings, working_tree
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.text import clip, counted
@@ -76,6 +78,7 @@ def init(
 def history(
     revision: Annotated[str, typer.Argument(metavar="REV")] = "HEAD",
     last: Annotated[int | None, typer.Option(min=1, help="Only the last N commits.")] = None,
+    distil: Distil = None,
     repo: Repo = Path(),
     db: Db = None,
     space: SpaceName = "local",
@@ -99,10 +102,17 @@ def history(
         new = [commit for commit in commits if commit not in known]
         learned = learn_records(opened, records(new)).added
         embed_new(opened, repo, db)
-    output.warn_of_encodings(encodings)
+        output.warn_of_encodings(encodings)
+        done: dict[str, object] = {"learned": learned, "known": len(known)}
+        if not as_json:
+            output.say(f"Learned {counted(learned, 'change')}; {len(known):,} already known.")
+        if distil:
+            from app.cli.distil import distil_fixes, report
+
+            done["distilled"] = distilled = distil_fixes(opened, repo, db, commits, distil)
+            output.warn(report(distilled), "none")
     if as_json:
-        return output.print_json({"learned": learned, "known": len(known)})
-    output.say(f"Learned {counted(learned, 'change')}; {len(known):,} already known.")
+        output.print_json(done)
 
 
 @commands.command()
@@ -123,21 +133,30 @@ def learn(
     ] = None,
     source: Annotated[str, typer.Option(help="Where it comes from, such as an incident.")] = "",
     path: Annotated[str | None, typer.Option(metavar="GLOB", help="Where it applies.")] = None,
-    bad: Annotated[str, typer.Option(metavar="CODE", help="Code that breaks it.")] = "",
-    good: Annotated[str, typer.Option(metavar="CODE", help="Code that keeps it.")] = "",
+    bad: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Code that breaks it. May be repeated.")
+    ] = None,
+    good: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Code that keeps it. May be repeated.")
+    ] = None,
+    language: Annotated[str, typer.Option(help="The only language that it is about.")] = "",
+    severity: Annotated[
+        Threshold | None, typer.Option(help="Of its findings. Major if not given.")
+    ] = None,
     repo: Repo = Path(),
     db: Db = None,
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Add lessons. A provider, if set, also distils them; the original text is always kept."""
-    from msgspec.structs import asdict, replace
+    """Add lessons, and show what their rules match today. The original text is always kept."""
+    from msgspec.structs import replace
 
     from app.memory import learn as learning
 
     drafts: list[Draft] = []
     for name, content in _texts(text, file or []):
-        draft = learning.Draft(content, source or name, path, bad, good)
+        draft = learning.Draft(content, source or name, path, bad or [], good or [], language)
+        draft = replace(draft, severity=severity and severity.value)
         many = lines or name.endswith(".jsonl")
         drafts += learning.each_line(content, draft) if many else [draft]
     if not drafts:
@@ -150,17 +169,19 @@ def learn(
         open_space(repo, db, space, create=True) as opened,
         open_model_runs(repo, db, settings) as runs,
     ):
-        done = [
-            learning.learn(opened, **asdict(draft), settings=settings, runs=runs)
-            for draft in output.progress(drafts, "Learning", len(drafts))
-        ]
-    lessons = [lesson for each in done for lesson in each.lessons]
-    if note := next((each.note for each in done if each.note), ""):
-        output.warn(note)
+        each = output.progress(drafts, "Learning", len(drafts))
+        learned = learning.learn(
+            opened, each, tree=working_tree(repo), settings=settings, runs=runs
+        )
+    if learned.note:
+        output.warn(learned.note)
     if as_json:
-        return output.print_json(learning.Learned(opened.name, lessons, note))
-    for lesson in lessons:
+        return output.print_json(learned)
+    for lesson, check in zip(learned.lessons, learned.checks, strict=True):
         output.say(f"Learned {lesson.id}: {_first_line(lesson.text)}")
+        output.say(f"  {check.message}", None if check.has_rule else "yellow")
+        for place in check.places:
+            output.say(f"    {place.path}:{place.line}  {clip(place.code, 100)}")
 
 
 @commands.command()

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,6 +31,21 @@ Db = Annotated[
 SpaceName = Annotated[str, typer.Option("--space", metavar="NAME", help="The space in the store.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 TopK = Annotated[int, typer.Option("--top-k", metavar="N", min=1, max=1000, help="Most results.")]
+
+
+Distil = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=1, max=5_000, help="Have the model write rules for the latest N fixes."
+    ),
+]
+
+
+class Threshold(StrEnum):
+    info = "info"
+    minor = "minor"
+    major = "major"
+    critical = "critical"
 
 
 def find_root(repo: Path) -> Path:

@@ -39,8 +39,17 @@ def replay(steps: Sequence[Step], *listeners: Callable[[Step], None]) -> tuple[B
     model = recorded_model(given["model"], steps) if given["model"] else None
     result = run(case, model, Recorder(*listeners, earlier=steps, replaying=True))
     recorded = next((step.data for step in steps if step.kind == "result"), {})
-    said = result.model_dump(mode="json", exclude={"usage"})
-    return result, all(recorded.get(key) == value for key, value in said.items())
+    return result, _is_same(result, recorded)
+
+
+def _is_same(result: BaseModel, recorded: dict[str, Any]) -> bool:
+    """Fields that were added since the run count as their defaults."""
+    try:
+        earlier = result.model_validate(recorded)
+    except ValidationError:
+        return False
+    mine, theirs = (each.model_dump(mode="json", exclude={"usage"}) for each in (result, earlier))
+    return mine == theirs
 
 
 def _released_message(match: dict[str, Any]) -> str:

@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +16,7 @@ from app.cli.options import (
     Json,
     Repo,
     SpaceName,
+    Threshold,
     TopK,
     find_root,
     find_space,
@@ -35,13 +35,6 @@ if TYPE_CHECKING:
     from memory_engine import Change, Memory, Space
 
 commands = typer.Typer()
-
-
-class Threshold(StrEnum):
-    info = "info"
-    minor = "minor"
-    major = "major"
-    critical = "critical"
 
 
 class _WithBareMr(TyperCommand):
@@ -159,15 +152,24 @@ def _review_locally(
 ) -> "Review":
     from app import reviewer
     from app.memory.checkout import CheckoutFiles
+    from memory_engine.rules.repository import NO_RULES
 
-    files, project = None, reviewer.ProjectSettings()
+    files, project, rules = None, reviewer.ProjectSettings(), NO_RULES
     with suppress(PrecedentError):  # A diff file can be reviewed outside any repository.
         repository = Repository(repo)
         base, head = _ends(repository, span) if span else (None, None)
         files = CheckoutFiles(repository, head)
-        project = CheckoutFiles(repository, base).settings(change)
+        target = CheckoutFiles(repository, base)
+        project, rules = target.settings(change), target.rules()
     return reviewer.review(
-        change, space, model=model, files=files, project=project, top_k=top_k, recorder=recorder
+        change,
+        space,
+        model=model,
+        files=files,
+        project=project,
+        rules=rules,
+        top_k=top_k,
+        recorder=recorder,
     )
 
 

@@ -1,16 +1,19 @@
 """Teach, edit, pin, retire and forget. Each is saved before the page says so."""
 
+import re
+
 from fastapi import Response
 
 from app.dashboard.glyphs import wanted_glyph
 from app.dashboard.guard import get, post
 from app.dashboard.visit import Visit
 from app.memory import glyphs
-from app.memory.learn import learn
+from app.memory.learn import Draft, learn
 from memory_engine import Glyph, PrecedentError
 from memory_engine.store.records import SHARED
 
-TAUGHT = ("text", "bad", "good", "path", "source")
+TAUGHT = ("text", "bad", "good", "path", "source", "language")
+_BETWEEN_EXAMPLES = re.compile(r"\n---+[ \t]*\n")
 EDITABLE = {
     "lesson": ("text", "reason", "bad", "good", "path", "source"),
     "change": ("text", "reason", "source"),
@@ -27,11 +30,8 @@ def teach(visit: Visit) -> Response:
     try:
         learned = learn(
             space,
-            values["text"],
-            source=values["source"].strip(),
-            path=values["path"].strip() or None,
-            bad=values["bad"],
-            good=values["good"],
+            [_draft(values)],
+            tree=site.tree(visit.space),
             settings=site.settings,
             ledger=site.ledger(space),
             runs=site.runs,
@@ -39,7 +39,18 @@ def teach(visit: Visit) -> Response:
         site.save()
     except PrecedentError as error:
         return visit.show_again("teach.html", error, values=values)
-    return visit.go("glyph", id=learned.lessons[0].id, done="taught")
+    lesson, checked = learned.lessons[0], learned.checks[0]
+    if not checked.has_rule:
+        return visit.go("glyph", id=lesson.id, done="advice")
+    return visit.go(
+        "glyph", id=lesson.id, done="taught", sweep=checked.matches is not None and "yes"
+    )
+
+
+def _draft(values: dict[str, str]) -> Draft:
+    bad, good = (_BETWEEN_EXAMPLES.split(values[side]) for side in ("bad", "good"))
+    source, language = values["source"].strip(), values["language"]
+    return Draft(values["text"], source, values["path"], bad, good, language)
 
 
 def edit_form(visit: Visit) -> Response:
@@ -63,6 +74,14 @@ def pin(visit: Visit) -> Response:
 
 def unpin(visit: Visit) -> Response:
     return _change(visit, "unpinned", pinned=False)
+
+
+def confirm(visit: Visit) -> Response:
+    return _change(visit, "confirmed", state="active")
+
+
+def mute(visit: Visit) -> Response:
+    return _change(visit, "muted", state="muted")
 
 
 def retire_form(visit: Visit) -> Response:
@@ -107,6 +126,8 @@ routes = [
     post("/edit", edit),
     post("/pin", pin),
     post("/unpin", unpin),
+    post("/confirm", confirm),
+    post("/mute", mute),
     get("/retire", retire_form, "administrator"),
     post("/retire", retire),
     post("/restore", restore),

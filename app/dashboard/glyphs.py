@@ -10,6 +10,7 @@ from fastapi import Response
 from app.dashboard.guard import get
 from app.dashboard.neighbours import neighbourhood
 from app.dashboard.visit import PAGE_SIZE, Visit
+from app.memory import rules
 from app.memory.glyphs import Order
 from app.memory.recall import recall
 from app.service import NotFoundError
@@ -81,7 +82,20 @@ def glyph_page(visit: Visit) -> Response:
         entry=_entries(visit, [glyph])[0],
         around=neighbourhood(visit.space, glyph),
         outcomes=sorted(cited, key=lambda outcome: -outcome.at)[:LATEST_FINDINGS],
+        **(_about_rule(visit, glyph) if glyph.kind == "lesson" else {}),
     )
+
+
+def _about_rule(visit: Visit, lesson: Glyph) -> dict[str, object]:
+    rule, tree = rules.describe(visit.space, lesson), visit.site.tree(visit.space)
+    can_sweep = tree is not None and rule.matching != "advice"
+    swept, error = None, ""
+    if tree and can_sweep and visit.text("sweep"):
+        try:
+            swept = rules.sweep([visit.space], tree, lesson.id, seconds=rules.SERVED_SECONDS)
+        except PrecedentError as failure:
+            _, error = visit.explain(failure)
+    return {"rule": rule, "can_sweep": can_sweep, "swept": swept, "sweep_error": error}
 
 
 def wanted_glyph(visit: Visit) -> Glyph:

@@ -13,6 +13,7 @@ from app.runs import Runs
 from app.service import NotFoundError, Service
 from app.settings import Settings
 from memory_engine import Memory, Space
+from memory_engine.rules.sweeping import Tree
 from memory_engine.store.records import LOCAL, SHARED
 
 
@@ -50,6 +51,9 @@ class Site:
     def ledger(self, space: Space) -> Space:
         """Where the daily cap on the model is counted."""
         return self.memory.space(SHARED) if self.service else space
+
+    def tree(self, space: Space) -> Tree | None:
+        return self.service.tree(space) if self.service else self.checkout
 
     def require_service(self) -> Service:
         if not self.service:

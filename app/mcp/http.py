@@ -15,6 +15,7 @@ from memory_engine import Memory
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
+    from app.mcp.tools import TreeOf
     from app.runs import Runs
 
 _SERVERS_KEPT = 64
@@ -29,11 +30,13 @@ class McpEndpoint:
         settings: Settings,
         runs: "Runs | None" = None,
         on_write: Callable[[], None] | None = None,
+        tree_of: "TreeOf" = lambda _: None,
     ) -> None:
         self._memory = memory
         self._settings = settings
         self._runs = runs
         self._on_write = on_write
+        self._tree_of = tree_of
         self._server = lru_cache(_SERVERS_KEPT)(self._build)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -63,6 +66,11 @@ class McpEndpoint:
         from app.mcp.tools import MemoryTools
 
         tools = MemoryTools(
-            self._memory, self._settings, project, self._runs, may_spend=not read_only
+            self._memory,
+            self._settings,
+            project,
+            self._runs,
+            may_spend=not read_only,
+            tree_of=self._tree_of,
         )
         return build_server(tools, read_only=read_only, on_write=self._on_write)

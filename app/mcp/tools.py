@@ -1,32 +1,35 @@
 """The tools that need only a memory. Their docstrings are what an agent reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Annotated, Any
 
 from mcp.types import CallToolResult, TextContent
 from pydantic import Field
 
-from app.memory import glyphs, stats
+from app.memory import glyphs, rules, stats
 from app.memory.context import DEFAULT_TOKENS, context
 from app.memory.graph import Direction, graph
-from app.memory.learn import learn
+from app.memory.learn import Draft, learn
 from app.memory.recall import recall
 from app.models import build_model
 from app.reviewer import as_text, review
 from app.runs import Runs, recording
 from app.settings import Settings
-from memory_engine import Change, Memory, PrecedentError, Space, parse_diff
-from memory_engine.glyph import Kind
+from memory_engine import Change, Glyph, Memory, PrecedentError, Space, parse_diff
+from memory_engine.glyph import Kind, Severity
+from memory_engine.rules.sweeping import Tree
 from memory_engine.store.records import SHARED
 
 Tool = Callable[..., Any]
+TreeOf = Callable[[Space], Tree | None]
 Data = dict[str, Any]
 Count = Annotated[int, Field(ge=1, le=100)]
 Query = Annotated[str, Field(max_length=100_000)]
 Id = Annotated[str, Field(description="An item's id, or the start of it. A file's id is its path")]
 SpaceName = Annotated[str, Field(description="A space or project from `stats`; mostly left out")]
 
+MAX_SWEPT = 200
 NOTHING = "Nothing in memory matches that."
 
 
@@ -41,15 +44,17 @@ class MemoryTools:
         runs: Runs | None = None,
         *,
         may_spend: bool = True,
+        tree_of: TreeOf = lambda _: None,
     ) -> None:
         self.memory = memory
         self.settings = settings
         self.default = default
         self.runs = runs
         self.may_spend = may_spend
+        self.tree_of = tree_of
 
     def reading(self) -> dict[str, Tool]:
-        tools = (self.recall, self.context, self.review, self.show, self.stats)
+        tools = (self.recall, self.context, self.review, self.sweep, self.show, self.stats)
         return {tool.__name__: tool for tool in tools} | {"list": self.list_glyphs}
 
     def writing(self) -> dict[str, Tool]:
@@ -80,6 +85,16 @@ class MemoryTools:
     def review(self, diff: str, space: SpaceName = "") -> CallToolResult:
         """Check a unified diff for mistakes that the team has fixed before, and broken lessons."""
         return self._reviewed(Change(parse_diff(diff)), self._space(space))
+
+    def sweep(self, lesson_id: str = "", space: SpaceName = "") -> Data:
+        """Find where today's code breaks one lesson, or all the active ones."""
+        spaces = self._with_shared(space)
+        tree = self.tree_of(spaces[0])
+        if not tree:
+            raise PrecedentError("There is no code to sweep here. Name a project as `space`.")
+        swept = rules.sweep(spaces, tree, lesson_id, self._own_rules(), rules.SERVED_SECONDS)
+        shown = [finding.model_dump(mode="json") for finding in swept.findings[:MAX_SWEPT]]
+        return {"findings": shown, "count": len(swept.findings), "problems": swept.problems}
 
     def list_glyphs(
         self,
@@ -116,18 +131,20 @@ class MemoryTools:
         content: str,
         source: str = "",
         path: Annotated[str, Field(description="A glob for the files where it applies")] = "",
-        bad: Annotated[str, Field(description="Code that breaks it; reviews flag this")] = "",
-        good: Annotated[str, Field(description="What to write instead")] = "",
+        bad: Annotated[
+            str | list[str], Field(description="Code that breaks it; reviews flag this")
+        ] = "",
+        good: Annotated[str | list[str], Field(description="What to write instead")] = "",
         space: SpaceName = "",
+        language: Annotated[str, Field(description="The only language that it is about")] = "",
+        severity: Severity | None = None,
     ) -> Data:
         """Remember a rule, a decision, or an error with its solution. Say why."""
+        chosen = self._space(space)
         learned = learn(
-            self._space(space),
-            content,
-            source=source,
-            path=path or None,
-            bad=bad,
-            good=good,
+            chosen,
+            [Draft(content, source, path, bad, good, language, severity)],
+            tree=self.tree_of(chosen),
             settings=self.settings,
             ledger=self._ledger(),
             runs=self.runs,
@@ -181,6 +198,9 @@ class MemoryTools:
             result = review(change, space, model=model, recorder=run, **about)
         data = result.model_dump(mode="json", exclude={"lessons", "history"})
         return _answer(as_text(result), data)
+
+    def _own_rules(self) -> Sequence[Glyph]:
+        return ()
 
     def _ledger(self) -> Space:
         return self.memory.space(SHARED)

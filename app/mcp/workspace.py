@@ -1,6 +1,8 @@
 """The tools of a developer's machine, which may also read the files of one project."""
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Literal
 
@@ -13,7 +15,7 @@ from app.memory.recall import reinforce
 from app.memory.transfer import export_file, import_file
 from app.runs import Runs
 from app.settings import Settings
-from memory_engine import Change, Memory, Precedent, PrecedentError, Space, parse_diff
+from memory_engine import Change, Glyph, Memory, Precedent, PrecedentError, Space, parse_diff
 from memory_engine.code.git import Repository
 from memory_engine.scanner import Folder, pending, scan_folder
 from memory_engine.store.records import LOCAL
@@ -31,7 +33,7 @@ class WorkspaceTools(MemoryTools):
         default: str = LOCAL,
         runs: Runs | None = None,
     ) -> None:
-        super().__init__(memory, settings, default, runs)
+        super().__init__(memory, settings, default, runs, tree_of=lambda _: self._checkout())
         self.folder = folder
 
     def reading(self) -> dict[str, Tool]:
@@ -50,8 +52,21 @@ class WorkspaceTools(MemoryTools):
         change = Change(parse_diff(diff)) if diff else repository.change()
         files = CheckoutFiles(repository)
         return self._reviewed(
-            change, self._space(space), files=files, project=files.settings(change)
+            change,
+            self._space(space),
+            files=files,
+            project=files.settings(change),
+            rules=files.rules(),
         )
+
+    def _checkout(self) -> CheckoutFiles | None:
+        with suppress(PrecedentError):
+            return CheckoutFiles(Repository(self.folder.root))
+        return None
+
+    def _own_rules(self) -> Sequence[Glyph]:
+        checkout = self._checkout()
+        return checkout.rules().lessons if checkout else ()
 
     def changes(self) -> Data:
         """List the files that were added, modified or deleted since the last scan."""

@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from app.memory.learn import Learned, learn
+from app.memory.learn import Draft, Learned, learn
 from app.memory.recall import Recalled, recall
 from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
 from app.routes.bodies import JsonRoute
 from app.routes.errors import refusals
+from memory_engine.glyph import Severity
 from memory_engine.store.records import SHARED
 
 Text = Annotated[str, Field(max_length=100_000)]
@@ -26,8 +27,10 @@ class Lesson(BaseModel):
     content: Annotated[Text, Field(min_length=1)]
     source: Text = ""
     path: Text | None = Field(None, description="A glob for the files where it applies")
-    bad: Text = Field("", description="Code that breaks the lesson")
-    good: Text = Field("", description="What to write instead")
+    bad: Text | list[Text] = Field("", description="Code that breaks the lesson")
+    good: Text | list[Text] = Field("", description="What to write instead")
+    language: Text = Field("", description="The only language that it is about")
+    severity: Severity | None = Field(None, description="Of its findings. Major if not given")
 
 
 @router.post("/recall", dependencies=READER)
@@ -44,7 +47,12 @@ def learn_lesson(lesson: Lesson, service: RestoredService, project: Project = No
     """Teach a project, or every project through the shared space."""
     space, shared = service.space(project or SHARED, writing=True), service.space(SHARED)
     learned = learn(
-        space, **lesson.model_dump(), settings=service.settings, ledger=shared, runs=service.runs
+        space,
+        [Draft(**lesson.model_dump())],
+        tree=service.tree(space),
+        settings=service.settings,
+        ledger=shared,
+        runs=service.runs,
     )
     service.wait_until_saved()
     return learned

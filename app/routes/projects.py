@@ -1,17 +1,22 @@
-"""A project's warm start, and its reviews that wait for an administrator."""
+"""A project's past, and its reviews that wait for an administrator."""
 
+import time
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Query
+from pydantic import BaseModel
 
 from app.bot.held import Held, discard, held_reviews, release
+from app.bot.tasks import OldFixesTask
 from app.routes.access import ADMINISTRATOR, READER, RestoredService, TheService
 from app.routes.errors import refusals
 from app.routes.operation import Queued
 from app.service import NotFoundError
+from memory_engine import PrecedentError
 
 ProjectId = Annotated[int, Path(ge=1, lt=10**18, description="GitLab's id of the project")]
 Iid = Annotated[int, Path(ge=1, lt=10**18, description="The merge request's number")]
+Last = Annotated[int, Query(ge=1, le=5_000, description="How many fixes")]
 
 router = APIRouter(prefix="/projects/{project_id}", responses=refusals(401, 404, 422, 503))
 
@@ -20,6 +25,28 @@ router = APIRouter(prefix="/projects/{project_id}", responses=refusals(401, 404,
 def start_warm_start(project_id: ProjectId, service: TheService) -> Queued:
     """Learn the project's code and its latest merged merge requests, behind live reviews."""
     return Queued(job=service.warm_start(project_id))
+
+
+class Estimate(BaseModel):
+    estimate: str
+
+
+@router.get("/distil", dependencies=ADMINISTRATOR, responses=refusals(400, 403))
+def estimate_distilling(project_id: ProjectId, last: Last, service: TheService) -> Estimate:
+    """Estimate what rules for the project's latest fixes would cost."""
+    from app.learner.estimate import USUAL_INPUT_TOKENS, estimate
+
+    ledger = service.space(str(project_id))
+    return Estimate(estimate=estimate([USUAL_INPUT_TOKENS] * last, service.settings, ledger))
+
+
+@router.post("/distil", status_code=202, dependencies=ADMINISTRATOR, responses=refusals(400, 403))
+def start_distilling(project_id: ProjectId, last: Last, service: TheService) -> Queued:
+    """Have the model write rules for the project's latest fixes, within the daily cap."""
+    if service.settings.provider == "none":
+        raise PrecedentError("Writing rules needs a model. Set PRECEDENT_PROVIDER.")
+    task = OldFixesTask(project=project_id, last=last, occasion=str(time.time()))
+    return Queued(job=service.jobs.enqueue(task))
 
 
 @router.get("/held", dependencies=READER)

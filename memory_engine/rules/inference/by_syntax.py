@@ -1,19 +1,36 @@
 """Generate and test: the first candidate rule that tells the bad examples from the good ones."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import islice
 
-from ast_grep_py import SgNode
+from ast_grep_py import SgNode, SgRoot
 
+from memory_engine.code.text import storable
 from memory_engine.glyph import Rule
-from memory_engine.rules.inference import additions, removals, shapes
-from memory_engine.rules.inference.context import Candidate, surroundings
+from memory_engine.rules.inference import dialects
+from memory_engine.rules.inference.candidates import candidates
+from memory_engine.rules.inference.context import surroundings
 from memory_engine.rules.inference.difference import Difference
 from memory_engine.rules.inference.sentence import Sentence
-from memory_engine.rules.inference.shapes import Shape, anywhere_in, every
-from memory_engine.rules.inference.snippets import Role, Snippet, call_of, contains, parse
+from memory_engine.rules.inference.shapes import (
+    Candidate,
+    Shape,
+    either,
+    every,
+    exactly,
+    lacking,
+    word,
+)
+from memory_engine.rules.inference.snippets import (
+    MAX_EXAMPLE_CHARACTERS,
+    Snippet,
+    missing_brackets,
+    parse,
+)
+from memory_engine.rules.inference.tokens import Role, inside
 
-MAX_EXAMPLE_CHARACTERS = 2_000
+_MAX_CANDIDATES = 40
 
 
 def syntax_rule(text: str, bad: Sequence[str], good: Sequence[str], language: str) -> Rule | None:
@@ -21,95 +38,95 @@ def syntax_rule(text: str, bad: Sequence[str], good: Sequence[str], language: st
 
     Of several examples, those that are in another language are passed over.
     """
-    wrong = [parse(code, language) for code in bad if len(code) <= MAX_EXAMPLE_CHARACTERS]
-    right = [parse(code, language) for code in good if len(code) <= MAX_EXAMPLE_CHARACTERS]
-    fine = [snippet for snippet in right if snippet]
-    if not any(wrong) or (good and not fine):
+    sentence = Sentence(text)
+    good = [code for code in good if code.strip()]
+    mistakes = [_native(code, language, sentence) for code in bad]
+    corrections = [_native(code, language, sentence) for code in good]
+    fine = [snippet for snippet in corrections if snippet]
+    if not any(mistakes) or (good and not fine):
         return None
     found: list[Candidate] = []
-    for number, snippet in enumerate(wrong):
-        if snippet and not any(_matches(each.shape, snippet) for each in found):
-            correction = right[number] if number < len(right) else None
-            difference = Difference(snippet, correction or next(iter(fine), None), Sentence(text))
-            found += filter(None, [_first_that_fits(difference, fine)])
+    for number, mistake in enumerate(mistakes):
+        if not mistake or any(_matches(each.shape, mistake) for each in found):
+            continue
+        difference = Difference(mistake, _correction(number, corrections), sentence)
+        if candidate := _first_that_fits(difference, fine):
+            found.append(candidate)
+    for code, correction in zip(good, corrections, strict=True):
+        if not correction or missing_brackets(code):
+            found = [each for each in found if not _matches_text(each.shape, code, language)]
     return _rule(found, language) if found else None
 
 
+def _native(code: str, language: str, sentence: Sentence) -> Snippet | None:
+    snippet = parse(code, language)
+    return None if not snippet or dialects.is_foreign(snippet, sentence) else snippet
+
+
+def _correction(number: int, corrections: list[Snippet | None]) -> Snippet | None:
+    """The good example in the same place of its list, or else the first that parsed."""
+    own = corrections[number : number + 1]
+    return next(filter(None, own + corrections), None)
+
+
 def _first_that_fits(difference: Difference, fine: list[Snippet]) -> Candidate | None:
-    for candidate in _candidates(difference):
+    if dialects.is_foreign_correction(difference):
+        return None
+    for candidate in islice(candidates(difference), _MAX_CANDIDATES):
         shape = every(candidate.shape, *surroundings(candidate, difference))
-        if not _matches(shape, difference.bad):
-            continue
         if difference.good and _matches(shape, difference.good):
             continue
-        for other in fine:
-            shape = every(shape, *_exceptions(shape, other, difference.bad))
-        if not any(_matches(shape, snippet) for snippet in fine):
+        for good in fine:
+            shape = every(shape, *_exceptions(shape, good, difference.bad))
+        if _matches(shape, difference.bad) and not any(_matches(shape, good) for good in fine):
             return candidate._replace(shape=shape)
     return None
 
 
-def _candidates(difference: Difference) -> Iterator[Candidate]:
-    """The likeliest meaning first: what the lesson names, then what went, then what came."""
-    named = difference.named
-    steps = [removals.names, removals.values, removals.syntax, additions.calls]
-    if not named(difference.removed(Role.CALLED, Role.NAME)):
-        if named(difference.removed(Role.SYNTAX)) or _blank(difference):
-            steps.insert(0, removals.syntax)
-        elif named(difference.removed(Role.VALUE, Role.TEXT, Role.LABEL)):
-            steps.insert(0, removals.values)
-        elif (
-            named(difference.added(Role.LABEL, Role.CALLED))
-            and named(difference.kept(Role.CALLED))
-            and not difference.removed(Role.SYNTAX)
-        ):
-            steps.insert(0, additions.calls)
-    steps += [_moved, removals.variables, removals.arguments, additions.others]
-    for step in (removals.comments, *steps):
-        yield from step(difference)
-
-
-def _blank(difference: Difference) -> bool:
-    return any(token.text == "_" for token in difference.removed(Role.SYNTAX))
-
-
-def _moved(difference: Difference) -> Iterator[Candidate]:
-    """A call that is wrong only where it stood, such as in a loop."""
-    for name in difference.named_first(difference.kept(Role.CALLED)[::-1]):
-        if node := call_of(name.node):
-            yield Candidate(node, shapes.call(name, difference.sentence))
+def _find(shape: Shape, root: SgNode) -> list[SgNode]:
+    try:
+        return list(root.find_all({"rule": shape}))  # type: ignore[call-overload]
+    except RuntimeError:  # The shape names a field or a kind that this grammar lacks.
+        return []
 
 
 def _matches(shape: Shape, snippet: Snippet) -> list[SgNode]:
-    try:
-        found = snippet.root.find_all({"rule": shape})  # type: ignore[call-overload]
-    except RuntimeError:  # Such as a list of kinds of which this language has none.
-        return []
-    return [node for node in found if snippet.holds(node)]
+    return list(filter(snippet.holds, _find(shape, snippet.root)))
 
 
-def _exceptions(shape: Shape, good: Snippet, bad: Snippet) -> Iterator[Shape]:
+def _matches_text(shape: Shape, code: str, language: str) -> bool:
+    """For a good example that does not parse as it stands: rules also run on files with errors."""
+    root = SgRoot(storable(code[:MAX_EXAMPLE_CHARACTERS]) + "\n", language).root()
+    return bool(_find(shape, root))
+
+
+def _exceptions(shape: Shape, good: Snippet, bad: Snippet) -> list[Shape]:
     """What sets apart a further good example that would match, such as the mode `"rb"`."""
     known = {token.text for token in bad.tokens}
-    telling = (
-        good.having(Role.LABEL, Role.CALLED, Role.NAME, Role.VALUE) + good.having(Role.TEXT)[::-1]
-    )
+    telling = good.having(Role.LABEL, Role.CALLED, Role.NAME, Role.VALUE)
+    telling += reversed(good.having(Role.TEXT))
+    new = [token for token in telling if token.text not in known]
+    exceptions = []
     for node in _matches(shape, good):
-        own = [t for t in telling if t.text not in known and contains(node, t.node)]
-        if own:
-            yield {"not": anywhere_in(shapes.exactly(own[0]))}
+        if own := inside(node, new):
+            exceptions.append(lacking(exactly(own[0])))
+    return exceptions
 
 
 def _rule(found: list[Candidate], language: str) -> Rule:
     if len(found) > 1:
-        return Rule(language, json.dumps({"rule": {"any": [each.shape for each in found]}}))
-    shape, renaming = found[0].shape, found[0].renaming
-    if not renaming:
+        shape = either(*(each.shape for each in found))
         return Rule(language, json.dumps({"rule": shape}))
-    old, new = renaming
+    [only] = found
+    if only.renaming:
+        return _renaming_rule(only.shape, *only.renaming, language)
+    return Rule(language, json.dumps({"rule": only.shape}))
+
+
+def _renaming_rule(shape: Shape, old: str, new: str, language: str) -> Rule:
     replace = {
         "source": "$CALL",
-        "replace": rf"{shapes.word(old)}(\s*[(<!])",
+        "replace": rf"{word(old)}(\s*[(<!]|$)",
         "by": new.replace("$", "$$") + "${1}",
     }
     config = {

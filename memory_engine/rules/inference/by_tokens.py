@@ -1,85 +1,185 @@
 """A regex from examples, for files that have no grammar, such as a Dockerfile or SQL."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from typing import NamedTuple
 
+from memory_engine.code.text import storable
 from memory_engine.glyph import Rule
+from memory_engine.rules.inference import regexes
 from memory_engine.rules.inference.sentence import Sentence
-from memory_engine.rules.inference.shapes import is_distinctive, word
+from memory_engine.rules.inference.snippets import MAX_EXAMPLE_CHARACTERS, MAX_EXAMPLE_TOKENS
+from memory_engine.rules.inference.statements import (
+    Statement,
+    is_flag,
+    is_prose,
+    is_variable,
+    is_word,
+    read,
+)
+from memory_engine.rules.running import Runner
 
-_TOKEN = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'|\$\{?\w+\}?|-{0,2}\w+(?:-\w+)*|[=!<>]=+|[^\w\s]")
-_GAP = r"(?s:.*?)"
-_COMMAND_WORDS = 3
+_PUNCTUATION = (*"()[]{},;.:\"'/…", "...")
+_SIGNS = (":", "=", "==", "@", ".")
+"""These tie a word to its neighbour, as in `:latest` and `debug = true`."""
+
+
+class _Mistake(NamedTuple):
+    keep: set[int]
+    """Which tokens of the bad example a statement must have."""
+    cure: str = ""
+    """The token that excuses it."""
 
 
 def token_rule(text: str, bad: Sequence[str], good: Sequence[str]) -> Rule | None:
-    """None unless each bad example has a word to know it by."""
-    sentence, regexes = Sentence(text), []
-    cures: list[str] = []
+    """None if no bad example has words to know it by that set it apart from the good ones."""
+    sentence = Sentence(text)
+    good = [storable(code[:MAX_EXAMPLE_CHARACTERS]) for code in good if code.strip()]
+    rules = []
     for number, code in enumerate(bad):
-        correction = good[min(number, len(good) - 1)] if good else ""
-        regex, cure = _regex(_TOKEN.findall(code), _TOKEN.findall(correction), sentence)
-        if not regex:
-            return None
-        regexes.append(regex)
-        cures += filter(None, [cure])
-    return Rule(regex="|".join(regexes), unless="|".join(cures)) if regexes else None
+        if len(code) <= MAX_EXAMPLE_CHARACTERS and not is_prose(code):
+            own_first = good[number:] + good[:number]
+            rules.append(_rule(storable(code), own_first, sentence))
+    found = list(dict.fromkeys(filter(None, rules)))
+    if not found:
+        return None
+    regex = "|".join(rule.regex for rule in found)
+    unless = "|".join(rule.unless for rule in found if rule.unless)
+    return Rule(regex=regex, unless=unless)
 
 
-def _regex(wrong: list[str], right: list[str], sentence: Sentence) -> tuple[str, str]:
-    """What a statement must have, and what excuses it."""
-    steps = [s for s in SequenceMatcher(None, wrong, right, False).get_opcodes() if s[0] != "equal"]
-    if not steps or len(wrong) > 200:
-        return "", ""
-    removed = [at for _, start, end, _, _ in steps for at in range(start, end)]
-    added = [token for *_, start, end in steps for token in right[start:end] if token not in wrong]
-    keep = {at for at in range(len(wrong)) if _is_fixed_word(wrong, at, sentence)}
-    cure = ""
-    if right and (
-        gone := [at for at in removed if wrong[at] not in right and wrong[at][0] not in "$\"'"]
-    ):
-        # What went, and the token before it, which tells `SELECT *` from `COUNT(*)`.
-        main = next((at for at in gone if at in keep), gone[0])
-        keep = {at for at in keep if at < main} | {main}
-        if (
-            main
-            and main - 1 not in keep
-            and not wrong[main - 1][-1].isalnum()
-            and wrong[main - 1] in ":.@"
-        ):
-            keep.add(main - 1)
-    elif right:
-        words = [token for token in added if token[-1].isalnum()]
-        if not words:
-            return "", ""
-        cure = word(next((token for token in words if sentence.names(token)), words[0]))
-        keep = {at for at in keep if at < steps[0][1] and not wrong[at].startswith("-")} or keep
-    if not any(len(wrong[at]) > 1 and wrong[at][-1].isalnum() for at in keep):
-        return "", ""
-    regex, last = "", None
-    for at in sorted(keep):
-        is_tight = last == at - 1 and not (
-            wrong[at][-1].isalnum() and wrong[last][-1].isalnum() and not wrong[last].isupper()
-        )
-        if last is not None:
-            regex += r"\s*" if is_tight and not cure else _GAP
-        regex, last = regex + word(wrong[at]), at
-    if wrong[0].isupper():  # SQL and Dockerfiles take their keywords in either case.
-        return f"(?i:{regex})", cure and f"(?i:{cure})"
-    return regex, cure
+def _rule(code: str, good: list[str], sentence: Sentence) -> Rule | None:
+    """The first good example is the correction. Further ones may show other cures."""
+    bad = read(code)
+    if len(bad.tokens) > MAX_EXAMPLE_TOKENS:
+        return None
+    mistake = _corrected(bad, read(good[0]), sentence) if good else _uncorrected(bad, sentence)
+    if not any(len(bad.at(index)) > 1 and is_word(bad.at(index)) for index in mistake.keep):
+        return None
+    regex = regexes.having(bad, mistake.keep, is_incomplete=bool(mistake.cure))
+    cures = [mistake.cure] if mistake.cure else []
+    for other in good[1:]:
+        is_flagged = _flags(Rule(regex=regex, unless=regexes.any_of(cures, bad)), other, bad)
+        if is_flagged and (cure := _cure(bad, read(other), sentence)):
+            cures.append(cure)
+    rule = Rule(regex=regex, unless=regexes.any_of(cures, bad))
+    fits = _flags(rule, code, bad) and not any(_flags(rule, other, bad) for other in good)
+    return rule if fits else None
 
 
-def _is_fixed_word(tokens: list[str], at: int, sentence: Sentence) -> bool:
-    """A keyword, command, flag or function: nothing that another use would rename."""
-    token = tokens[at]
-    if not token[-1].isalnum() or token[0] in "$\"'" or token.isdigit():
-        return False
-    is_called = tokens[at + 1 : at + 2] == ["("] and not any(
-        t.isupper() and t.isalpha() for t in tokens[:at]
-    )
-    is_command = all(re.fullmatch(r"[\w-]+", t) for t in tokens[: at + 2]) and len(tokens) > 1
-    is_command = is_command and at < _COMMAND_WORDS and (at == 0 or tokens[0] in ("RUN", "sudo"))
-    is_flag = token.startswith("-")
-    is_named = sentence.names(token) and (is_distinctive(token) or len(tokens) <= 2)
-    return token.isupper() or is_called or is_command or is_flag or is_named
+def _flags(rule: Rule, code: str, like: Statement) -> bool:
+    return bool(Runner().run([rule], code, "sql" if like.is_sql else "dockerfile"))
+
+
+def _uncorrected(bad: Statement, sentence: Sentence) -> _Mistake:
+    """With no good example, everything counts that is not a free name."""
+    keep = set()
+    for index, token in enumerate(bad.tokens):
+        is_operator = not is_word(token) and token not in _PUNCTUATION and token[0] not in "\"'"
+        is_value = bad.at(index - 1) in _SIGNS or token.isdigit() or len(bad.tokens) <= 2
+        if bad.is_fixed(index) or is_operator or is_variable(token):
+            keep.add(index)
+        elif is_word(token) and (is_value or (sentence.names(token) and not bad.is_sql)):
+            keep |= _with_sign(bad, index)
+    return _Mistake(keep)
+
+
+def _corrected(bad: Statement, good: Statement, sentence: Sentence) -> _Mistake:
+    removed = _surplus(bad, good)
+    cure = _cure(bad, good, sentence)
+    if cure and (is_flag(cure) or bad.is_sql):
+        # A keyword or flag was added, so another name in the good example is there by chance.
+        removed = [index for index in removed if not _is_free_name(bad, index, sentence)]
+    if removed:
+        return _Mistake(_around_removed(bad, _main(bad, removed, sentence)))
+    return _Mistake(_before_addition(bad, good), cure) if cure else _Mistake(set())
+
+
+def _is_free_name(bad: Statement, index: int, sentence: Sentence) -> bool:
+    token = bad.at(index)
+    return is_word(token) and not bad.is_fixed(index) and not sentence.names(token)
+
+
+def _surplus(mine: Statement, theirs: Statement) -> list[int]:
+    """Which tokens, apart from punctuation, the other statement has fewer of."""
+    remaining = Counter(token.lower() for token in theirs.tokens)
+    found = []
+    for index, token in enumerate(mine.tokens):
+        remaining[token.lower()] -= 1
+        if remaining[token.lower()] < 0 and token not in _PUNCTUATION:
+            found.append(index)
+    return found
+
+
+def _main(bad: Statement, removed: list[int], sentence: Sentence) -> int:
+    """The removed token that the lesson is most likely about."""
+
+    def rank(index: int) -> tuple[bool, bool, bool]:
+        token = bad.at(index)
+        is_sign_or_fixed = bad.is_fixed(index) or not (is_word(token) or token[0] in "\"'")
+        return sentence.names(token), is_sign_or_fixed, bad.at(index - 1) in _SIGNS
+
+    return max(removed, key=rank)
+
+
+def _with_sign(bad: Statement, index: int) -> set[int]:
+    return {index - 1, index} if bad.at(index - 1) in _SIGNS else {index}
+
+
+def _around_removed(bad: Statement, main: int) -> set[int]:
+    """What went, and the words that give it its meaning."""
+    if bad.is_sql:
+        return _around_removed_in_sql(bad, main)
+    fixed = [index for index in range(len(bad.tokens)) if bad.is_fixed(index)]
+    keep = _with_sign(bad, main)
+    keep.update(index for index in fixed if index < main and not is_flag(bad.at(index)))
+    if bad.at(main - 1) == "=" and main > 1:  # The key of a setting.
+        keep.add(main - 2)
+    if not is_word(bad.at(main)) and not is_flag(bad.at(main)):  # An operator needs both sides.
+        keep.update([index for index in fixed if index > main][:1])
+    return keep
+
+
+def _around_removed_in_sql(bad: Statement, main: int) -> set[int]:
+    keep = {main}
+    first = main
+    while bad.is_keyword(first - 1):  # As in `ORDER BY RAND()` and `SELECT *`.
+        first -= 1
+        keep.add(first)
+    if not bad.is_fixed(main):  # `WHERE a = NULL` is no `SET a = NULL`.
+        keep.update([index for index in range(main) if bad.is_keyword(index)][-1:])
+    needs_next = main == 0 or bad.at(main) in ("=", "!=")
+    if needs_next and bad.is_keyword(main + 1):
+        keep.add(main + 1)
+    return keep
+
+
+def _cure(bad: Statement, good: Statement, sentence: Sentence) -> str:
+    """The token that the correction adds and that every correct statement would have."""
+    known = {token.lower() for token in bad.tokens}
+    added = [index for index, token in enumerate(good.tokens) if token.lower() not in known]
+    telling = []
+    for index in added:
+        is_label = is_word(good.at(index)) and good.at(index + 1) in (":", "=")
+        if good.is_fixed(index) or is_label or good.at(index).isupper():
+            telling.append(good.at(index))
+    if telling:
+        return max(telling, key=sentence.names)
+    # A version or a tag is any text, so the sign before it is what counts.
+    return good.at(added[0]) if added and good.at(added[0]) in _SIGNS else ""
+
+
+def _before_addition(bad: Statement, good: Statement) -> set[int]:
+    """The words that say what sort of statement lacks something."""
+    shared = 0
+    while bad.at(shared) and bad.at(shared).lower() == good.at(shared).lower():
+        shared += 1
+    fixed = [i for i in range(len(bad.tokens)) if bad.is_fixed(i) and not is_flag(bad.at(i))]
+    commands = [index for index in fixed if index < shared and bad.is_command(index)]
+    if not commands:
+        return {index for index in fixed if index < shared} or set(fixed)
+    command = commands[-1]  # In `a && b`, the one that was corrected.
+    keep = {command}
+    if bad.is_subcommand(command + 1) or bad.at(command + 1) in _SIGNS:
+        keep.add(command + 1)
+    return keep

@@ -4,7 +4,8 @@ from collections import Counter
 from difflib import SequenceMatcher
 
 from memory_engine.rules.inference.sentence import Sentence
-from memory_engine.rules.inference.snippets import Role, Snippet, Token
+from memory_engine.rules.inference.snippets import Snippet
+from memory_engine.rules.inference.tokens import Role, Token, having
 
 
 class Difference:
@@ -13,37 +14,52 @@ class Difference:
     def __init__(self, bad: Snippet, good: Snippet | None, sentence: Sentence) -> None:
         self.bad, self.good, self.sentence = bad, good, sentence
         self.language = bad.language
-        right = good.tokens if good else []
-        self.counterpart: dict[Token, Token] = {}
+        corrected = good.tokens if good else []
+        self.counterpart = _aligned(bad.tokens, corrected)
         """For each token of the bad example that stays, the same one in the good."""
-        matcher = SequenceMatcher(None, _texts(bad.tokens), _texts(right), False)
-        for first, second, size in matcher.get_matching_blocks():
-            self.counterpart.update(zip(bad.tokens[first:][:size], right[second:], strict=False))
-        self._removed = _surplus(bad.tokens, right, set(self.counterpart))
-        self._added = _surplus(right, bad.tokens, set(self.counterpart.values()))
-        for token in bad.having(Role.CALLED):  # One that only moved, as into a `try`.
-            same = [other for other in right if other.text == token.text]
-            if same and token not in self._removed:
-                self.counterpart.setdefault(token, same[0])
+        self._removed = _surplus(bad.tokens, corrected, set(self.counterpart))
+        self._added = _surplus(corrected, bad.tokens, set(self.counterpart.values()))
+        for name in self.kept(Role.CALLED):  # A call may only have moved, as into a `try`.
+            for other in corrected:
+                if other.text == name.text:
+                    self.counterpart.setdefault(name, other)
 
     def removed(self, *roles: Role) -> list[Token]:
-        return [token for token in self._removed if token.role in roles]
+        return having(self._removed, *roles)
 
     def added(self, *roles: Role) -> list[Token]:
-        return [token for token in self._added if token.role in roles]
+        return having(self._added, *roles)
 
     def kept(self, *roles: Role) -> list[Token]:
         return [token for token in self.bad.having(*roles) if token not in self._removed]
 
+    def kept_calls(self) -> list[Token]:
+        """The names that both examples call."""
+        names = [name for name in self.kept(Role.CALLED) if name in self.counterpart]
+        return [name for name in names if self.counterpart[name].role == Role.CALLED]
+
+    def is_named(self, token: Token) -> bool:
+        """Whether the lesson's sentence mentions it."""
+        return self.sentence.names(token.text)
+
     def named(self, tokens: list[Token]) -> list[Token]:
-        return [token for token in tokens if self.sentence.names(token.text)]
+        return list(filter(self.is_named, tokens))
 
     def named_first(self, tokens: list[Token]) -> list[Token]:
-        return sorted(tokens, key=lambda token: not self.sentence.names(token.text))
+        return sorted(tokens, key=self.is_named, reverse=True)
 
 
 def _texts(tokens: list[Token]) -> list[str]:
     return [token.text.replace("'", '"') for token in tokens]
+
+
+def _aligned(bad: list[Token], good: list[Token]) -> dict[Token, Token]:
+    matcher = SequenceMatcher(None, _texts(bad), _texts(good), autojunk=False)
+    pairs = {}
+    for in_bad, in_good, size in matcher.get_matching_blocks():
+        for offset in range(size):
+            pairs[bad[in_bad + offset]] = good[in_good + offset]
+    return pairs
 
 
 def _surplus(mine: list[Token], theirs: list[Token], aligned: set[Token]) -> list[Token]:

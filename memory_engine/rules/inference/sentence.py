@@ -2,29 +2,36 @@
 
 import re
 
+from memory_engine.code.text import storable
 from memory_engine.index import terms
-from memory_engine.rules.inference.snippets import Token
+from memory_engine.rules import languages
+
+_MAX_CHARACTERS = 2_000
+_IN_LANGUAGE = re.compile(r"^In (?:our )?([\w#]+)(?: code| files| scripts)?[,:]")
 
 
 class Sentence:
     def __init__(self, text: str) -> None:
-        self._text = text
-        words = terms.words(text)
+        self._text = storable(text[:_MAX_CHARACTERS])
+        words = terms.words(self._text)
         self._words = {word.lower() for word in words}
-        self._stems = {term for word in words for term in terms.terms_of(word)[-1:]}
+        self._stems: set[int] = set()
+        for word in words:
+            self._stems.update(terms.terms_of(word)[-1:])
 
     def names(self, code: str) -> bool:
         """Whether it has this word of code, in any case or inflection."""
         word = code.strip("\"'`:$?!-")
         if word.lower() in self._words:
             return len(word) > 1
-        return word.isalpha() and word.islower() and bool(self._stems & {*terms.terms_of(word)})
+        if not word.isalpha() or not word.islower():
+            return False
+        return not self._stems.isdisjoint(terms.terms_of(word))
 
-    def spells(self, receiver: Token, name: Token) -> bool:
+    def spells(self, receiver: str, name: str) -> bool:
         """Whether it has them as code, as in `time.sleep`."""
-        return bool(
-            re.search(rf"{re.escape(receiver.text)}\W{{1,2}}{re.escape(name.text)}", self._text)
-        )
+        spelling = rf"{re.escape(receiver)}(?:\.|::|->|#){re.escape(name)}"
+        return bool(re.search(spelling, self._text))
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, self._text, re.IGNORECASE))
@@ -35,3 +42,8 @@ class Sentence:
             if len(part) > 2 and any(word.startswith(part) for word in self._words):
                 return part
         return None
+
+    def language(self) -> str | None:
+        """The language to which it limits itself, as by "In Python, ..."."""
+        opening = _IN_LANGUAGE.match(self._text)
+        return languages.named(opening[1]) if opening else None

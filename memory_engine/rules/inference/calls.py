@@ -1,0 +1,89 @@
+"""Shapes for a call like the example's, whatever its variables are called."""
+
+from collections.abc import Collection
+
+from ast_grep_py import SgNode
+
+from memory_engine.code.tokens import LIBRARIES
+from memory_engine.rules.inference import nodes
+from memory_engine.rules.inference.sentence import Sentence
+from memory_engine.rules.inference.shapes import Shape, either, escaped, every, is_distinctive, word
+from memory_engine.rules.inference.tokens import Role, Token
+
+_ACCESS = r"\s*(?:\??\.|\??->|::|&\.|:)\s*"
+_TYPE_ARGUMENTS = r"(?:(?:::)?<[\s\S]*>)?"
+_GLOBAL = r"(?:\\|::|(?:std|window|globalThis|builtins|Kernel)(?:::|\.))?"
+_NAMESPACE = r"(?:this\.|window\.|(?:\w*(?:::|\\))*)"
+
+
+def call(name: Token, sentence: Sentence, keep: Collection[Token] = ()) -> Shape:
+    """A call of this function, with further arguments or in another layout.
+
+    The receiver must be the example's if it is in `keep`, or if it seems to be no variable.
+    """
+    if not name.is_member:
+        return every(by_name(name), _without_receiver(name))
+    receiver = name.receiver
+    if receiver and _is_fixed_receiver(receiver, name, sentence, keep):
+        return every(by_name(name), _on_receiver(receiver, name))
+    if is_distinctive(name.text):
+        return by_name(name)
+    # On any object, a short name means many things: `file.delete()` is no `Files.delete(path)`.
+    on_any_receiver = {"regex": _ACCESS + word(name.text)}
+    return every(by_name(name), on_any_receiver, _similar_arity(name))
+
+
+def by_name(name: Token) -> Shape:
+    """Any call of a function or method with this name."""
+    _, field = nodes.callee_of(name.extent)
+    place = {"field": field} if field else {"nthChild": 1}
+    ending = rf"(?:^|\W){escaped(name.text)}{_TYPE_ARGUMENTS}$"
+    return {"kind": name.extent.kind(), "has": {"regex": ending, **place}}
+
+
+def has_argument(arguments: SgNode, position: int) -> Shape:
+    """A call with at least so many arguments."""
+    listed = {"kind": arguments.kind(), "has": {"nthChild": position}}
+    in_suffix = {"has": listed, "regex": r"^\("}  # Kotlin and Swift put a node in between.
+    return {"has": either(listed, in_suffix)}
+
+
+def _without_receiver(name: Token) -> Shape:
+    node = name.extent
+    if not node.text().startswith(name.text) or node.kind() in ("command", "macro_invocation"):
+        return {}
+    prefix = _NAMESPACE if is_distinctive(name.text) else _GLOBAL
+    return {"regex": f"^{prefix}{escaped(name.text)}"}
+
+
+def _is_fixed_receiver(
+    receiver: Token, name: Token, sentence: Sentence, keep: Collection[Token]
+) -> bool:
+    if receiver.role not in (Role.VARIABLE, Role.NAME):
+        return False
+    if receiver in keep or receiver.text in LIBRARIES or sentence.spells(receiver.text, name.text):
+        return True
+    is_class = receiver.text[:1].isupper()
+    if is_distinctive(name.text):  # The class in `ShipJob.perform_later` is one of many.
+        return is_class and sentence.names(receiver.text)
+    return is_class or (receiver.role == Role.NAME and not receiver.is_member)
+
+
+def _on_receiver(receiver: Token, name: Token) -> Shape:
+    qualified = {"regex": word(receiver.text) + _ACCESS + word(name.text)}
+    if not is_distinctive(name.text):
+        return qualified
+    imported = {"regex": "^" + word(name.text)}
+    return either(qualified, imported)
+
+
+def _similar_arity(name: Token) -> Shape:
+    """No arguments if the example has none, and otherwise no fewer."""
+    arguments = nodes.arguments_of(name.extent)
+    if not arguments or "argument" not in arguments.kind():
+        return {}
+    given = arguments.named_children()
+    if not given:
+        return {"regex": rf"{word(name.text)}\s*\(\s*\)$"}
+    may_be_format = any(quote in arguments.text() for quote in "\"'`")
+    return has_argument(arguments, 1 if may_be_format else len(given))

@@ -1,0 +1,108 @@
+"""An operator or a keyword that the correction does without, and what gives it its meaning."""
+
+from collections.abc import Iterator
+
+from ast_grep_py import SgNode
+
+from memory_engine.rules.inference import calls, nodes
+from memory_engine.rules.inference.context import enclosing_call
+from memory_engine.rules.inference.difference import Difference
+from memory_engine.rules.inference.outlines import outline
+from memory_engine.rules.inference.shapes import (
+    Candidate,
+    Shape,
+    anywhere_in,
+    either,
+    every,
+    within,
+)
+from memory_engine.rules.inference.tokens import Role, Token, having, inside
+
+_INCIDENTAL = ("return", "const", "let", "val", "await", "new", "if", "else", "void", "end", "do")
+_BANNED_ANYWHERE = ("!!", "!", "@")
+_CONCATENATIONS = ("+", "%", ".")
+_BLANK = "_"
+
+
+def candidates(difference: Difference) -> Iterator[Candidate]:
+    def rank(token: Token) -> tuple[bool, bool, bool]:
+        return not difference.is_named(token), not is_telling(token), token.text != _BLANK
+
+    for token in sorted(difference.removed(Role.SYNTAX), key=rank):
+        if not is_telling(token) and not difference.is_named(token):
+            continue
+        keep = _companions(token, difference)
+        node, shape, *_ = outline([token, *keep], difference)
+        operands = _named_operands(node, keep, difference)
+        yield Candidate(node, every(shape, *operands, _on_strings(token, node, difference)))
+        yield Candidate(node, shape)
+
+
+def is_telling(token: Token) -> bool:
+    """An operator, or a keyword that is not in nearly every example."""
+    return token.role == Role.SYNTAX and token.text not in _INCIDENTAL
+
+
+def joins_calls(difference: Difference) -> bool:
+    """Whether an operator of the bad example has a call on each side, as in `sum(a) // len(a)`."""
+    for token in filter(is_telling, difference.bad.tokens):
+        parent = token.node.parent()
+        if parent and len(list(filter(nodes.is_call, parent.children()))) > 1:
+            return True
+    return False
+
+
+def _companions(token: Token, difference: Difference) -> list[Token]:
+    """The tokens of the same expression that are a part of the mistake."""
+    beside = inside(_expression_of(token, difference), difference.bad.tokens)
+    beside = [other for other in beside if other is not token]
+    keep = [other for other in beside if other.is_constant_word]
+    called = having(beside, Role.CALLED)
+    if token.text == _BLANK:
+        keep += difference.named_first(called)[:1]
+    elif not token.text.isalpha() and token.text not in _BANNED_ANYWHERE:
+        keep += called
+    for other in difference.named(beside):
+        if other.role == Role.NAME or is_telling(other):
+            keep.append(other)
+    return keep
+
+
+def _expression_of(token: Token, difference: Difference) -> SgNode:
+    above = [node for node in difference.bad.ancestors(token.node) if node.text() != token.text]
+    if not above:
+        return token.node
+    is_one_of_targets = token.text == _BLANK and above[0].kind().endswith(("_list", "_pattern"))
+    return above[1] if is_one_of_targets and len(above) > 1 else above[0]
+
+
+def _named_operands(node: SgNode, keep: list[Token], difference: Difference) -> list[Shape]:
+    """An operand counts by the part of its name that the lesson uses, such as `err` or `price`."""
+    found = []
+    for field in ("left", "right"):
+        operand = node.field(field)
+        if not operand or inside(operand, keep):
+            continue
+        names = inside(operand, difference.bad.having(Role.VARIABLE, Role.NAME))
+        if names and (part := difference.sentence.part_named(names[-1].text)):
+            found.append({"has": {"field": field, "regex": f"(?i){part}"}})
+    return found
+
+
+def _on_strings(operator: Token, node: SgNode, difference: Difference) -> Shape:
+    """An operator that no other replaces is wrong only for the example's sort of operand."""
+    strings = inside(node, difference.bad.having(Role.TEXT))
+    string = {"kind": strings[0].node.kind()} if strings else {}
+    if operator.text in _CONCATENATIONS:
+        outer = enclosing_call(node, difference)
+        in_call = within(calls.call(outer, difference.sentence)) if outer else {}
+        return every(in_call, _joins_a_variable(node, string) if string else {})
+    is_replaced_by_call = difference.added(Role.CALLED) and node.kind() in nodes.BINARIES
+    return {"has": string} if string and is_replaced_by_call else {}
+
+
+def _joins_a_variable(node: SgNode, string: Shape) -> Shape:
+    """A long literal that is only split over lines has nothing put into it."""
+    operand = either({"nthChild": 1}, {"nthChild": 2})
+    variable = every(operand, {"not": either(string, {"kind": node.kind()})})
+    return every(anywhere_in(string), {"has": variable})

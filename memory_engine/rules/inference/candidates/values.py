@@ -1,0 +1,132 @@
+"""An argument or a setting whose value is wrong, or that should not be given at all."""
+
+import re
+from collections.abc import Iterator
+
+from memory_engine.rules.inference import calls, nodes
+from memory_engine.rules.inference.context import enclosing_call
+from memory_engine.rules.inference.difference import Difference
+from memory_engine.rules.inference.shapes import (
+    Candidate,
+    Shape,
+    anywhere_in,
+    escaped,
+    every,
+    exactly,
+    is_distinctive,
+    is_or_has,
+    lacking,
+    name_like,
+    within,
+    word,
+)
+from memory_engine.rules.inference.tokens import Role, Token
+
+_INTERPOLATION_KIND = re.compile(r"interpolat\w+(?<!_start)$|substitution|variable_name|expansion")
+_STRING_PIECE = re.compile(r"%\w|\w+|[^\w\s]")
+_SIGNS = ("=", ":", "=>", ":=")
+_AFTER_SIGN: Shape = {"follows": {"regex": f"^({'|'.join(_SIGNS)})$"}}
+_NOT_EMPTY = r"\w"
+
+
+def candidates(difference: Difference) -> Iterator[Candidate]:
+    def rank(value: Token) -> tuple[bool, bool, bool]:
+        return not difference.is_named(value), not _label_of(value), value.role == Role.TEXT
+
+    for value in sorted(difference.removed(Role.VALUE, Role.TEXT), key=rank):
+        if value.role == Role.TEXT:
+            for wanted in _similar_strings(value, difference):
+                yield from _in_place(value, wanted, difference)
+        yield from _in_place(value, exactly(value), difference)
+    for label in difference.removed(Role.LABEL):
+        yield Candidate(label.node, _with_any_value(label))
+
+
+def default_literals(difference: Difference) -> Iterator[Candidate]:
+    """An empty list or dictionary as a parameter's default."""
+    for bracket in difference.removed(Role.PUNCTUATION):
+        if bracket.text in ("[", "{") and bracket.follows("="):
+            literal, owner = [*bracket.node.ancestors(), bracket.node][:2]
+            if "param" in owner.kind():
+                yield Candidate(literal, {"kind": literal.kind(), "inside": {"kind": owner.kind()}})
+
+
+def _similar_strings(value: Token, difference: Difference) -> Iterator[Shape]:
+    """What may be wrong with a string, apart from being this very one."""
+    kind = value.node.kind()
+    for child in value.node.named_children():
+        if _INTERPOLATION_KIND.search(child.kind()):
+            yield {"kind": kind, "has": {"kind": child.kind()}}
+            break
+    replacements = " ".join(token.text for token in difference.added(Role.TEXT))
+    if piece := _edited_piece(value.text, replacements):
+        yield {"kind": kind, "regex": piece}
+    becomes_name = difference.added(Role.CALLED, Role.NAME, Role.VARIABLE) and not replacements
+    if becomes_name and not difference.is_named(value):  # Any literal, as for a password.
+        yield {"kind": kind, "regex": _NOT_EMPTY}
+
+
+def _edited_piece(old: str, new: str) -> str | None:
+    """A regex for what went from a string that is much the same, as when `http` gains its `s`."""
+    pieces, remaining = _STRING_PIECE.findall(old), set(_STRING_PIECE.findall(new))
+    gone = [at for at, piece in enumerate(pieces) if piece not in remaining]
+    shared_words = [piece for piece in pieces if piece in remaining and piece[-1].isalnum()]
+    if not gone or len(shared_words) < len(gone):
+        return None
+    first = gone[0]
+    if len(pieces[first]) == 1 and first > 0:  # One character says too little by itself.
+        return word(pieces[first - 1]) + r"\s*" + word(pieces[first])
+    return word(pieces[first])
+
+
+def _label_of(value: Token) -> Token | None:
+    """What the value is given to: `verify` in `verify=False` and in `session.verify = False`."""
+    label = value.before.before if value.before and value.follows(*_SIGNS) else None
+    return label if label and re.search(r"\w", label.text) else None
+
+
+def _in_place(value: Token, wanted: Shape, difference: Difference) -> Iterator[Candidate]:
+    label, outer = _label_of(value), enclosing_call(value.node, difference)
+    if label and (label.role != Role.VARIABLE or difference.sentence.part_named(label.text)):
+        yield _given_to(label, value, wanted, difference)
+    elif outer:
+        yield from _passed_to(outer, value, wanted, difference)
+    elif value.role == Role.TEXT and wanted.get("regex", _NOT_EMPTY) != _NOT_EMPTY:
+        yield Candidate(value.node, {"kind": value.node.kind(), **wanted})
+
+
+def _given_to(label: Token, value: Token, wanted: Shape, difference: Difference) -> Candidate:
+    """Whether as an argument, a key or an assignment."""
+    name = r"\b" + escaped(label.text.strip("\"':$"))
+    if label.role == Role.VARIABLE:
+        name = name_like(label.text, difference.sentence.part_named(label.text) or label.text)
+    after_label = {"follows": {"regex": name + r"[\"']?$", "stopBy": "end"}}
+    node = nodes.outermost(value.node)
+    if node.kind() == value.node.kind():
+        own = {"kind": node.kind(), **wanted}
+    else:
+        own = every({"kind": node.kind()}, anywhere_in(wanted), lacking({"nthChild": 2}))
+    shape = every(own, after_label, _AFTER_SIGN)
+    outer = enclosing_call(value.node, difference)
+    if outer and not difference.is_named(label) and not is_distinctive(label.text):
+        shape = every(shape, within(calls.call(outer, difference.sentence)))
+    return Candidate(node, shape)
+
+
+def _passed_to(
+    outer: Token, value: Token, wanted: Shape, difference: Difference
+) -> Iterator[Candidate]:
+    node, call = outer.extent, calls.call(outer, difference.sentence)
+    if arguments := nodes.arguments_of(node):
+        has_value = anywhere_in(wanted)
+        # A first string is the query or the format. Later ones are data.
+        if value.role == Role.TEXT and value.follows("("):
+            has_value = {"has": {"nthChild": 1, **is_or_has(wanted)}}
+        yield Candidate(node, every(call, {"has": {"kind": arguments.kind(), **has_value}}))
+    yield Candidate(node, every(call, anywhere_in(wanted)))
+
+
+def _with_any_value(label: Token) -> Shape:
+    pair = nodes.common_ancestor([label.node, (label.after or label).node])
+    name = escaped(label.text.strip("\"':"))
+    return {"kind": pair.kind(), "regex": rf"^[\"':]?{name}[\"']?\s*[:=]"}

@@ -1,0 +1,80 @@
+"""Signs that an example was written for another language, although it parses in this one."""
+
+import re
+
+from memory_engine.rules.inference.difference import Difference
+from memory_engine.rules.inference.sentence import Sentence
+from memory_engine.rules.inference.snippets import Snippet
+from memory_engine.rules.inference.tokens import Role, Token
+from memory_engine.rules.languages import family
+
+_JAVASCRIPT = family("javascript")
+_JVM = ("java", "kotlin", "scala")
+# Other grammars accept these as plain names, or as operators with another meaning.
+_HOME_LANGUAGES = {
+    "===": (*_JAVASCRIPT, "php"),
+    "!==": (*_JAVASCRIPT, "php"),
+    "undefined": _JAVASCRIPT,
+    "nullptr": family("c"),
+    "equals": _JVM,
+    "Equals": ("csharp",),
+    **dict.fromkeys(("validates", "attr_accessor", "before_action"), ("ruby",)),
+}
+_WITHOUT_SEMICOLONS = ("python", "ruby", "go", "kotlin", "swift", "scala", "lua", "elixir", "bash")
+_ASSIGNMENTS = ("assignment", "assignment_expression")
+
+# A shell takes nearly any line for a command: `f(x)`, `a.b`, `a = b`, `f :a, b: 1`.
+_NOT_A_COMMAND = re.compile(r"[\w.]+\((?!\)\s*\{)|\w+\.(?!sh\b|py\b)\w|\w+ +(?::?= |:\w)|\w+, ")
+
+_OPERAND = re.compile(r"//\s*(?:\(.*|(?:\d+|[a-z_][\w.]*)(?:[(\[)\],].*|\s[-+*/<>=].*)?)")
+_ONE_WORD_COMMENT = re.compile(
+    r"//\s*(?:no\w*|bad|wrong|avoid|unsafe|deprecated|before|after|good|ok|fine|safe|better)$"
+)
+
+
+def is_foreign(snippet: Snippet, sentence: Sentence) -> bool:
+    language = snippet.language
+    meant = sentence.language()
+    if meant and language not in family(meant):
+        return True
+    if language == "bash" and _NOT_A_COMMAND.match(snippet.root.text(), snippet.start):
+        return True
+    return any(_is_foreign_token(token, language) for token in snippet.tokens)
+
+
+def is_foreign_correction(difference: Difference) -> bool:
+    """Signs that depend on what the lesson is about."""
+    if not difference.good:
+        return False
+    bad, good = difference.bad.tokens, difference.good.tokens
+    if bad[0].text == "var" and good[0].text in ("const", "let"):
+        # Elsewhere `var` is the usual declaration. Swift has both, and writes no semicolon.
+        is_swift = difference.language == "swift" and good[0].text == "let" and bad[-1].text != ";"
+        return difference.language not in _JAVASCRIPT and not is_swift
+    # A semicolon is a weak sign, so it doesn't hold back a lesson that bans a name.
+    bans_name = difference.named(difference.removed(Role.CALLED, Role.NAME))
+    return difference.language in _WITHOUT_SEMICOLONS and bad[-1].text == ";" and not bans_name
+
+
+def _is_foreign_token(token: Token, language: str) -> bool:
+    if language not in _HOME_LANGUAGES.get(token.text, (language,)):
+        return True
+    return _is_keyword_argument_read_as_assignment(token) or _is_division_read_as_comment(token)
+
+
+def _is_keyword_argument_read_as_assignment(token: Token) -> bool:
+    """Python's `f(timeout=5)` is an assignment in C, JavaScript and Ruby."""
+    if token.text != "=":
+        return False
+    above = token.node.ancestors()[:2]
+    return len(above) == 2 and above[0].kind() in _ASSIGNMENTS and "argument" in above[1].kind()
+
+
+def _is_division_read_as_comment(token: Token) -> bool:
+    """Python's `total // len(xs)` is `total` and a comment in most other languages."""
+    if token.role != Role.COMMENT or not token.before:
+        return False
+    is_on_same_line = token.before.node.range().end.line == token.node.range().start.line
+    follows_operand = re.search(r"[\w)\]]$", token.before.text)
+    is_operand = _OPERAND.fullmatch(token.text) and not _ONE_WORD_COMMENT.match(token.text)
+    return bool(is_on_same_line and follows_operand and is_operand)

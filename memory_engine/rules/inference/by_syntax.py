@@ -10,8 +10,10 @@ from memory_engine.code.text import storable
 from memory_engine.glyph import Rule
 from memory_engine.rules.inference import dialects
 from memory_engine.rules.inference.candidates import candidates
+from memory_engine.rules.inference.conditions import conditions
 from memory_engine.rules.inference.context import surroundings
 from memory_engine.rules.inference.difference import Difference
+from memory_engine.rules.inference.outer_calls import in_calls
 from memory_engine.rules.inference.sentence import Sentence
 from memory_engine.rules.inference.shapes import (
     Candidate,
@@ -73,7 +75,7 @@ def _first_that_fits(difference: Difference, fine: list[Snippet]) -> Candidate |
     if dialects.is_foreign_correction(difference):
         return None
     for candidate in islice(candidates(difference), _MAX_CANDIDATES):
-        shape = every(candidate.shape, *surroundings(candidate, difference))
+        shape = _narrowed(candidate, difference)
         if difference.good and _matches(shape, difference.good):
             continue
         for good in fine:
@@ -81,6 +83,15 @@ def _first_that_fits(difference: Difference, fine: list[Snippet]) -> Candidate |
         if _matches(shape, difference.bad) and not any(_matches(shape, good) for good in fine):
             return candidate._replace(shape=shape)
     return None
+
+
+def _narrowed(candidate: Candidate, difference: Difference) -> Shape:
+    return every(
+        candidate.shape,
+        conditions(candidate.node, difference),
+        *surroundings(candidate.node, difference),
+        *in_calls(candidate, difference),
+    )
 
 
 def _find(shape: Shape, root: SgNode) -> list[SgNode]:

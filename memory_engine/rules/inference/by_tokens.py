@@ -68,6 +68,7 @@ def _rule(code: str, good: list[str], sentence: Sentence) -> Rule | None:
 
 
 def _flags(rule: Rule, code: str, like: Statement) -> bool:
+    """SQL is run statement by statement, and other files line by line."""
     return bool(Runner().run([rule], code, "sql" if like.is_sql else "dockerfile"))
 
 

@@ -64,13 +64,17 @@ def _is_fixed_receiver(
     if receiver in keep or receiver.text in LIBRARIES or sentence.spells(receiver.text, name.text):
         return True
     is_class = receiver.text[:1].isupper()
-    if is_distinctive(name.text):  # The class in `ShipJob.perform_later` is one of many.
+    is_ruby_model = receiver.node.kind() == "constant" and sentence.names(name.text)
+    if is_distinctive(name.text) or is_ruby_model:  # The class in `User.where` is one of many.
         return is_class and sentence.names(receiver.text)
     return is_class or (receiver.role == Role.NAME and not receiver.is_member)
 
 
 def _on_receiver(receiver: Token, name: Token) -> Shape:
     qualified = {"regex": word(receiver.text) + _ACCESS + word(name.text)}
+    if receiver.text in LIBRARIES and not receiver.is_member:  # `self.requests` is no library.
+        start = rf"^(?:new\s+)?{_GLOBAL}(?:{receiver.text}\.)?"
+        qualified = {"regex": start + qualified["regex"]}
     if not is_distinctive(name.text):
         return qualified
     imported = {"regex": "^" + word(name.text)}

@@ -2,11 +2,12 @@
 
 import re
 
+from memory_engine.rules.inference import nodes
 from memory_engine.rules.inference.difference import Difference
 from memory_engine.rules.inference.sentence import Sentence
 from memory_engine.rules.inference.snippets import Snippet
 from memory_engine.rules.inference.tokens import Role, Token
-from memory_engine.rules.languages import family
+from memory_engine.rules.languages import DATA_GRAMMARS, family
 
 _JAVASCRIPT = family("javascript")
 _JVM = ("java", "kotlin", "scala")
@@ -16,15 +17,27 @@ _HOME_LANGUAGES = {
     "!==": (*_JAVASCRIPT, "php"),
     "undefined": _JAVASCRIPT,
     "nullptr": family("c"),
+    "NULL": (*family("c"), "php", "bash"),
+    "nil": ("go", "ruby", "swift", "lua", "elixir"),
+    "True": ("python", "yaml"),
+    "False": ("python", "yaml"),
     "equals": _JVM,
     "Equals": ("csharp",),
     **dict.fromkeys(("validates", "attr_accessor", "before_action"), ("ruby",)),
 }
+# Ruby, Kotlin and Bash read two words in a row as a call, and C and Java as a declaration.
+_KEYWORD = re.compile(
+    r"func|fun|fn|def|function|val|const|import|from|await|async|new|static|final|suspend|defer"
+    r"|rescue|except|catch|unsafe|go|with|using"
+)
+_WITH_DOLLAR_NAMES = (*_JAVASCRIPT, "php", "bash", *DATA_GRAMMARS)
 _WITHOUT_SEMICOLONS = ("python", "ruby", "go", "kotlin", "swift", "scala", "lua", "elixir", "bash")
 _ASSIGNMENTS = ("assignment", "assignment_expression")
 
 # A shell takes nearly any line for a command: `f(x)`, `a.b`, `a = b`, `f :a, b: 1`.
 _NOT_A_COMMAND = re.compile(r"[\w.]+\((?!\)\s*\{)|\w+\.(?!sh\b|py\b)\w|\w+ +(?::?= |:\w)|\w+, ")
+
+_COMMAND = re.compile(r"[a-z][\w-]*(?: [a-z]+)? --?[a-zA-Z]")
 
 _OPERAND = re.compile(r"//\s*(?:\(.*|(?:\d+|[a-z_][\w.]*)(?:[(\[)\],].*|\s[-+*/<>=].*)?)")
 _ONE_WORD_COMMENT = re.compile(
@@ -37,7 +50,9 @@ def is_foreign(snippet: Snippet, sentence: Sentence) -> bool:
     meant = sentence.language()
     if meant and language not in family(meant):
         return True
-    if language == "bash" and _NOT_A_COMMAND.match(snippet.root.text(), snippet.start):
+    code = snippet.root.text()[snippet.start - nodes.start(snippet.root) :]
+    misread = _NOT_A_COMMAND if language == "bash" else _COMMAND
+    if misread.match(code) and not code.startswith("return"):
         return True
     return any(_is_foreign_token(token, language) for token in snippet.tokens)
 
@@ -59,7 +74,25 @@ def is_foreign_correction(difference: Difference) -> bool:
 def _is_foreign_token(token: Token, language: str) -> bool:
     if language not in _HOME_LANGUAGES.get(token.text, (language,)):
         return True
-    return _is_keyword_argument_read_as_assignment(token) or _is_division_read_as_comment(token)
+    if token.role == Role.VARIABLE and re.match(r"\$[a-zA-Z_]", token.text):
+        return language not in _WITH_DOLLAR_NAMES
+    return (
+        _is_keyword_read_as_name(token, language)
+        or _is_keyword_argument_read_as_assignment(token)
+        or _is_division_read_as_comment(token)
+    )
+
+
+def _is_keyword_read_as_name(token: Token, language: str) -> bool:
+    if token.role == Role.SYNTAX or token.is_member or not _KEYWORD.fullmatch(token.text):
+        return False
+    if language in ("elixir", *DATA_GRAMMARS) or (language, token.text) == ("bash", "go"):
+        return False  # There these are names.
+    after = token.after
+    is_first_or_call = not token.before or token.role == Role.CALLED
+    return bool(
+        after and is_first_or_call and after.text[0].isalpha() and after.role != Role.SYNTAX
+    )
 
 
 def _is_keyword_argument_read_as_assignment(token: Token) -> bool:

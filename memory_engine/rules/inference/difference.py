@@ -7,6 +7,11 @@ from memory_engine.rules.inference.sentence import Sentence
 from memory_engine.rules.inference.snippets import Snippet
 from memory_engine.rules.inference.tokens import Role, Token, having
 
+_ENGLISH_KEYWORDS = (
+    *("and", "as", "do", "else", "for", "from", "function", "if", "in", "is", "new", "not", "of"),
+    *("or", "return", "while", "with", "class"),
+)
+
 
 class Difference:
     """With no good example, every token of the bad one counts as removed."""
@@ -40,6 +45,9 @@ class Difference:
 
     def is_named(self, token: Token) -> bool:
         """Whether the lesson's sentence mentions it."""
+        if token.role == Role.SYNTAX and token.text in _ENGLISH_KEYWORDS:
+            following = token.after.text if token.after and token.after.role == Role.SYNTAX else ";"
+            return self.sentence.bans_keyword(token.text, following)
         return self.sentence.names(token.text)
 
     def named(self, tokens: list[Token]) -> list[Token]:

@@ -20,7 +20,7 @@ from memory_engine.rules.inference.tokens import Role, Token, having, inside
 def outline(keep: Sequence[Token], difference: Difference) -> Candidate:
     """The smallest piece of code that has all these tokens, and a rule for code like it."""
     receivers = [name.receiver for name in having(keep, Role.CALLED)]
-    tokens = [token for token in keep if token not in receivers]
+    tokens = [token for token in keep if token not in receivers or token.role == Role.CALLED]
     node = nodes.common_ancestor([token.extent for token in tokens])
     is_blank_name = tokens[0].role == Role.SYNTAX and "identifier" in node.kind()
     if not node.is_named() or (is_blank_name and node.is_leaf()):
@@ -59,8 +59,9 @@ class _Outliner:
         part = nodes.common_ancestor([token.extent for token in tokens])
         shape = self.shape(part if nodes.contains(child, part) else child, tokens)
         first = tokens[0]
-        # An operator or `null` belongs to this very node. A name may be wrapped, as in a cast.
-        if nodes.contains(first.node, child) and first.role in (Role.SYNTAX, Role.VALUE):
+        # An operator, flag or `null` belongs to this very node. A name may be wrapped, as in a cast.
+        is_own = first.role in (Role.SYNTAX, Role.VALUE) or first.is_flag
+        if is_own and nodes.contains(first.node, child):
             return {"has": exactly(first)}
         if len(tokens) == 1 and first.role == Role.TEXT:
             return anywhere_in(exactly(first))

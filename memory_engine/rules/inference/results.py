@@ -12,7 +12,7 @@ from memory_engine.rules.inference.shapes import (
 )
 
 VARIABLE: Shape = {"pattern": "$RESULT"}
-"""In a statement given to `used_later`, the variable that took the result."""
+"""Wherever it stands in one rule, this is the same name. `used_later` binds it to a result."""
 
 _SIGN: Shape = {"regex": "^:?=$"}
 _ASSIGNED_TO_FIELD = r"^(?:@|[\w$]+(?:\.|->))[\w.>-]+\s*=[^=]"
@@ -51,11 +51,12 @@ def returned(language: str) -> Shape:
 
 
 def handed_on(language: str) -> Shape:
-    """A result that is returned or kept in a field is for other code to look after."""
+    """A result that is returned, deferred or kept in a field is for other code to look after."""
     in_list = {"kind": "expression_list", "has": VARIABLE} if language == "go" else VARIABLE
     returned_later = used_later(every(_return(language), {"has": in_list}), language)
     in_field = within({"regex": _ASSIGNED_TO_FIELD, "has": _SIGN}, kinds(nodes.BLOCKS, language))
-    return either(returned(language), returned_later, in_field)
+    deferred = used_later(every({"regex": r"^defer\b"}, anywhere_in(VARIABLE)), language)
+    return either(returned(language), returned_later, in_field, deferred)
 
 
 def _return(language: str) -> Shape:

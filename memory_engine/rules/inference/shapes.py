@@ -110,8 +110,7 @@ def within(shape: Shape, stop: Shape | str = "end") -> Shape:
 
 def function_has(shape: Shape, language: str) -> Shape:
     """A node whose function has this anywhere. Outside any function, its file."""
-    scope = kinds((*nodes.FUNCTIONS, "decorated_definition"), language)
-    return within(anywhere_in(shape), scope)
+    return within(anywhere_in(shape), stop=kinds(nodes.FUNCTIONS, language))
 
 
 def unquoted_variable() -> Shape:

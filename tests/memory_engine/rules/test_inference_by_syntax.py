@@ -487,7 +487,9 @@ def test_a_ruby_validation_flags_nothing_in_other_languages(language):
 @pytest.mark.parametrize("language", GRAMMARS)
 @pytest.mark.parametrize("good", [[], ["sum(xs) / len(xs)"]])
 def test_floor_division_is_not_read_as_a_comment(language, good):
-    rule = syntax_rule("Don't floor the sum for an average.", ["sum(xs) // len(xs)"], good, language)
+    rule = syntax_rule(
+        "Don't floor the sum for an average.", ["sum(xs) // len(xs)"], good, language
+    )
 
     assert flagged_lines(rule, "total = sum(ys)\nsum(ys);\nsum(ys)", language) == []
     if language in family("javascript"):

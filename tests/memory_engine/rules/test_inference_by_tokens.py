@@ -30,7 +30,7 @@ LESSONS = [
      ["RUN apt-get install -y --no-install-recommends curl"], """
         > RUN apt-get update && apt-get -q install git
           RUN apt-get install -y \\
-              --no-install-recommends git
+              git --no-install-recommends
           RUN apt-get update && pip install wheel
     """),
     ("dockerfile", "Don't run as root.", ["USER root"], ["USER app"], """

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from memory_engine.rules.inference import syntax_rule, token_rule
+from memory_engine.rules.inference.statements import read
 from memory_engine.rules.languages import GRAMMARS
 from memory_engine.rules.running import Runner
 
@@ -52,7 +53,8 @@ def check(sentence, bad, good, language):
     assert time.process_time() - started < SECONDS_FOR_ONE_LESSON
 
     runner = Runner()
-    for rule, kind in ((by_syntax, language), (by_tokens, "dockerfile")):
+    without_grammar = "sql" if read(bad[0]).is_sql else "dockerfile"
+    for rule, kind in ((by_syntax, language), (by_tokens, without_grammar)):
         if rule:
             runner.run([rule], bad[0], kind)
             for example in good:

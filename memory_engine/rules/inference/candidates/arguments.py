@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from memory_engine.rules.inference import calls, nodes
-from memory_engine.rules.inference.context import enclosing_call
 from memory_engine.rules.inference.difference import Difference
+from memory_engine.rules.inference.outer_calls import enclosing_call
 from memory_engine.rules.inference.shapes import (
     Candidate,
     Shape,

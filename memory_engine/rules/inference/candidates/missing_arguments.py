@@ -23,7 +23,7 @@ from memory_engine.rules.inference.shapes import (
 from memory_engine.rules.inference.tokens import Role, Token, having, inside
 
 _STARTS_WITH_STRING = re.compile(r"\(\s*[\"']")
-_ONLY_A_PLAIN_STRING: Shape = {"regex": r"\(\s*(\"[^\"$]*\"|'[^']*')\s*\)$"}
+_ONLY_A_CONSTANT: Shape = {"regex": r"\(\s*(\"[^\"$]*\"|'[^']*'|[A-Z][A-Z_]+)\s*\)$"}
 
 
 def shapes(call: SgNode, corrected: SgNode, difference: Difference) -> Iterator[Shape]:
@@ -33,7 +33,9 @@ def shapes(call: SgNode, corrected: SgNode, difference: Difference) -> Iterator[
     if options := difference.named_first(list(filter(_is_option, added))):
         yield from _without_option(options[0], given, wanted, difference.language)
     if given is not call and len(wanted.named_children()) > len(given.named_children()):
-        yield _with_no_more_arguments(given, difference)
+        no_more = _with_no_more_arguments(given, difference)
+        gains_format = _STARTS_WITH_STRING.match(wanted.text())
+        yield every(no_more, _is_dynamic(given)) if gains_format else no_more
     names = difference.named_first(having(added, Role.LABEL, Role.CALLED, Role.NAME))
     if names:
         yield from _without_name(names[0], given, difference)
@@ -72,7 +74,8 @@ def _flag(flag: str) -> Shape:
 
 
 def _with_no_more_arguments(given: SgNode, difference: Difference) -> Shape:
-    no_more = {"not": has_argument(given, len(given.named_children()) + 1)}
+    spread = {"has": {"kind": given.kind(), "has": kinds(nodes.SPREADS, difference.language)}}
+    no_more = {"not": either(has_argument(given, len(given.named_children()) + 1), spread)}
     # `make(chan error)` lacks a size, but `make(map[string]int)` does not.
     for token in inside(given, difference.kept(Role.SYNTAX)):
         if token.text.isalpha():
@@ -80,12 +83,16 @@ def _with_no_more_arguments(given: SgNode, difference: Difference) -> Shape:
     return no_more
 
 
+def _is_dynamic(given: SgNode) -> Shape:
+    """A constant needs no escaping, unless the example has one."""
+    return {} if _STARTS_WITH_STRING.search(given.text()) else {"not": _ONLY_A_CONSTANT}
+
+
 def _without_name(cure: Token, given: SgNode, difference: Difference) -> Iterator[Shape]:
     """The correction wraps an argument, as in `quote(path)`, or uses a constant in it."""
     if cure.role == Role.NAME and cure.is_member and not difference.is_named(cure):
         return  # Just another field of the same object.
-    # A plain string needs no escaping.
-    is_dynamic = {} if _STARTS_WITH_STRING.search(given.text()) else {"not": _ONLY_A_PLAIN_STRING}
+    is_dynamic = _is_dynamic(given)
     if cure.role == Role.CALLED:  # It may have been called earlier, into a variable.
         yield every({"not": function_has(mention(cure), difference.language)}, is_dynamic)
     yield every(lacking(mention(cure)), is_dynamic)

@@ -31,6 +31,8 @@ def candidates(difference: Difference) -> Iterator[Candidate]:
     added = difference.added(*_NAMES, Role.SYNTAX, Role.TEXT, Role.VARIABLE)
     # An added sign, such as the `!` of Ruby's `save!`, means something else in each language.
     words = [token for token in added if any(map(str.isalnum, token.text))]
+    if difference.removed(*_NAMES, Role.VARIABLE):  # Then an unnamed word is only a replacement.
+        words = difference.named(words)
     for cure in difference.named_first(words)[:_MAX_CURES]:
         if extended := _extended_by(cure, difference):
             yield from _without(cure, extended, difference)

@@ -10,6 +10,7 @@ from memory_engine.rules.inference.shapes import (
     Shape,
     anywhere_in,
     either,
+    escaped,
     every,
     function_has,
     is_or_has,
@@ -37,7 +38,8 @@ def shapes(call: SgNode, corrected: SgNode, difference: Difference) -> Iterator[
 
 def _result_dropped(call: SgNode, corrected: SgNode, language: str) -> Iterator[Shape]:
     """The correction checks, awaits or keeps what the call returns."""
-    for through in (nodes.WRAPPERS, ("parenthesized_expression",)):
+    unawaited = tuple(kind for kind in nodes.WRAPPERS if "await" not in kind)
+    for through in (unawaited, nodes.WRAPPERS, ("parenthesized_expression",)):
         discarded = results.discarded(language, through)
         if call.matches(**discarded) and not corrected.matches(**discarded):
             yield discarded
@@ -57,7 +59,7 @@ def _not_wrapped(corrected: SgNode, difference: Difference) -> Iterator[Shape]:
     blocks, has_cure = kinds(nodes.BLOCKS, language), anywhere_in(mention(cure))
     unwrapped = {"not": within(every({"not": blocks}, has_cure), stop=blocks)}
     excuses = [results.used_later(every(has_cure, anywhere_in(results.VARIABLE)), language)]
-    if cure.text in _CLOSING_CONSTRUCTS:
+    if cure.text in _CLOSING_CONSTRUCTS and not _adds_catch(difference):
         excuses += [results.handed_on(language), function_has(_CLEAN_UP, language)]
     elif cure.text == "catch":
         excuses.append(results.returned(language))
@@ -67,6 +69,7 @@ def _not_wrapped(corrected: SgNode, difference: Difference) -> Iterator[Shape]:
 
 def _without_companion(call: SgNode, corrected: SgNode, difference: Difference) -> Iterator[Shape]:
     """The correction puts another statement before or after, or a construct around."""
+    language = difference.language
     added = outside(corrected, difference.added(Role.CALLED, Role.NAME, Role.SYNTAX))
     added = [token for token in added if not _is_in_guard(token)]
     annotations = [token for token in having(added, Role.NAME) if token.follows("@", "[")]
@@ -75,15 +78,27 @@ def _without_companion(call: SgNode, corrected: SgNode, difference: Difference) 
     before = [name for name in names if nodes.start(name.node) < nodes.start(corrected)]
     after = [name for name in names if name not in before]
     if before and after:
-        yield _not_between(before[-1], after[0], difference.language)
+        yield _not_between(before[-1], after[0], language)
     for cure in difference.named_first(names + keywords)[:2]:
-        absent = {"not": function_has(mention(cure), difference.language)}
-        if cure in annotations:
-            absent = every(absent, _not_in_annotated_class(cure, difference.language))
-        shape = every(absent, _with_partner(call, difference))
-        if cure not in before:
-            yield every(shape, {"not": results.handed_on(difference.language)})
+        shape = every(_nowhere_near(cure, language), _with_partner(call, difference))
+        if cure not in before and not _adds_catch(difference):
+            by_other_name = function_has(_longer_name(cure), language)
+            yield every(shape, {"not": either(results.handed_on(language), by_other_name)})
         yield shape
+
+
+def _adds_catch(difference: Difference) -> bool:
+    """Then the lesson is about an exception, and not about closing what the call returns."""
+    added = difference.added(Role.SYNTAX)
+    return any(token.text in ("catch", "except", "rescue") for token in added)
+
+
+def _longer_name(cure: Token) -> Shape:
+    """`drainAndClose` and `close_quietly` do what `close` does."""
+    name = escaped(cure.text)
+    is_called = {"precedes": {"regex": r"^\("}}
+    longer = rf"(?:^|\W|_)(?i:{name})[A-Z_]\w*$|(?:[a-z]{name.capitalize()}|_{name})$"
+    return every({"regex": longer}, is_called)
 
 
 def _not_between(opening: Token, closing: Token, language: str) -> Shape:
@@ -92,9 +107,12 @@ def _not_between(opening: Token, closing: Token, language: str) -> Shape:
     return {"not": within({"follows": still_open}, kinds(nodes.FUNCTIONS, language))}
 
 
-def _not_in_annotated_class(annotation: Token, language: str) -> Shape:
-    annotated = {"has": {**kinds(nodes.ANNOTATIONS, language), "regex": word(annotation.text)}}
-    return {"not": within(annotated)}
+def _nowhere_near(cure: Token, language: str) -> Shape:
+    """Neither in the function, nor in an annotation of the function or its class."""
+    annotated = {"has": {**kinds(nodes.ANNOTATIONS, language), "regex": word(cure.text)}}
+    if cure.follows("@", "["):  # The call may itself be a decorator, which is in no function.
+        return {"not": within(annotated)}
+    return {"not": either(function_has(mention(cure), language), within(annotated))}
 
 
 def _with_partner(call: SgNode, difference: Difference) -> Shape:
@@ -121,6 +139,8 @@ def unguarded(corrected: SgNode, difference: Difference) -> Iterator[Shape]:
         untested = {"not": function_has(mention(named[0]), language)}
         if is_after:
             yield every(untested, {"not": results.returned(language)})
+        else:
+            yield every(untested, {"not": _receiver_tested(language)})
         yield untested
     if is_after:
         yield every(_unchecked_after(language), {"not": results.returned(language)})
@@ -129,12 +149,22 @@ def unguarded(corrected: SgNode, difference: Difference) -> Iterator[Shape]:
         yield _unchecked_before(language)
 
 
+def _testing_variable(language: str) -> Shape:
+    condition = {"nthChild": 1, **is_or_has(results.VARIABLE)}
+    return every(kinds(nodes.GUARDS, language), {"has": condition})
+
+
+def _receiver_tested(language: str) -> Shape:
+    """Any test of the same object will do, such as `isEmpty` for `isPresent`."""
+    receiver = {"regex": r"^\$?[a-z_]\w*$", "precedes": {"regex": r"^(\.|->)$"}, **results.VARIABLE}
+    return every(anywhere_in(receiver), function_has(_testing_variable(language), language))
+
+
 def _unchecked_after(language: str) -> Shape:
     guard, blocks = kinds(nodes.GUARDS, language), kinds(nodes.BLOCKS, language)
     past_comments = {"not": kinds(nodes.COMMENTS, language)}
     checked_next = {"precedes": {**either(guard, _ASSERTION), "stopBy": past_comments}}
-    tests_variable = every(guard, {"has": {"nthChild": 1, **is_or_has(results.VARIABLE)}})
-    checked_later = results.used_later(is_or_has(tests_variable), language)
+    checked_later = results.used_later(is_or_has(_testing_variable(language)), language)
     return {"not": either(within(either(guard, checked_next), stop=blocks), checked_later)}
 
 

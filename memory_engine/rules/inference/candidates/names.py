@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from memory_engine.code.tokens import LIBRARIES
 from memory_engine.rules.inference import nodes
 from memory_engine.rules.inference.candidates import syntax
-from memory_engine.rules.inference.context import enclosing_call
 from memory_engine.rules.inference.difference import Difference
+from memory_engine.rules.inference.outer_calls import enclosing_call
 from memory_engine.rules.inference.outlines import outline
 from memory_engine.rules.inference.shapes import (
     Candidate,
@@ -17,10 +17,13 @@ from memory_engine.rules.inference.shapes import (
     unquoted_variable,
     within,
 )
-from memory_engine.rules.inference.tokens import Role, Token, having, inside
+from memory_engine.rules.inference.tokens import Role, Token, having, inside, outside
 
 _AFTER_DOT: Shape = {"follows": {"regex": r"^(\??\.|->|::)$"}}
-_ASSIGNED_TO = within({"precedes": {"regex": r"^[+.]?=$"}}, stop={"regex": "[=;]"})
+_BEFORE_SIGN: Shape = {"precedes": {"regex": r"^[+.]?=$"}}
+_ASSIGNED_TO = within(_BEFORE_SIGN, stop={"regex": "[=;]"})
+_EVERYDAY = ("add", "append", "push", "put", "get", "set", "len", "size", "str", "tostring", "map")
+_ABOUT_MODULES = r"deprecated|package|module"
 _ABOUT_VARIABLES = r"quot|variable"
 
 
@@ -32,7 +35,8 @@ def candidates(difference: Difference) -> Iterator[Candidate]:
     for keep in _choices(removed, difference):
         if not difference.good:
             keep += difference.named(difference.bad.having(Role.TEXT)) + _options(keep, difference)
-        yield from _using(keep + _neighbours(keep, removed), difference)
+        keep += _neighbours(keep, removed) + _named_keywords(keep, difference)
+        yield from _using(keep, difference)
 
 
 def _is_fixed_name(token: Token, difference: Difference) -> bool:
@@ -41,7 +45,8 @@ def _is_fixed_name(token: Token, difference: Difference) -> bool:
         return True
     if not token.precedes(".", "->"):
         return False
-    return token.text in LIBRARIES or (difference.is_named(token) and is_distinctive(token.text))
+    is_module = is_distinctive(token.text) or difference.sentence.says(_ABOUT_MODULES)
+    return token.text in LIBRARIES or (is_module and difference.is_named(token))
 
 
 def _all_but_variables(difference: Difference) -> list[Token]:
@@ -58,8 +63,17 @@ def _choices(removed: list[Token], difference: Difference) -> Iterator[list[Toke
     if len(named) > 1:
         named_calls = having(named, Role.CALLED)
         yield [token for token in named if not _is_call_around(token, named_calls)]
-    for token in named or having(removed, Role.CALLED) or removed[::-1]:
+    for token in named or _unnamed(removed, difference):
         yield [token]
+
+
+def _unnamed(removed: list[Token], difference: Difference) -> list[Token]:
+    """Of names that the lesson doesn't use, one that shares a part with it is the likeliest."""
+
+    def rank(token: Token) -> tuple[bool, bool]:
+        return not difference.sentence.part_named(token.text), token.text.lower() in _EVERYDAY
+
+    return sorted(having(removed, Role.CALLED) or removed[::-1], key=rank)
 
 
 def _is_call_around(token: Token, others: list[Token]) -> bool:
@@ -76,6 +90,21 @@ def _neighbours(keep: list[Token], removed: list[Token]) -> list[Token]:
         if token.role == Role.CALLED and token.receiver and token.receiver in removed:
             found.append(token.receiver)
     return found
+
+
+def _named_keywords(keep: list[Token], difference: Difference) -> list[Token]:
+    """Such as the `async` in `forEach(async ...)`, or the `==` in `type(a) == int`."""
+    found = []
+    for name in having(keep, Role.CALLED):
+        found += inside(name.extent, difference.named(difference.removed(Role.SYNTAX)))
+        comparison = name.extent.parent()
+        if (
+            comparison
+            and comparison.kind() in nodes.BINARIES
+            and difference.sentence.says("compar")
+        ):
+            found += outside(name.extent, inside(comparison, difference.removed(Role.SYNTAX)))
+    return list(filter(syntax.is_telling, found))
 
 
 def _options(keep: list[Token], difference: Difference) -> list[Token]:
@@ -112,8 +141,10 @@ def _uncalled_name(name: Token, difference: Difference) -> Candidate:
         return outline([command, name], difference)
     alone = outline([name], difference)
     receiver = name.receiver
-    if not receiver or is_distinctive(name.text):
+    if is_distinctive(name.text):
         return alone
+    if not receiver:
+        return Candidate(alone.node, every(alone.shape, {"not": _AFTER_DOT}))
     is_spelled = difference.sentence.spells(receiver.text, name.text)
     if is_spelled or receiver.text[0].isupper() or receiver.text in LIBRARIES:
         return outline([receiver, name], difference)
@@ -121,10 +152,12 @@ def _uncalled_name(name: Token, difference: Difference) -> Candidate:
 
 
 def _uses_of(found: Candidate, name: Token, language: str) -> Iterator[Candidate]:
-    """Comparing with a name, importing it or reading it is not the use that the example shows."""
+    """The use that the example shows: setting or reading, and not comparing or importing."""
     node, shape = found.node, found.shape
     if name.is_member and name.precedes("=", "+="):
         yield Candidate(node, every(shape, _ASSIGNED_TO))
+    elif name.is_member:
+        shape = every(shape, {"not": {"inside": _BEFORE_SIGN}})
     comparison = {**kinds(nodes.BINARIES, language), "has": {"regex": "^[=!]==?$"}}
     compared = within(comparison, stop={"regex": r"[;{\n]"})
     imported = within(kinds(nodes.IMPORTS, language))

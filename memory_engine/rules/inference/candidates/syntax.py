@@ -1,12 +1,13 @@
 """An operator or a keyword that the correction does without, and what gives it its meaning."""
 
+import re
 from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
 from memory_engine.rules.inference import calls, nodes
-from memory_engine.rules.inference.context import enclosing_call
 from memory_engine.rules.inference.difference import Difference
+from memory_engine.rules.inference.outer_calls import enclosing_call
 from memory_engine.rules.inference.outlines import outline
 from memory_engine.rules.inference.shapes import (
     Candidate,
@@ -14,12 +15,19 @@ from memory_engine.rules.inference.shapes import (
     anywhere_in,
     either,
     every,
+    exactly,
     within,
 )
 from memory_engine.rules.inference.tokens import Role, Token, having, inside
 
 _INCIDENTAL = ("return", "const", "let", "val", "await", "new", "if", "else", "void", "end", "do")
+_EVERYDAY = (
+    *("for", "in", "of", "range", "while", "try", "catch", "except", "function", "func", "def"),
+    *("async", "public", "private", "static", "int", "string", "bool", "and", "not", "is"),
+)
 _BANNED_ANYWHERE = ("!!", "!", "@")
+_OPERATION_KIND = re.compile(r"binary|unary|operator|additive|multiplicative|assignment|infix")
+_LITERAL = r"^(?:[\d\"'`\[{]|true$|false$)"
 _CONCATENATIONS = ("+", "%", ".")
 _BLANK = "_"
 
@@ -29,13 +37,17 @@ def candidates(difference: Difference) -> Iterator[Candidate]:
         return not difference.is_named(token), not is_telling(token), token.text != _BLANK
 
     for token in sorted(difference.removed(Role.SYNTAX), key=rank):
-        if not is_telling(token) and not difference.is_named(token):
+        if token.text in _INCIDENTAL + _EVERYDAY and not difference.is_named(token):
             continue
         keep = _companions(token, difference)
         node, shape, *_ = outline([token, *keep], difference)
-        operands = _named_operands(node, keep, difference)
-        yield Candidate(node, every(shape, *operands, _on_strings(token, node, difference)))
-        yield Candidate(node, shape)
+        operands = every(
+            *_named_operands(node, keep, difference),
+            _on_strings(token, node, difference),
+            _on_literal(token, node, difference),
+        )
+        if keep or operands or _is_wrong_by_itself(token, node, difference):
+            yield Candidate(node, every(shape, operands))
 
 
 def is_telling(token: Token) -> bool:
@@ -50,6 +62,16 @@ def joins_calls(difference: Difference) -> bool:
         if parent and len(list(filter(nodes.is_call, parent.children()))) > 1:
             return True
     return False
+
+
+def _is_wrong_by_itself(token: Token, node: SgNode, difference: Difference) -> bool:
+    """Arithmetic and logic are everywhere, so the lesson must spell such an operator to ban it."""
+    if not _OPERATION_KIND.search(node.kind()) or token.text in ("==", "!=", "!!", "@"):
+        return True
+    is_in_loop = nodes.nearest(node, nodes.LOOPS) is not None
+    return (
+        is_in_loop or difference.is_named(token) or difference.sentence.says(re.escape(token.text))
+    )
 
 
 def _companions(token: Token, difference: Difference) -> list[Token]:
@@ -99,6 +121,21 @@ def _on_strings(operator: Token, node: SgNode, difference: Difference) -> Shape:
         return every(in_call, _joins_a_variable(node, string) if string else {})
     is_replaced_by_call = difference.added(Role.CALLED) and node.kind() in nodes.BINARIES
     return {"has": string} if string and is_replaced_by_call else {}
+
+
+def _on_literal(operator: Token, node: SgNode, difference: Difference) -> Shape:
+    """`limit || 10` gives a default, and `count == 0` compares a number."""
+    if node.kind() not in nodes.BINARIES:
+        return {}
+    right = node.children()[-1]
+    literals = inside(right, difference.bad.having(Role.VALUE, Role.TEXT))
+    if not literals or literals[0].text != right.text():
+        return {}
+    if operator.text in ("||", "or"):
+        return {"has": {"regex": _LITERAL, "follows": exactly(operator)}}
+    if difference.added(Role.CALLED) and literals[0].role == Role.VALUE:
+        return {"has": {"kind": right.kind()}}
+    return {}
 
 
 def _joins_a_variable(node: SgNode, string: Shape) -> Shape:

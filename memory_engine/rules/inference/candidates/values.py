@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 
 from memory_engine.rules.inference import calls, nodes
-from memory_engine.rules.inference.context import enclosing_call
 from memory_engine.rules.inference.difference import Difference
+from memory_engine.rules.inference.outer_calls import enclosing_call
 from memory_engine.rules.inference.shapes import (
     Candidate,
     Shape,
     anywhere_in,
+    either,
     escaped,
     every,
     exactly,
     is_distinctive,
-    is_or_has,
     lacking,
     name_like,
     within,
@@ -37,7 +37,8 @@ def candidates(difference: Difference) -> Iterator[Candidate]:
         if value.role == Role.TEXT:
             for wanted in _similar_strings(value, difference):
                 yield from _in_place(value, wanted, difference)
-        yield from _in_place(value, exactly(value), difference)
+        if not _is_any_number(value, difference):
+            yield from _in_place(value, exactly(value), difference)
     for label in difference.removed(Role.LABEL):
         yield Candidate(label.node, _with_any_value(label))
 
@@ -51,6 +52,15 @@ def default_literals(difference: Difference) -> Iterator[Candidate]:
                 yield Candidate(literal, {"kind": literal.kind(), "inside": {"kind": owner.kind()}})
 
 
+def _is_any_number(value: Token, difference: Difference) -> bool:
+    """An argument that becomes a string or a name was wrong for being a number at all."""
+    if value.role != Role.VALUE or value.is_constant_word or difference.is_named(value):
+        return False
+    is_argument = enclosing_call(value.node, difference) in difference.counterpart
+    changes_kind = difference.added(Role.TEXT, Role.NAME) and not difference.added(Role.VALUE)
+    return bool(is_argument and changes_kind and not _label_of(value))
+
+
 def _similar_strings(value: Token, difference: Difference) -> Iterator[Shape]:
     """What may be wrong with a string, apart from being this very one."""
     kind = value.node.kind()
@@ -60,7 +70,11 @@ def _similar_strings(value: Token, difference: Difference) -> Iterator[Shape]:
             break
     replacements = " ".join(token.text for token in difference.added(Role.TEXT))
     if piece := _edited_piece(value.text, replacements):
-        yield {"kind": kind, "regex": piece}
+        shape: Shape = {"kind": kind, "regex": piece}
+        cure = _edited_piece(replacements, value.text)
+        if cure and cure.startswith("%"):  # A `%v` may stand beside a `%w`.
+            shape["not"] = {"regex": cure}
+        yield shape
     becomes_name = difference.added(Role.CALLED, Role.NAME, Role.VARIABLE) and not replacements
     if becomes_name and not difference.is_named(value):  # Any literal, as for a password.
         yield {"kind": kind, "regex": _NOT_EMPTY}
@@ -118,12 +132,18 @@ def _passed_to(
 ) -> Iterator[Candidate]:
     node, call = outer.extent, calls.call(outer, difference.sentence)
     if arguments := nodes.arguments_of(node):
-        has_value = anywhere_in(wanted)
-        # A first string is the query or the format. Later ones are data.
-        if value.role == Role.TEXT and value.follows("("):
-            has_value = {"has": {"nthChild": 1, **is_or_has(wanted)}}
-        yield Candidate(node, every(call, {"has": {"kind": arguments.kind(), **has_value}}))
+        for has_value in (_as_argument(value, wanted), anywhere_in(wanted)):
+            yield Candidate(node, every(call, {"has": {"kind": arguments.kind(), **has_value}}))
     yield Candidate(node, every(call, anywhere_in(wanted)))
+
+
+def _as_argument(value: Token, wanted: Shape) -> Shape:
+    """The value as a whole argument, and not somewhere in one."""
+    wrapper = nodes.outermost(value.node).kind()
+    argument = either(wanted, {"kind": wrapper, **anywhere_in(wanted)})
+    if value.role == Role.TEXT and value.follows("("):  # Later strings are data, and not the query.
+        argument["nthChild"] = 1
+    return {"has": argument}
 
 
 def _with_any_value(label: Token) -> Shape:

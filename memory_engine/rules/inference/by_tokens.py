@@ -13,14 +13,13 @@ from memory_engine.rules.inference.statements import (
     Statement,
     is_flag,
     is_prose,
-    is_variable,
     is_word,
     read,
 )
 from memory_engine.rules.running import Runner
 
 _PUNCTUATION = (*"()[]{},;.:\"'/…", "...")
-_SIGNS = (":", "=", "==", "@", ".")
+_SIGNS = (":", "=", "==", "@")
 """These tie a word to its neighbour, as in `:latest` and `debug = true`."""
 
 
@@ -53,7 +52,7 @@ def _rule(code: str, good: list[str], sentence: Sentence) -> Rule | None:
     bad = read(code)
     if len(bad.tokens) > MAX_EXAMPLE_TOKENS:
         return None
-    mistake = _corrected(bad, read(good[0]), sentence) if good else _uncorrected(bad, sentence)
+    mistake = _corrected(bad, read(good[0]), sentence) if good else _uncorrected(bad)
     if not any(len(bad.at(index)) > 1 and is_word(bad.at(index)) for index in mistake.keep):
         return None
     regex = regexes.having(bad, mistake.keep, is_incomplete=bool(mistake.cure))
@@ -72,16 +71,18 @@ def _flags(rule: Rule, code: str, like: Statement) -> bool:
     return bool(Runner().run([rule], code, "sql" if like.is_sql else "dockerfile"))
 
 
-def _uncorrected(bad: Statement, sentence: Sentence) -> _Mistake:
+def _uncorrected(bad: Statement) -> _Mistake:
     """With no good example, everything counts that is not a free name."""
     keep = set()
+    is_short = len(bad.tokens) <= 2  # Such as `USER root`.
     for index, token in enumerate(bad.tokens):
-        is_operator = not is_word(token) and token not in _PUNCTUATION and token[0] not in "\"'"
-        is_value = bad.at(index - 1) in _SIGNS or token.isdigit() or len(bad.tokens) <= 2
-        if bad.is_fixed(index) or is_operator or is_variable(token):
-            keep.add(index)
-        elif is_word(token) and (is_value or (sentence.names(token) and not bad.is_sql)):
+        is_string = token[0] in "\"'"
+        if token in _PUNCTUATION or is_string:
+            continue
+        if is_short or token.isdigit() or not _is_free_name(bad, index):
             keep |= _with_sign(bad, index)
+        if bad.at(index + 1) == "=":  # The key of a setting.
+            keep.add(index)
     return _Mistake(keep)
 
 
@@ -90,15 +91,16 @@ def _corrected(bad: Statement, good: Statement, sentence: Sentence) -> _Mistake:
     cure = _cure(bad, good, sentence)
     if cure and (is_flag(cure) or bad.is_sql):
         # A keyword or flag was added, so another name in the good example is there by chance.
-        removed = [index for index in removed if not _is_free_name(bad, index, sentence)]
+        removed = [index for index in removed if not _is_free_name(bad, index)]
     if removed:
         return _Mistake(_around_removed(bad, _main(bad, removed, sentence)))
     return _Mistake(_before_addition(bad, good), cure) if cure else _Mistake(set())
 
 
-def _is_free_name(bad: Statement, index: int, sentence: Sentence) -> bool:
-    token = bad.at(index)
-    return is_word(token) and not bad.is_fixed(index) and not sentence.names(token)
+def _is_free_name(bad: Statement, index: int) -> bool:
+    """A word that another use would rename, such as a table, a file or a package."""
+    is_value = bad.at(index - 1) in _SIGNS
+    return is_word(bad.at(index)) and not bad.is_fixed(index) and not is_value
 
 
 def _surplus(mine: Statement, theirs: Statement) -> list[int]:

@@ -1,5 +1,6 @@
 """Shapes for a call like the example's, whatever its variables are called."""
 
+import re
 from collections.abc import Collection
 
 from ast_grep_py import SgNode
@@ -7,9 +8,21 @@ from ast_grep_py import SgNode
 from memory_engine.code.tokens import LIBRARIES
 from memory_engine.rules.inference import nodes
 from memory_engine.rules.inference.sentence import Sentence
-from memory_engine.rules.inference.shapes import Shape, either, escaped, every, is_distinctive, word
+from memory_engine.rules.inference.shapes import (
+    Shape,
+    either,
+    escaped,
+    every,
+    exactly,
+    is_distinctive,
+    word,
+)
 from memory_engine.rules.inference.tokens import Role, Token
 
+_HAS_SUBCOMMANDS = re.compile(
+    r"git|pip3?|npm|pnpm|yarn|gem|bundle|cargo|go|docker|kubectl|helm|terraform|aws|gcloud"
+    r"|apt|apt-get|apk|yum|dnf|systemctl|sudo"
+)
 _ACCESS = r"\s*(?:\??\.|\??->|::|&\.|:)\s*"
 _TYPE_ARGUMENTS = r"(?:(?:::)?<[\s\S]*>)?"
 _GLOBAL = r"(?:\\|::|(?:std|window|globalThis|builtins|Kernel)(?:::|\.))?"
@@ -21,6 +34,10 @@ def call(name: Token, sentence: Sentence, keep: Collection[Token] = ()) -> Shape
 
     The receiver must be the example's if it is in `keep`, or if it seems to be no variable.
     """
+    if name.extent.kind() == "command":
+        return every(by_name(name), _subcommand(name))
+    if name.follows("new") and name.text.isalpha() and sentence.says(rf"new {name.text}\(\)"):
+        return every(by_name(name), _similar_arity(name))  # `new Date(text)` reads no clock.
     if not name.is_member:
         return every(by_name(name), _without_receiver(name))
     receiver = name.receiver
@@ -48,9 +65,17 @@ def has_argument(arguments: SgNode, position: int) -> Shape:
     return {"has": either(listed, in_suffix)}
 
 
+def _subcommand(name: Token) -> Shape:
+    """`git push` is no `git clean`, but `cd build` is any `cd`."""
+    after = name.after
+    if after and after.text.isalpha() and _HAS_SUBCOMMANDS.fullmatch(name.text):
+        return {"has": exactly(after)}
+    return {}
+
+
 def _without_receiver(name: Token) -> Shape:
     node = name.extent
-    if not node.text().startswith(name.text) or node.kind() in ("command", "macro_invocation"):
+    if not node.text().startswith(name.text) or node.kind() == "macro_invocation":
         return {}
     prefix = _NAMESPACE if is_distinctive(name.text) else _GLOBAL
     return {"regex": f"^{prefix}{escaped(name.text)}"}

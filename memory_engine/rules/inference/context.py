@@ -17,7 +17,9 @@ from memory_engine.rules.inference.shapes import (
 from memory_engine.rules.inference.tokens import Role, Token, having, inside, outside
 
 _ABOUT_ASYNC = r"async|await|coroutine|suspend|event loop"
-_ABOUT_HANDLERS = r"\b(?:in|inside|within) (?:\w+ ){0,2}handler"
+_INSIDE = r"\b(?:in|inside|within) (?:\w+ ){0,2}"
+_ABOUT_HANDLERS = _INSIDE + "handler"
+_CONSTRUCTORS = ("__init__", "__construct", "initialize", "constructor", "init")
 
 _DECORATORS = r"^(?:\s*[@\[#].*\n)*"
 _CONSTRUCT_KIND = re.compile(
@@ -79,10 +81,25 @@ def _in_function(function: SgNode, difference: Difference) -> Shape:
     for token in difference.named(header):
         if token.role != Role.SYNTAX and not _is_parameter(token, function):
             return within(every(any_function, _header_has(token)), any_function)
+    if mark := _role_in_name(header, function, difference):
+        return within(every(any_function, {"regex": rf"{_DECORATORS}[^(\n]*{mark}"}), any_function)
     types = [token for token in having(header, Role.NAME) if _is_parameter(token, function)]
     if types and difference.sentence.says(_ABOUT_HANDLERS):
         return within({**any_function, "regex": rf"^[^{{]*{word(types[0].text)}"})
     return {}
+
+
+def _role_in_name(header: list[Token], function: SgNode, difference: Difference) -> str | None:
+    """A regex for a name that says what the function is: `__init__`, or the `test` of `test_a`."""
+    for token in header:
+        if token.role == Role.SYNTAX or _is_parameter(token, function):
+            continue
+        if token.text in _CONSTRUCTORS and difference.sentence.says("construct|initiali"):
+            return word(token.text)
+        part = difference.sentence.part_named(token.text)
+        if part and difference.sentence.says(rf"{_INSIDE}{part}"):
+            return f"(?i:{part})"
+    return None
 
 
 def _header_has(token: Token) -> Shape:

@@ -37,6 +37,7 @@ _ASSIGNMENTS = ("assignment", "assignment_expression")
 # A shell takes nearly any line for a command: `f(x)`, `a.b`, `a = b`, `f :a, b: 1`.
 _NOT_A_COMMAND = re.compile(r"[\w.]+\((?!\)\s*\{)|\w+\.(?!sh\b|py\b)\w|\w+ +(?::?= |:\w)|\w+, ")
 
+# Other grammars take a command's flag for a subtraction.
 _COMMAND = re.compile(r"[a-z][\w-]*(?: [a-z]+)? --?[a-zA-Z]")
 
 _OPERAND = re.compile(r"//\s*(?:\(.*|(?:\d+|[a-z_][\w.]*)(?:[(\[)\],].*|\s[-+*/<>=].*)?)")
@@ -46,6 +47,7 @@ _ONE_WORD_COMMENT = re.compile(
 
 
 def is_foreign(snippet: Snippet, sentence: Sentence) -> bool:
+    """Signs in one example, or in the lesson's sentence."""
     language = snippet.language
     meant = sentence.language()
     if meant and language not in family(meant):
@@ -78,7 +80,7 @@ def _is_foreign_token(token: Token, language: str) -> bool:
         return language not in _WITH_DOLLAR_NAMES
     return (
         _is_keyword_read_as_name(token, language)
-        or _is_keyword_argument_read_as_assignment(token)
+        or _is_keyword_argument_read_as_assignment(token, language)
         or _is_division_read_as_comment(token)
     )
 
@@ -88,19 +90,19 @@ def _is_keyword_read_as_name(token: Token, language: str) -> bool:
         return False
     if language in ("elixir", *DATA_GRAMMARS) or (language, token.text) == ("bash", "go"):
         return False  # There these are names.
-    after = token.after
-    is_first_or_call = not token.before or token.role == Role.CALLED
-    return bool(
-        after and is_first_or_call and after.text[0].isalpha() and after.role != Role.SYNTAX
-    )
-
-
-def _is_keyword_argument_read_as_assignment(token: Token) -> bool:
-    """Python's `f(timeout=5)` is an assignment in C, JavaScript and Ruby."""
-    if token.text != "=":
+    if token.before and token.role != Role.CALLED:
         return False
-    above = token.node.ancestors()[:2]
-    return len(above) == 2 and above[0].kind() in _ASSIGNMENTS and "argument" in above[1].kind()
+    after = token.after
+    return after is not None and after.text[0].isalpha() and after.role != Role.SYNTAX
+
+
+def _is_keyword_argument_read_as_assignment(token: Token, language: str) -> bool:
+    """Python's `f(timeout=5)` is an assignment in C, JavaScript and Ruby."""
+    if token.text != "=" or language == "scala":  # Scala's grammar reads its own that way.
+        return False
+    assignment = token.node.parent()
+    holder = assignment.parent() if assignment and assignment.kind() in _ASSIGNMENTS else None
+    return holder is not None and holder.kind().startswith("argument")
 
 
 def _is_division_read_as_comment(token: Token) -> bool:

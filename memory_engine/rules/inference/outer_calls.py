@@ -63,13 +63,11 @@ def in_calls(candidate: Candidate, difference: Difference) -> list[Shape]:
     found: list[Shape] = []
     for outer in _enclosing_calls(node, difference):
         is_log = outer.extent.matches(regex=_LOGGING)
+        is_shown = difference.is_named(outer) or _is_in_block_of(outer.extent, node)
+        is_nearest_kept = not found and outer in difference.counterpart
         if is_log and (sentence.says(_ABOUT_LOGS) or not stands_alone):
             found.append(_in_log(outer, node, difference.language))
-        elif (
-            difference.is_named(outer)
-            or _is_in_block_of(outer.extent, node)
-            or (needs_outer and not found and outer in difference.counterpart)
-        ):
+        elif is_shown or (needs_outer and is_nearest_kept):
             found.append(_in_arguments(outer, _like(outer, difference)))
     return found
 

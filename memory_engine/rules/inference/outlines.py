@@ -59,7 +59,7 @@ class _Outliner:
         part = nodes.common_ancestor([token.extent for token in tokens])
         shape = self.shape(part if nodes.contains(child, part) else child, tokens)
         first = tokens[0]
-        # An operator, flag or `null` belongs to this very node. A name may be wrapped, as in a cast.
+        # An operator, flag or `null` belongs to this very node. A name may be wrapped.
         is_own = first.role in (Role.SYNTAX, Role.VALUE) or first.is_flag
         if is_own and nodes.contains(first.node, child):
             return {"has": exactly(first)}

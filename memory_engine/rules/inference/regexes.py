@@ -48,7 +48,8 @@ def _opening(example: Statement, indexes: list[int], is_incomplete: bool) -> str
         return r"^[ \t]*"
     if first == 0 and example.starts_with_verb and is_incomplete:
         return r"^[ \t]*"  # Not the `DELETE` of `ON DELETE`.
-    if example.is_command(first) and not example.is_called(first):
+    has_subcommand = first + 1 in indexes and example.is_subcommand(first + 1)
+    if example.is_command(first) and not example.is_called(first) and not has_subcommand:
         return _COMMAND_START
     return ""
 

@@ -29,6 +29,10 @@ class Sentence:
             return False
         return not self._stems.isdisjoint(terms.terms_of(word))
 
+    def has_proper_name(self, name: str) -> bool:
+        """Whether it has the name with the same capitals, and not as its first word."""
+        return bool(re.search(rf"\W{re.escape(name)}\b", self._text))
+
     def bans_keyword(self, keyword: str, following: str) -> bool:
         """Whether a keyword that is also English, such as `for`, is meant as code."""
         after_ban = rf"(?:\b(?:no|never|don't|avoid|use) (?:the |an? )?|`|\.\.\.|…|-){keyword}\b"

@@ -1,4 +1,4 @@
-"""The smallest parts of which inferred rules are made. A shape is an ast-grep rule, as plain data."""
+"""The smallest parts of inferred rules. A shape is an ast-grep rule, as plain data."""
 
 import re
 from functools import cache

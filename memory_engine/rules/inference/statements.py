@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memory_engine.code.tokens import LIBRARIES
 
 _TOKEN = re.compile(
-    r"\"[^\"\n]*\"|'[^'\n]*'|\$\{?\w+\}?|\d+(?:\.\d+)+|-{0,2}\w+(?:-\w+)*"
+    r"\"[^\"\n]*\"|'[^'\n]*'|\$\{?\w+\}?|\d+(?:\.\d+)+[\w-]*|-{0,2}\w+(?:-\w+)*"
     r"|[=!<>:]=+|&&|\|\||//|\.\.\.|[^\w\s\\]"
 )
 _INSTRUCTION = re.compile(

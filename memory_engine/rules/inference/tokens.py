@@ -14,7 +14,7 @@ ACCESSORS = frozenset((".", "->", "::", "?.", "?->", "&."))
 PLACEHOLDER = "anything_"
 """Stands for an ellipsis."""
 
-_PUNCTUATION = frozenset("()[]{},;:$\"'`") | ACCESSORS | {"=", "=>", ":=", "${", "$("}
+_PUNCTUATION = frozenset("()[]{},;:$#\"'`") | ACCESSORS | {"=", "=>", ":=", "${", "$("}
 _VALUE = re.compile(r"(?i)-?\d.*|true|false|none|null|nil|nullptr|undefined")
 _TEXT_KIND = re.compile(r"string|char|heredoc|regex|quoted|symbol$|scalar$|^text$|_value$")
 _NOT_TEXT_KINDS = ("hash_key_symbol", "literal_value", "boolean_scalar", "plain_scalar")
@@ -153,6 +153,8 @@ def _role_of_word(token: Token) -> Role:
         return Role.SYNTAX  # A statement or a type of one word, such as `pass` or `int`.
     if token.is_member or token.precedes("::") or token.follows("@") or "type" in node.kind():
         return Role.NAME
+    if nodes.nearest(node, ("attribute_item", "inner_attribute_item")):
+        return Role.NAME  # Rust's `#[allow(dead_code)]` has no variables.
     is_capitalized = text.lstrip("_")[:1].isupper()
     return Role.NAME if is_capitalized else Role.VARIABLE
 

@@ -76,6 +76,30 @@ REMOVED_NAMES = [
         > home = os.environ["HOME"]
           home = request.environ["HOME"]
     """),
+    ("javascript", "No async callback in forEach.", "xs.forEach(async (x) => { await f(x); });",
+     "for (const x of xs) { await f(x); }", """
+        > rows.forEach(async (row) => save(row));
+          rows.forEach((row) => show(row));
+    """),
+    ("ruby", "Use find_each, not all.each.", "User.all.each { |u| a(u) }",
+     "User.find_each { |u| a(u) }", """
+        > Order.all.each { |order| ship(order) }
+          orders.each { |order| ship(order) }
+    """),
+    ("javascript", "Don't use new Buffer.", "new Buffer(a)", "Buffer.from(a)", """
+        > const bytes = new Buffer(text, "hex");
+          const seen = new Map(pairs);
+    """),
+    ("rust", "Don't allow dead_code.", "#[allow(dead_code)]\nfn a() {}", "fn a() {}", """
+        > #[allow(dead_code)]
+          #[derive(Debug)]
+          #[allow(unused)]
+          struct Spare;
+    """),
+    ("bash", "Never force push.", "git push --force a", "git push --force-with-lease a", """
+        > git push origin main --force
+          git clean --force
+    """),
 ]
 
 REMOVED_VALUES = [
@@ -104,6 +128,25 @@ REMOVED_VALUES = [
      'cur.execute("select %s", (a,))', """
         > db.execute(f"delete from t where id = {key}")
           db.execute("select 1 where a like %s", (f"{prefix}%",))
+    """),
+    ("java", "Give BigDecimal a string.", "new BigDecimal(2.5)", 'new BigDecimal("2.5")', """
+          class A {
+        >     Object fee = new BigDecimal(0.35);
+              Object tax = new BigDecimal("0.35");
+          }
+    """),
+    ("go", "Wrap errors with %w.", 'fmt.Errorf("a: %v", err)', 'fmt.Errorf("a: %w", err)', """
+          func f() {
+        >     a := fmt.Errorf("read: %v", err)
+              b := fmt.Errorf("read %v: %w", name, err)
+          }
+    """),
+    ("csharp", "Never set AllowEmpty.", "[Required(AllowEmpty = true)]\nstring Name;",
+     "[Required(AllowEmpty = false)]\nstring Name;", """
+          class A {
+        >     [Required(AllowEmpty = true)] public string Title;
+              [Required(AllowEmpty = false)] public string Body;
+          }
     """),
 ]
 
@@ -152,6 +195,15 @@ REMOVED_SYNTAX = [
         >     public async void Load(int id) {}
               public void Stop() { Run(async () => await Go()); }
           }
+    """),
+    ("javascript", "Give defaults with ??.", "const n = a.n || 10;", "const n = a.n ?? 10;", """
+        > resize(width || 640);
+          if (ready || forced) start();
+    """),
+    ("python", "Don't query in a loop; load the rows in bulk.",
+     "for i in ids:\n    rows.append(repo.fetch(i))", "rows = repo.fetch_many(ids)", """
+        > for key in keys: show(repo.fetch(key))
+          for key in keys: names.append(key)
     """),
 ]
 
@@ -330,6 +382,37 @@ IN_CONTEXT = [
         > except OSError: logger.error("no file")
           logger.error("no rows")
     """),
+    ("java", "Don't catch Throwable.", "try { a(); } catch (Throwable t) { b(); }",
+     "try { a(); } catch (IOException t) { b(); }", """
+          class A { void f() {
+        >     try { run(); } catch (Throwable e) { stop(); }
+              try { run(); } catch (IOException e) { Throwable cause = e.getCause(); }
+          } }
+    """),
+    ("python", "No network calls in a constructor.", "def __init__(self):\n    requests.get(u)",
+     "def load(self):\n    requests.get(u)", """
+        > def __init__(self, url): self.page = requests.get(url)
+          def refresh(self): self.page = requests.get(self.url)
+    """),
+    ("python", "Don't connect at import time.", "db = psycopg.connect(u)",
+     "def db():\n    return psycopg.connect(u)", """
+        > shared = psycopg.connect(address)
+          def fresh(): return psycopg.connect(address)
+    """),
+    ("javascript", "Don't use Math.random for tokens.", "const token = Math.random();",
+     "const token = crypto.randomUUID();", """
+        > function invite() { const resetToken = Math.random(); }
+          function wait() { const jitter = Math.random(); }
+    """),
+    ("rust", "Don't unwrap outside tests.", "let a = b.unwrap();", "let a = b?;", """
+        > fn load() { read().unwrap(); }
+          #[test]
+          fn loads() { read().unwrap(); }
+    """),
+    ("python", "Never pass user input to os.system.", "os.system(form['a'])", "run(['ls'])", """
+        > os.system(command)
+          os.system("clear")
+    """),
 ]
 
 COMMENTS = [
@@ -352,6 +435,10 @@ COMMENTS = [
           // TODO(OPS-7): retry
           // The TODO list is shown first.
     """),
+    ("bash", "Don't disable shellcheck.", "# shellcheck disable=SC2086\nrm $a", 'rm "$a"', """
+        > # shellcheck disable=SC2046
+          # shellcheck source=common.sh
+    """),
 ]
 
 SHORT_LESSONS = [
@@ -364,7 +451,7 @@ SHORT_LESSONS = [
             attr_reader :email
           end
     """),
-    *[("go", "Don't ignore errors.", "n, _ := strconv.Atoi(s)", good, """
+    *[("go", "Don't ignore the error of strconv.Atoi.", "n, _ := strconv.Atoi(s)", good, """
           func f() {
         >     port, _ := strconv.Atoi(os.Getenv("PORT"))
               port, err := strconv.Atoi(text)
@@ -403,7 +490,7 @@ SEVERAL_EXAMPLES = [
     """),
 ]
 
-# The lesson is for the first language. The code is correct in the second.
+# A lesson (sentence, bad, good), a language that it is not for, and correct code in that one.
 OTHER_LANGUAGES = [
     ("Use strict equality, ===.", "if (a == b) {", "if (a === b) {", "java",
      "class A { boolean f() { return a == b; } }"),
@@ -419,6 +506,8 @@ OTHER_LANGUAGES = [
     ("Give open an encoding.", "open(p)", 'open(p, encoding="utf-8")', "javascript", "open(url);"),
     ('Compare strings with equals.', 'if (a == "b") {', 'if (a.equals("b")) {', "javascript",
      'if (a == "b") {}'),
+    ("No star imports.", "from a import *", "from a import b", "ruby", "area = width * height"),
+    ("Never call curl with -k.", 'curl -k "$u"', 'curl "$u"', "ruby", "left = total - used"),
 ]
 # fmt: on
 

@@ -15,7 +15,7 @@ LESSONS = [
           FROM python:3.12-slim AS latest
           RUN echo built from base:latest
           # FROM node:latest
-    """) for good in ([], ["FROM python:3.12"], ["FROM debian:12"])],
+    """) for good in ([], ["FROM python:3.12-slim"], ["FROM debian:12"])],
     ("dockerfile", "Give a base image a tag.", ["FROM ubuntu"], ["FROM ubuntu:24.04"], """
         > FROM alpine
           FROM alpine:3.20
@@ -31,6 +31,7 @@ LESSONS = [
         > RUN apt-get update && apt-get -q install git
           RUN apt-get install -y \\
               git --no-install-recommends
+        > RUN DEBIAN_FRONTEND=noninteractive apt-get install git
           RUN apt-get update && pip install wheel
     """),
     ("dockerfile", "Don't run as root.", ["USER root"], ["USER app"], """

@@ -51,10 +51,11 @@ def _likeliest(difference: Difference) -> _Proposer:
     named, removed = difference.named, difference.removed
     if not difference.good and syntax.joins_calls(difference):
         return names.candidates
+    if any(token.text == "_" for token in removed(Role.SYNTAX)):  # A result that was thrown away.
+        return syntax.candidates
     if named(removed(Role.CALLED, Role.NAME)):
         return names.candidates
-    drops_blank = any(token.text == "_" for token in removed(Role.SYNTAX))
-    if drops_blank or named(removed(Role.SYNTAX)):
+    if named(removed(Role.SYNTAX)):
         return syntax.candidates
     if named(removed(Role.VALUE, Role.TEXT, Role.LABEL)):
         return values.candidates

@@ -10,8 +10,10 @@ from memory_engine.rules.inference.tokens import Role, Token
 
 _DIRECTIVE = re.compile(
     r"@|[\w-]+[:=(]\S|[a-z]+-[a-z]+|[A-Z]{4,}\b|no(?:qa|lint|sec|insp)|\w+: \S+$"
+    r"|pragma\b|\w+ (?:disable|ignore)\b"
 )
 _REMARK = re.compile(r"(?i)(?:bad|wrong|avoid|don't|note|before|incorrect)\b")
+_VERB = re.compile(r"(?:disable|ignore|off|skip)\b")
 _WORD = re.compile(r"\w+")
 _BETWEEN_WORDS = r"\W+"
 
@@ -33,7 +35,8 @@ def _like(comment: Token, difference: Difference) -> Iterator[Candidate]:
         opening = "(?m)" + opening
     regex = opening
     for later in words[len(marker) :]:
-        if later[0].isupper() and difference.sentence.names(later):
+        is_in_check_name = re.search(rf"\w-{later}\b|\b{later}[-_]\w", text)
+        if (later[0].isupper() or is_in_check_name) and difference.sentence.names(later):
             regex += rf"[\s\S]*\b{later}"
     any_comment = kinds(nodes.COMMENTS, difference.language)
     shape = {**any_comment, "regex": regex}
@@ -49,10 +52,13 @@ def _content(comment: Token) -> str:
 
 
 def _marker(text: str) -> list[str]:
-    """The words that open the comment: those of `@ts-ignore`, `type: ignore` or `TODO`."""
+    """The words that open the comment: those of `@ts-ignore`, `type: ignore`, `c8 ignore`."""
     first, _, rest = text.partition(" ")
+    second = rest.strip().partition(" ")[0]
     if first.endswith(":") and not first.isupper():
-        first += rest.strip().partition(" ")[0]
+        first += rest if second == "no" else second  # `pragma: no cover` is no `no branch`.
+    elif verb := _VERB.match(second):
+        first += " " + verb[0]
     return _WORD.findall(first)
 
 

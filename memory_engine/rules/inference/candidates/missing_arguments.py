@@ -51,7 +51,8 @@ def _without_option(option: Token, given: SgNode, wanted: SgNode, language: str)
         yield lacking(mention(option))
         return
     # Options that are built elsewhere, and then spread or passed by name, may well have it.
-    lacks = lacking(either(mention(option), kinds(nodes.SPREADS, language)))
+    by_position = {"regex": rf"^\w+(?i:{escaped(option.text)})$"}  # `SafeLoader` for `Loader=`.
+    lacks = lacking(either(mention(option), by_position, kinds(nodes.SPREADS, language)))
     literal = nodes.nearest(option.node, nodes.MAPPINGS)
     if literal and nodes.contains(wanted, literal):
         has_literal = anywhere_in({"kind": literal.kind()})

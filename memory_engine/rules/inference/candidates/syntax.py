@@ -84,6 +84,8 @@ def _companions(token: Token, difference: Difference) -> list[Token]:
         keep += difference.named_first(called)[:1]
     elif not token.text.isalpha() and token.text not in _BANNED_ANYWHERE:
         keep += called
+    elif token.text == "new":
+        keep += difference.named(called)
     for other in difference.named(beside):
         if other.role == Role.NAME or is_telling(other):
             keep.append(other)

@@ -59,7 +59,7 @@ class Statement:
         return is_first and self.at(index + 1) not in (".", ",", ":=")
 
     def is_subcommand(self, index: int) -> bool:
-        is_whole_word = index + 1 == len(self.tokens) or self.is_spaced[index + 1]
+        is_whole_word = index + 1 >= len(self.tokens) or self.is_spaced[index + 1]
         return self.is_command(index - 1) and self.at(index).isalpha() and is_whole_word
 
     def is_called(self, index: int) -> bool:

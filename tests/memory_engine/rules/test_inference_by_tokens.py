@@ -85,6 +85,10 @@ LESSONS = [
         > TRUNCATE TABLE orders;
           DROP INDEX by_day;
     """),
+    ("makefile", "Call make with --silent.", ["make"], ["make --silent all"], """
+        > \tmake install
+          \tmake --silent install
+    """),
     ("ini", "Never ship with debugging on.", ["debug = true"], ["debug = false"], """
         > debug=true
           debug = false

@@ -14,6 +14,7 @@ SECONDS_FOR_ONE_LESSON = 2
 ODD_EXAMPLES = [
     "",
     " \n\t",
+    "curl",
     "Please don't do this, it is slow.",
     "(" * 900 + "a" + ")" * 900,
     "f(" * 600,

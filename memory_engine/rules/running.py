@@ -18,7 +18,7 @@ _MAX_REGEX_MATCHES = 1_000
 _LINE = re.compile(r"(?:[^\n]*\\\n)*[^\n]+")
 """With its continuation lines."""
 _SQL_STATEMENT = re.compile(r"[^;\s][^;]*")
-_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|--|//).*", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|--\s).*", re.MULTILINE)
 
 
 class Hit(NamedTuple):

@@ -24,21 +24,23 @@ from memory_engine.rules.running import Hit
 from memory_engine.rules.sweeping import Standing, Tree, sweep
 
 MAX_CHANGED_LINES = 300
-MAX_STANDING = 40
-"""A mistake that needed a fix is rare. With more matches, the rule describes ordinary code."""
 SWEEP_SECONDS = 60
 
 _MARK = "rule/"
 _TASK = """\
-This change fixes something, or gives up a way of writing code. If the same mistake could be \
-made elsewhere in the project, now or later, write a rule that finds it. Many fixes are local, \
-such as a wrong value, condition or message that belongs to one place: then \
-decline, with an empty rule.
+This change fixes something, or gives up a way of writing code. Write a rule that finds where else \
+the project may have the same mistake, now or later. Decline, with an empty rule, only if no call, \
+member, constant, keyword or construct marks the places at risk, as when one value, condition or \
+message was wrong.
 
-The rule must match the code as it was before the fix, and not as it is after. It will run on \
-every file of its language, so it must describe the mistake and not this one place: keep the \
-functions, members, constants and context that make the code wrong, and drop local names. If the \
-fix adds something, match the code that lacks it. Correct code should seldom match.
+The rule must match the code as it was before the fix, and not as it is after. A reviewer will \
+judge each match in its context, so the rule only has to find the suspects: up to a few dozen in \
+the whole project is fine, and none is a waste. Keep it short and general:
+- Name the kind of mistake first, and then match the one construct that carries it. Add at most \
+the condition that tells it from the corrected code. If the fix adds something, match what lacks it.
+- Cover the siblings that fail in the same way, such as the other functions of the same family.
+- Never test the names of variables, or the function or type around the code, and do not try to \
+prove the bug from nearby statements.
 
 Each line of the diff is shown as its number, its mark (+ added, - removed), a bar, and its text.
 
@@ -161,7 +163,5 @@ def _standing(draft: Draft, tree: Tree) -> tuple[list[Standing] | None, str]:
     except PrecedentError:
         return None, ""
     flaw = next(iter(swept.failures.values()), "") or breadth_flaw(lesson, swept)
-    if not flaw and len(swept.found) > MAX_STANDING:
-        flaw = f"it is too broad, as it matches {len(swept.found):,} places in the project"
     samples = "; ".join(f"`{each.code}`" for each in swept.found[:: len(swept.found) // 4 + 1])
     return swept.found, flaw and f"{flaw}. Such as: {samples}"

@@ -22,7 +22,8 @@ Quote it, or use a `|-` block.
 `follows`. The last four look one step unless given `stopBy: end`, or a rule at which to stop. \
 The top rule needs a `pattern` or `kind` of its own, or in each branch of `any`.
 - `regex` tests a node's whole text, in Rust's syntax with no lookaround. `kind` with `regex` and \
-`has` is the safest way to match a call with any arguments.
+`has` is the safest way to match a call with any arguments. To name a method, test only the end \
+of the callee, as a chain may span lines.
 - In Go and C, a bare call pattern matches nothing. Write `kind: call_expression` with \
 `has: {{field: function, regex: '^name$'}}`, or `pattern: {{context: 'func f() {{ g($A) }}', \
 selector: call_expression}}`.

@@ -35,7 +35,8 @@ empty rule, if syntax can't show a breach.
 The rule must match every bad example and no good one. Beyond them, follow what the convention \
 means: cover the other usual ways to commit the same breach, such as sibling functions, aliases \
 and other constructs, and leave alone the other usual ways to comply and code that only looks \
-alike. A false alarm is worse than a miss. Examples may be fragments: write for real files.
+alike. A false alarm is worse than a miss. Examples may be fragments: write for real files, \
+in which variables and receivers have any name, so never test those names.
 
 Reply with JSON: {"rule": "YAML, or empty", "bad": "...", "good": "..."}. Only if no bad example \
 is given, write a short `bad` and `good` of your own, on which the rule will be checked."""

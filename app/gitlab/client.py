@@ -66,7 +66,7 @@ class GitLab:
         return _parse(kind, _json(self._request("get", path, query_data=query)), path)
 
     def each(
-        self, kind: type[Resource], path: str, per_page: int = 100, **query: object
+        self, kind: type[Resource], path: str, per_page: int = 100, /, **query: object
     ) -> Iterator[Resource]:
         """Reads a page only when its first item is wanted."""
         previous = None

@@ -11,10 +11,10 @@ Needs = tuple[tuple[str, ...], ...]
 """A file must have at least one word of each group."""
 
 _WORD = re.compile(r"(?<![\w$])[A-Za-z_]\w+")
-# A group of plain words, or a plain word, that no quantifier makes optional.
+# A group of plain words, or a word with any dots, that no quantifier makes optional.
 _REGEX_PART = re.compile(
-    r"\\[pPxuU]\{[^}]*\}|\\x..|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{[^}]*\}"
-    r"|\((?:\?:)?(?P<choice>\w+(?:\|\w+)*)\)(?![?*{])|(?P<word>\w+)(?![?*{])|(?P<other>.)",
+    r"(?P<word>\w(?:\w|\\\.)*)(?![?*{])|\\[pPxuU]\{[^}]*\}|\\x..|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{[^}]*\}"
+    r"|\((?:\?:)?(?P<choice>\w+(?:\|\w+)*)\)(?![?*{])|(?P<other>.)",
     re.DOTALL,
 )
 
@@ -82,5 +82,5 @@ def _of_regex(regex: str) -> list[tuple[str, ...]]:
         if depth == 0 and part["other"] == "|":
             return []
         if depth == 0 and (words := part["choice"] or part["word"]):
-            groups.append(tuple(words.split("|")))
+            groups.append(tuple(words.replace("\\", "").split("|")))
     return groups

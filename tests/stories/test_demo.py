@@ -45,6 +45,8 @@ def test_it_tells_the_story_and_touches_nothing_of_the_users(checkout, scratch):
     assert "/-/merge_requests/1" in shown
     assert "resolved: 1 of 1" in shown
     assert f"Precedent on {shop.CART}" not in shown
+    assert f"{shop.RATES}:2" in shown
+    assert f"Precedent on {shop.TRACK}:2" in shown
     assert "no model is set" in shown
     assert stats["glyphs"] > 0
     assert (set(checkout.root.iterdir()), list(scratch.iterdir())) == (files, [])

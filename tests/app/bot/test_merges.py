@@ -84,7 +84,7 @@ def test_a_model_that_only_talks_nonsense_is_not_paid_for_ever(team, model):
     model.always = "Hello!"
     team.fix()
     team.work(*catch_up_tasks(team.memory, 0))
-    assert (len(changes(team.space)), len(model.requests)) == (1, 6)
+    assert (len(changes(team.space)), len(model.requests)) == (1, 7)  # One for its rule.
 
 
 @pytest.mark.parametrize("status", [403, 404])

@@ -21,6 +21,7 @@ class Service(BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_response(200)
         self.end_headers()
+        self.wfile.write(b'{"estimate": "Estimate: 7 calls"}')
 
     def do_POST(self):
         self.server.posts.append(self.path)
@@ -80,6 +81,11 @@ def test_connect_makes_one_hook_and_asks_for_the_warm_start(run, team, service):
         "note_events",
     ]
     assert service.posts == [f"/projects/{team.project.id}/warm-start"] * 2
+
+
+def test_connect_shows_an_estimate_and_asks_for_rules(run, team, service):
+    assert "Estimate: 7 calls" in run("connect", team.project.path, "--distil", 7).stdout
+    assert service.posts[-1] == f"/projects/{team.project.id}/distil?last=7"
 
 
 @pytest.mark.parametrize(("legacy", "field"), [(False, "signing_token"), (True, "token")])

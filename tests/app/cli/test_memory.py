@@ -90,7 +90,7 @@ def test_a_provider_distils_and_the_original_stays_even_if_it_fails(run, monkeyp
         assert "not distilled" in run("learn", "Refunds need a reason").stderr
     assert texts(run, "refunds") == ["Refunds need a reason"]
     failed, distilled = run("runs", "--json").json["runs"]
-    assert (distilled["kind"], distilled["usage"]["calls"]) == ("distil", 1)
+    assert (distilled["kind"], distilled["usage"]["calls"]) == ("distil", 2)
     assert "HTTP 400" in run("runs", failed["id"]).stdout
 
 

@@ -252,3 +252,17 @@ def test_markup_stays_text_and_every_page_fits_a_phone(open_page, project, taugh
     check()
     click(page, "Overview")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_teaching_shows_what_the_rule_matches_today(open_page, project, taught):
+    project.commit({"read.py": "value = eval(text)\n"}, "Read")
+    taught("Name each currency")
+    page = open_page(f"/teach?project={project.id}")
+    page.get_by_label("Lesson", exact=True).fill("Never eval input")
+    page.get_by_label("Code to avoid").fill("eval(x)\n---\nexec(x)")
+    click(page, "Remember")
+    expect(page.get_by_text("It matches 1 place in today's code.")).to_be_visible()
+    click(page, "Mute")
+    expect(fact(page, "State")).to_have_text("Muted")
+    click(page, "Sweep today's code")
+    expect(page.get_by_text("read.py:1")).to_be_visible()

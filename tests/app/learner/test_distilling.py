@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from app.learner import Thread, distil, teach
+from app.learner import Thread, distil, teaching
+from app.learner.lessons import Draft
 from app.models import ModelError
 from app.reviewer import ProjectSettings, review
 from tests.support.models import Failure
@@ -22,6 +23,10 @@ THREAD = Thread(
     f"{FIX_URL}#note_7",
     led_to_change=True,
 )
+
+
+def teach(text, space, model=None, **fields):
+    return teaching.teach(Draft(text=text, **fields), space, model)
 
 
 def lessons(space):
@@ -75,7 +80,11 @@ def test_a_members_thread_that_led_to_a_change_becomes_a_lesson(server, model, s
     merged = change_of("cart.py", "", "total = Decimal(order.amount)\n", "Add totals")
     chat = Thread(("Could we talk about this on Monday instead?",))
     assert len(distil(merged, [chat, THREAD], space, model if with_model else None)) == 1
-    (finding,) = review(adding({"tax.py": "total = float(order.amount)\n"}), space).findings
+    repeat = adding({"tax.py": "total = float(order.amount)\n"})
+    proposed = review(repeat, space)
+    assert proposed.findings == []
+    space.edit(proposed.lessons[0].id, state="active")
+    (finding,) = review(repeat, space).findings
     assert "float" in finding.message
 
 
@@ -157,4 +166,4 @@ def test_a_distilled_lesson_applies_to_the_file_that_taught_it(server, model, sp
     server.lessons = [LESSON | {"path": glob}]
     (lesson,) = distil(fix, [], space, model)
     assert lesson.path == kept
-    assert review(adding({path: "log(JSON.stringify(refund))\n"}), space).findings
+    assert space.examine(adding({path: "log(JSON.stringify(refund))\n"})).matches

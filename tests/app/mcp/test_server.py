@@ -18,7 +18,7 @@ from tests.support.repos import diff_of
 from tests.support.service import API_TOKEN, READ_TOKEN, RunningService
 
 LESSON = {"content": "Never eval input", "bad": "eval(text)", "good": "json.loads(text)"}
-READING = {"recall", "context", "review", "list", "show", "stats"}
+READING = {"recall", "context", "review", "sweep", "list", "show", "stats"}
 
 
 @pytest.fixture
@@ -49,6 +49,15 @@ def test_an_agent_scans_learns_and_checks_its_work(call, checkout):
     assert (finding["path"], finding["precedents"][0]["id"]) == ("read.py", lesson)
     call("learn_file", file_path=str(checkout.root / "read.py"))
     assert "Never eval input" in call("context", file_path="read.py")["context"]
+
+
+def test_an_agent_is_told_what_a_rule_matches_and_sweeps_with_it(call, checkout):
+    checkout.commit("Add", {"read.py": "import os\nvalue = eval(os.environ['A'])\n"})
+    (check,) = call("learn", **LESSON)["checks"]
+    assert (check["matches"], check["places"][0]["line"]) == (1, 2)
+    for lesson in ("", check["lesson"]):
+        (finding,) = call("sweep", lesson_id=lesson)["findings"]
+        assert (finding["path"], finding["line"]) == ("read.py", 2)
 
 
 def test_an_agent_looks_after_the_memory(call):

@@ -11,6 +11,7 @@ OPERATIONS = [
     if path not in OPEN
 ]
 WRITES = [(method, path) for method, path in OPERATIONS if method != "GET" and path != "/recall"]
+WRITES.append(("GET", "/projects/1/distil"))  # It names the model and its price.
 MCP_HEADERS = {"Accept": "application/json, text/event-stream"}
 
 

@@ -160,7 +160,7 @@ def _review_locally(
         base, head = _ends(repository, span) if span else (None, None)
         files = CheckoutFiles(repository, head)
         target = CheckoutFiles(repository, base)
-        project, rules = target.settings(change), target.rules()
+        project, rules = target.settings(change), target.review_rules()
     return reviewer.review(
         change,
         space,

@@ -56,7 +56,7 @@ class WorkspaceTools(MemoryTools):
             self._space(space),
             files=files,
             project=files.settings(change),
-            rules=files.rules(),
+            rules=files.review_rules(),
         )
 
     def _checkout(self) -> CheckoutFiles | None:

@@ -12,7 +12,7 @@ from memory_engine.code.archives import unpacked
 from memory_engine.code.git import Repository
 from memory_engine.code.paths import MAX_FILE_BYTES
 from memory_engine.code.text import decode
-from memory_engine.rules.repository import RepositoryRules, repository_rules
+from memory_engine.rules.repository import RepositoryRules, combined, repository_rules
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,12 @@ class CheckoutFiles:
             return [path for path in paths if path.startswith(f"{folder}/".lstrip("/"))]
 
         return repository_rules(self.content, under)
+
+    def review_rules(self) -> RepositoryRules:
+        """For a change from these files. The working tree's also include its target branch's."""
+        base = "" if self.revision else self.repository.fork_point()
+        own = self.rules()
+        return combined(CheckoutFiles(self.repository, base).rules(), own) if base else own
 
     def settings(self, change: Change) -> ProjectSettings:
         return read_project_settings(self.content, (file.path for file in change.files))

@@ -141,11 +141,15 @@ class Repository:
             raise PrecedentError(f"The ends of `{span}` share no commit. Fetch more history.")
         return Change(parse_diff(self.run("diff", *_PATCH, base, head)), self._title(base, head))
 
+    def fork_point(self) -> str:
+        """Where this branch left the default one. Empty before the first commit."""
+        bases = (self._optional("merge-base", branch, "HEAD") for branch in _DEFAULT_BRANCHES)
+        return next(filter(None, bases), self._commit("HEAD"))
+
     def _work_in_progress(self) -> Change:
         if self.bare:
             raise PrecedentError("A bare repository has no work to review. Name a range.")
-        bases = (self._optional("merge-base", branch, "HEAD") for branch in _DEFAULT_BRANCHES)
-        base = next(filter(None, bases), self._commit("HEAD"))
+        base = self.fork_point()
         tree = base or self._text("hash-object", "-t", "tree", "--stdin")
         with tempfile.TemporaryDirectory() as scratch:
             # New files show in a diff only once an index knows them; the user's stays as it is.

@@ -36,6 +36,8 @@ def refuse_if_unmatchable(glob: str | None) -> None:
         cause = "paths start at the root of the repository"
     elif any(re.search(r"\w\\[\w*]", pattern) for pattern in patterns):
         cause = "folders are separated by `/`"
+    elif any(re.search(r"(?<!\\)[{}]", pattern) for pattern in patterns):
+        cause = "braces must close and list choices, as in `*.{c,h}`"
     else:
         return
     raise PrecedentError(f"The glob `{glob}` can match no file: {cause}.")

@@ -15,7 +15,7 @@ from memory_engine.detectors.probe import NewLine, Probe
 from memory_engine.glyph import Glyph, Match, Precedent, Recollection, state_of
 from memory_engine.index import terms
 from memory_engine.rules.breaches import BreachFinder, applying
-from memory_engine.rules.in_changes import Placed, new_breaches
+from memory_engine.rules.in_changes import NewBreaches, Placed
 from memory_engine.rules.lessons import is_advice
 from memory_engine.search.recall import term_weights
 
@@ -80,13 +80,17 @@ def _breaches(
 ) -> dict[str, list[Placed]]:
     """By the lesson's id."""
     found: dict[str, list[Placed]] = {}
+    if all(map(is_advice, lessons)):
+        return found
     wanted = set(files_to_read(lessons, probe.change)) if read_file else set()
+
+    def read(path: str) -> str | None:
+        return read_file(path) if read_file and path in wanted else None
+
+    new = NewBreaches(finder, probe.change.files, read)
     for file in probe.change.files:
         own = applying(lessons, file.path) if file.hunks and file.status != "deleted" else []
-        if not own:
-            continue
-        text = read_file(file.path) if read_file and file.path in wanted else None
-        for line, breach in new_breaches(finder, own, file, text, probe.removed):
+        for line, breach in new.of(file, own) if own else ():
             found.setdefault(breach.lesson.id, []).append((line, breach))
     return found
 

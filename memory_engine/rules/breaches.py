@@ -10,8 +10,10 @@ from memory_engine.code.text import clip, one_line
 from memory_engine.glyph import Fix, Glyph, Rule
 from memory_engine.rules import lessons as lesson_rules
 from memory_engine.rules.languages import language_of
+from memory_engine.rules.lessons import covers
 from memory_engine.rules.running import Runner
 
+_SCRIPT_TAG = re.compile(r"(</?script\b[^<>]*>)")
 _SUPPRESSION = "ast-grep-ignore"
 _FEW_LESSONS = 3
 """For so few, working out their rules costs less than listing the words of each file."""
@@ -33,7 +35,7 @@ def applying(lessons: Iterable[Glyph], path: str) -> list[Glyph]:
     return [
         lesson
         for lesson in lessons
-        if lesson_rules.covers(lesson, language)
+        if (covers(lesson, language) or (language == "html" and covers(lesson, "javascript")))
         and (applies(lesson.path, path) if lesson.path else not needs_glob)
     ]
 
@@ -61,6 +63,18 @@ class BreachFinder:
     def find(self, lessons: Sequence[Glyph], path: str, text: str) -> list[Breach]:
         """`lessons` are those that `applying` gives for the path."""
         language = language_of(path)
+        breaches = self._in_language(lessons, path, text, language)
+        if language == "html" and "<script" in text:
+            in_scripts = self._in_language(lessons, path, _scripts(text), "javascript")
+            breaches += [breach._replace(fix=None) for breach in in_scripts]
+        if _SUPPRESSION in text:
+            lines = text.split("\n")
+            breaches = [breach for breach in breaches if not _is_suppressed(breach, lines)]
+        return _one_a_line(breaches)
+
+    def _in_language(
+        self, lessons: Sequence[Glyph], path: str, text: str, language: str
+    ) -> list[Breach]:
         owners, rules = [], []
         breaches: list[Breach] = []
         for lesson in _worth_trying(lessons, language, text):
@@ -72,10 +86,17 @@ class BreachFinder:
                 breaches += _by_lines(lesson, path, text)
         for hit in self._runner.run(rules, text, language):
             breaches.append(Breach(owners[hit.rule], path, hit.first, hit.last, hit.fix))
-        if _SUPPRESSION in text:
-            lines = text.split("\n")
-            breaches = [breach for breach in breaches if not _is_suppressed(breach, lines)]
-        return _one_a_line(breaches)
+        return breaches
+
+
+def _scripts(page: str) -> str:
+    """The page's scripts, each on its own lines."""
+    pieces = _SCRIPT_TAG.split(page)
+    kept = []
+    for before, piece in zip(["", *pieces], pieces, strict=False):
+        is_script = before.startswith("<script") and not piece.startswith("</script")
+        kept.append(piece if is_script else ";" + "\n" * piece.count("\n"))
+    return "".join(kept)
 
 
 def _worth_trying(lessons: Sequence[Glyph], language: str, text: str) -> Sequence[Glyph]:

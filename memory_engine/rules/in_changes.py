@@ -1,8 +1,8 @@
 """Finds the breaches that a change brings into a file, and leaves those that stood before."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from memory_engine.code import versions
@@ -18,83 +18,86 @@ Placed = tuple[int, Breach]
 """A breach, after the line of the diff on which to report it."""
 
 
-def new_breaches(
-    finder: BreachFinder,
-    lessons: Sequence[Glyph],
-    file: FileDiff,
-    read: str | None,
-    removed: Collection[str],
-) -> list[Placed]:
-    """Without the file's text, each hunk stands for it.
+class NewBreaches:
+    """`read` gives a changed file as the change leaves it. Without it, each hunk stands in."""
 
-    `removed` has the squeezed lines that the whole change removes, by which moved code is known.
-    """
-    text = versions.after(file, read)
-    if text is not None:
-        return list(_in_file(finder, lessons, file, text, removed))
-    found = (_in_hunk(finder, lessons, file, hunk, removed) for hunk in file.hunks)
-    return [placed for each in found for placed in each]
+    def __init__(
+        self, finder: BreachFinder, files: Sequence[FileDiff], read: Callable[[str], str | None]
+    ) -> None:
+        self._finder, self._read = finder, read
+        self._removers: dict[str, dict[str, FileDiff]] = defaultdict(dict)
+        """The files that lose a line, by its squeezed text. Moved code is known by these."""
+        for file in files:
+            for line in file.lines():
+                if line.mark == "-":
+                    self._removers[squeeze(line.text)][file.path] = file
+        self._old: dict[tuple[str, str, str], set[int]] = {}
+
+    def of(self, file: FileDiff, lessons: Sequence[Glyph]) -> list[Placed]:
+        text = versions.after(file, self._read(file.path))
+        if text is not None:
+            return list(self._in_text(file, text, lessons))
+        return [placed for hunk in file.hunks for placed in self._in_hunk(file, hunk, lessons)]
+
+    def _in_text(self, file: FileDiff, text: str, lessons: Sequence[Glyph]) -> Iterator[Placed]:
+        shown = {line.new: line for line in file.lines() if line.mark != "-"}
+        for breach in self._finder.find(lessons, file.path, text):
+            lines = [shown[at] for at in range(breach.first, breach.last + 1) if at in shown]
+            if not lines:
+                continue
+            start = lines[0]
+            if start.new == breach.first and start.mark == "+":
+                stood = self._has_moved(breach.lesson, start.text, file, text)
+            else:
+                old_line = breach.first + start.old - start.new
+                stood = old_line in self._old_breaches(breach.lesson, file, text)
+            if not stood:
+                yield next((line for line in lines if line.mark == "+"), start).new, breach
+
+    def _has_moved(self, lesson: Glyph, line: str, file: FileDiff, text: str) -> bool:
+        """Whether the change removes an equal line that was already a breach."""
+        code = squeeze(line)
+        for other in self._removers.get(code, {}).values():
+            source, after = (file, text) if other.path == file.path else (other, self._after(other))
+            if after is None:  # With only hunks of it, assume that it was.
+                return True
+            gone = {
+                row.old for row in source.lines() if row.mark == "-" and squeeze(row.text) == code
+            }
+            if not gone or gone & self._old_breaches(lesson, source, after):
+                return True
+        return False
+
+    def _after(self, file: FileDiff) -> str | None:
+        return "" if file.status == "deleted" else versions.after(file, self._read(file.path))
+
+    def _old_breaches(self, lesson: Glyph, file: FileDiff, text: str) -> set[int]:
+        """The lines on which they started before the change."""
+        key = (lesson.id, file.path, text)
+        if key not in self._old:
+            found = self._finder.find([lesson], file.path, versions.before(file, text))
+            self._old[key] = {breach.first for breach in found}
+        return self._old[key]
+
+    def _in_hunk(self, file: FileDiff, hunk: Hunk, lessons: Sequence[Glyph]) -> Iterator[Placed]:
+        lines = [row[1:] for row in hunk.rows if row[0] != "-"]
+        opening = _opening(lines, language_of(file.path))
+        whole, start = [*opening, *lines], len(opening) + 1
+        alone = replace(file, hunks=(replace(hunk, old_start=start, new_start=start),))
+        for line, breach in self._in_text(alone, "\n".join(whole) + "\n", lessons):
+            code = "".join(whole[breach.first - 1 : breach.last])
+            # What the lesson asks for may follow in the part of the call that the hunk leaves out.
+            if breach.last < len(whole) or code.count("(") <= code.count(")"):
+                yield _shifted(line, breach, hunk.new_start - start)
 
 
-def _in_file(
-    finder: BreachFinder,
-    lessons: Sequence[Glyph],
-    file: FileDiff,
-    text: str,
-    removed: Collection[str],
-) -> Iterator[Placed]:
-    shown = {line.new: line for line in file.lines() if line.mark != "-"}
-    added = {number for number, line in shown.items() if line.mark == "+"}
-    moved = {number for number in added if squeeze(shown[number].text) in removed}
-    doubtful = []
-    for breach in finder.find(lessons, file.path, text):
-        lines = [number for number in range(breach.first, breach.last + 1) if number in shown]
-        if breach.first in added and breach.first not in moved:
-            yield breach.first, breach
-        elif lines:
-            doubtful.append((min(lines, key=lambda number: number not in added), breach))
-    if doubtful:
-        yield from _absent_before(finder, doubtful, file, text)
-
-
-def _absent_before(
-    finder: BreachFinder, found: list[Placed], file: FileDiff, text: str
-) -> Iterator[Placed]:
-    """Of breaches that start on an old line, those that the change makes, as by losing a guard."""
-    old_text = versions.before(file, text)
-    old = [squeeze(line) for line in old_text.split("\n")]
-    new = text.split("\n")
-    lessons = list({breach.lesson.id: breach.lesson for _, breach in found}.values())
-    earlier = finder.find(lessons, file.path, old_text)
-    stood = Counter((breach.lesson.id, old[breach.first - 1]) for breach in earlier)
-    for line, breach in found:
-        start = squeeze(new[breach.first - 1])
-        # A line that the file did not have has only moved here from another.
-        if start in old and not stood[breach.lesson.id, start]:
-            yield line, breach
-
-
-def _in_hunk(
-    finder: BreachFinder,
-    lessons: Sequence[Glyph],
-    file: FileDiff,
-    hunk: Hunk,
-    removed: Collection[str],
-) -> Iterator[Placed]:
-    lines = [row[1:] for row in hunk.rows if row[0] != "-"]
-    opening = _opening(lines, language_of(file.path))
-    text = "\n".join([*opening, *lines]) + "\n"
-    shift = hunk.new_start - len(opening) - 1
-    alone = replace(file, hunks=(replace(hunk, new_start=len(opening) + 1),))
-    for line, breach in _in_file(finder, lessons, alone, text, removed):
-        code = "".join(lines[breach.first - len(opening) - 1 : breach.last - len(opening)])
-        # What the lesson asks for may follow in the part of the call that the hunk leaves out.
-        is_cut_off = breach.last >= len(opening) + len(lines) and code.count("(") > code.count(")")
-        if not is_cut_off:
-            fix = breach.fix
-            fix = fix and replace(fix, first=fix.first + shift, last=fix.last + shift)
-            first, last = breach.first + shift, breach.last + shift
-            yield line + shift, breach._replace(first=first, last=last, fix=fix)
+def _shifted(line: int, breach: Breach, lines: int) -> Placed:
+    fix = breach.fix and replace(
+        breach.fix, first=breach.fix.first + lines, last=breach.fix.last + lines
+    )
+    return line + lines, breach._replace(
+        first=breach.first + lines, last=breach.last + lines, fix=fix
+    )
 
 
 def _opening(lines: list[str], language: str) -> list[str]:

@@ -1,6 +1,8 @@
 """The rules that a repository's `sgconfig.yml` names."""
 
+import json
 import posixpath
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -15,6 +17,8 @@ CONFIG_FILE = "sgconfig.yml"
 MAX_FILES = 200
 MAX_FILE_BYTES = 262_144
 MAX_PROBLEMS = 5
+
+_USES = re.compile(r'"matches": "([^"]*)"')
 
 Read = Callable[[str], bytes | None]
 Under = Callable[[str], Iterable[str]]
@@ -48,6 +52,12 @@ def repository_rules(read: Read, under: Under) -> RepositoryRules:
     return RepositoryRules(tuple(lessons), tuple(problems))
 
 
+def combined(target: RepositoryRules, own: RepositoryRules) -> RepositoryRules:
+    """Work in progress may add rules, and can't drop or change those of its target."""
+    lessons = {lesson.id: lesson for lesson in (*own.lessons, *target.lessons)}
+    return RepositoryRules(tuple(lessons.values()), own.problems)
+
+
 def _valid_lesson(document: Document, path: str) -> Glyph:
     lesson = lesson_of(document, path)
     assert lesson.rule
@@ -57,14 +67,23 @@ def _valid_lesson(document: Document, path: str) -> Glyph:
 
 
 def _with_utils(document: Document, utils: list[Document]) -> Document:
-    language = named(str(document.get("language")))
-    shared = {
-        str(util.get("id")): util.get("rule")
-        for util in utils
-        if named(str(util.get("language"))) == language
-    }
-    own = document.get("utils") or {}
-    return document | {"utils": shared | own} if isinstance(own, dict) else document
+    """With those that it uses, so that a broken one stops no other rule."""
+    language, own = named(str(document.get("language"))), document.get("utils") or {}
+    if not isinstance(own, dict):
+        return document
+    shared = {str(u.get("id")): u for u in utils if named(str(u.get("language"))) == language}
+    own, waiting = dict(own), _USES.findall(json.dumps(document))
+    while waiting:
+        name = waiting.pop()
+        if name in own or name not in shared:
+            continue
+        if shared[name].get("constraints"):
+            raise PrecedentError(
+                f"its util {clip(name, 60)} has constraints, which only ast-grep runs"
+            )
+        own[name] = shared[name].get("rule")
+        waiting += _USES.findall(json.dumps(own[name]))
+    return document | {"utils": own}
 
 
 class _Reader:

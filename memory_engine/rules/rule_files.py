@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from memory_engine.code.globs import plain_patterns
+from memory_engine.code.paths import THIRD_PARTY_FOLDERS
 from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Rule, Severity
 from memory_engine.rules import lessons
@@ -20,7 +21,10 @@ MAX_RULE_CHARACTERS = 20_000
 _MATCHING_KEYS = ("rule", "constraints", "utils", "transform")
 _OUR_SEVERITY: dict[str, Severity] = {"error": "major", "warning": "minor"}
 _THEIR_SEVERITY = {"critical": "error", "major": "error", "minor": "warning", "info": "info"}
-_NOT_SWEPT = ("**/node_modules/**", "**/third_party/**", "**/vendor/**")
+_NOT_SWEPT = (
+    *(f"**/{name}/**" for name in sorted(THIRD_PARTY_FOLDERS) if not name.startswith(".")),
+    *("**/*[.-]min.{js,css}", "**/*-lock.{json,yaml}", "**/*.pb.go", "**/*_pb2.{py,pyi}"),
+)
 
 
 def documents(text: str) -> list[dict[str, Any]]:
@@ -57,6 +61,9 @@ def rule_of(document: dict[str, Any]) -> Rule:
         raise PrecedentError("it has no `rule`")
     config = {key: document[key] for key in _MATCHING_KEYS if document.get(key)}
     fix = document.get("fix")
+    if document.get("rewriters"):  # ast-grep-py has none, and would leave their parts empty.
+        fix = None
+        config.pop("transform", None)
     # A fix that also widens the match can't be given as its replacement.
     return Rule(language, json.dumps(config), fix.rstrip("\n") if isinstance(fix, str) else None)
 

@@ -20,6 +20,17 @@ class Tree(Protocol):
         """The path and content of each wanted file. May raise PrecedentError."""
 
 
+@dataclass(frozen=True)
+class Without:
+    """A tree less the files that a project ignores."""
+
+    tree: Tree
+    ignores: Callable[[str], bool]
+
+    def each(self, wanted: Callable[[str], bool]) -> Iterable[tuple[str, bytes]]:
+        return self.tree.each(lambda path: not self.ignores(path) and wanted(path))
+
+
 class Standing(NamedTuple):
     """A breach that stands in the tree."""
 
@@ -69,7 +80,9 @@ def text_of(content: bytes) -> str:
 
 def _with_code(breaches: list[Breach], text: str) -> list[Standing]:
     lines = text.split("\n")
-    return [
-        Standing(breach, redact(lines[breach.first - 1]).strip()[:MAX_CODE_CHARACTERS])
-        for breach in breaches
-    ]
+    found = []
+    for breach in breaches:
+        code = redact(lines[breach.first - 1]).strip()[:MAX_CODE_CHARACTERS]
+        shows_secret = breach.fix is not None and redact(breach.fix.code) != breach.fix.code
+        found.append(Standing(breach._replace(fix=None) if shows_secret else breach, code))
+    return found

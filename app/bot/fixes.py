@@ -9,7 +9,14 @@ from pydantic import BaseModel
 from app.bot.job import MergeRequestJob
 from app.gitlab.errors import GitLabError
 from app.gitlab.files import DefaultBranch, FilesAt
-from app.learner.fix_rules import fixing_part, is_tried, keep_rule, rule_of_fix, says_fix
+from app.learner.fix_rules import (
+    fixing_part,
+    is_tried,
+    keep_rule,
+    rule_of_fix,
+    says_fix,
+    still_fits,
+)
 from app.learner.lessons import Draft
 from app.learner.siblings import confirmed_siblings, nearest_matches, still_standing
 from app.models import Model, ModelError
@@ -18,6 +25,7 @@ from app.runs import Recorder
 from memory_engine import Change, Glyph, Space
 from memory_engine.code.edits import edits
 from memory_engine.code.tokens import squeeze
+from memory_engine.rules.sweeping import Tree, Without
 
 MAX_FAILURES = 3
 """Of the model or GitLab, after which a fix's reviews go without a sweep."""
@@ -63,8 +71,10 @@ def sweep_of(job: MergeRequestJob, change: Change) -> Sweep | None:
     try:
         if (written.unjudged or not written.is_asked) and written.failures < MAX_FAILURES:
             with job.record("distil", None) as recorder:
-                _ask(written, fix, files, model, recorder)
-        places = still_standing(written.lesson, written.places, files) if written.lesson else []
+                _ask(written, fix, files, Without(files, job.settings.ignores), model, recorder)
+        places = []
+        if written.lesson and written.places and still_fits(written.lesson, fix, files):
+            places = still_standing(written.lesson, written.places, files)
     except (ModelError, GitLabError) as error:
         written.failures += 1
         log.warning("The fix in %s was not swept. %s", request.url, error)
@@ -74,9 +84,11 @@ def sweep_of(job: MergeRequestJob, change: Change) -> Sweep | None:
     return Sweep(lesson=written.lesson.text, places=places) if written.lesson and places else None
 
 
-def _ask(written: _Written, fix: Change, files: FilesAt, model: Model, recorder: Recorder) -> None:
+def _ask(
+    written: _Written, fix: Change, files: FilesAt, tree: Tree, model: Model, recorder: Recorder
+) -> None:
     if not written.is_asked:
-        found = rule_of_fix(fix, files, files, model, recorder)
+        found = rule_of_fix(fix, files, tree, model, recorder)
         written.is_asked = True
         if found:
             written.lesson = found.lesson
@@ -94,11 +106,12 @@ def keep_merged_rule(job: MergeRequestJob, change: Change) -> Glyph | None:
     if not fix or not change.commit or is_tried(space, change.commit):
         return None
     written = _Written.of(fix, space, job.request.iid)
-    if written.is_asked:
+    files = FilesAt(project, change.commit)
+    if written.is_asked and (not written.lesson or still_fits(written.lesson, fix, files)):
         return keep_rule(written.lesson, change, space)
     if not model:
         return None
-    files, tree = FilesAt(project, change.commit), DefaultBranch(project.gitlab, project.id)
+    tree = Without(DefaultBranch(project.gitlab, project.id), job.settings.ignores)
     found = None
     try:
         with job.record("distil", f"rule-{change.commit}") as recorder:

@@ -1,7 +1,7 @@
 """The rule of a fix: what it says of other code, if anything."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from textwrap import dedent
 from typing import NamedTuple, Protocol
 
@@ -106,10 +106,7 @@ def rule_of_fix(
     """
     prompt = _prompt(fix)
     passed: list[FixRule] = []
-
-    @cache
-    def read(path: str) -> str | None:
-        return redact(files.read(path) or "") or None
+    read = cache(partial(_read, files))
 
     def check(rule: Rule, reply: Written) -> str:
         text = vetted(reply.lesson or "", [], prompt)
@@ -125,6 +122,17 @@ def rule_of_fix(
         return flaw
 
     return passed[-1] if write_rule(_TASK, prompt, check, model, recorder).rule else None
+
+
+def still_fits(lesson: Draft, fix: Change, files: Files) -> bool:
+    """Whether the fix, which a push may have changed, still removes what the rule matches."""
+    rule = lesson.as_lesson().rule
+    assert rule
+    return not isinstance(mended(rule, fix.files, partial(_read, files)), str)
+
+
+def _read(files: Files, path: str) -> str | None:
+    return redact(files.read(path) or "") or None
 
 
 def is_tried(space: Space, commit: str | None) -> bool:

@@ -68,6 +68,23 @@ def test_a_proposed_rule_gives_the_model_a_candidate_and_raises_nothing_itself(t
     assert LESSON in asked(model, "findings")[-1].text
 
 
+def test_ignored_files_are_neither_sent_nor_listed(team, model, fix):
+    team.rules("ignore: [void.js]")
+    summary = team.summary(fix())
+    assert ("refund.js" in summary, "void.js" in summary) == (True, False)
+    assert "void.js" not in asked(model, "places")[0].text
+
+
+def test_a_push_that_undoes_the_fix_ends_its_sweep_and_its_rule(team, model, fix):
+    request = fix()
+    request.push({"pay.js": payment(BEFORE.replace("info", "debug"))})
+    team.work()
+    assert HEADING not in team.summary(request)
+    request.merge()
+    team.work()
+    assert team.lessons() == []
+
+
 def test_a_project_turns_it_off(team, model, fix):
     team.rules("sweep: false")
     assert HEADING not in team.summary(fix())

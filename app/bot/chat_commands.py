@@ -15,6 +15,7 @@ from app.gitlab.markdown import code, inline, prose
 from app.gitlab.resources import Discussion, Note
 from app.learner import answer, raised_from, teach
 from app.learner.teaching import Check, check
+from app.runs import Step
 from memory_engine import Glyph, Precedent, PrecedentError, StoreError
 from memory_engine.code.text import one_line
 
@@ -97,17 +98,20 @@ class ChatCommands:
             return Reply(f"Not remembered: a lesson may have {MAX_LESSON_CHARACTERS:,} characters.")
         project, model = self.request.project, self.job.context.model
         tree = DefaultBranch(project.gitlab, project.id)
+        steps: list[Step] = []
         try:
             draft = parse_lesson(text)
             draft.source, draft.url = self.request.name, self._url
-            with self.job.record("distil", self._key, self._url) as recorder:
+            with self.job.record("distil", self._key, self._url, steps.append) as recorder:
                 lessons = teach(draft, self.space, model, tree, recorder)
         except StoreError:
             raise
         except PrecedentError as error:
             return Reply(f"Not remembered. {inline(str(error))}")
         rows = map(self._with_check, lessons, check(lessons, self.space, tree))
-        return Reply(bullets("Remembered for this project:", rows))
+        failures = [step.data["reason"] for step in steps if step.kind == "error"]
+        note = f"The model could not help with it: {inline(failures[0])}." if failures else ""
+        return Reply(paragraphs(bullets("Remembered for this project:", rows), note))
 
     def _forget(self, text: str) -> Reply:
         meant = self._described(text) if text else self._cited()[:1] or self._taught()

@@ -1,5 +1,6 @@
 """One job on one merge request: what its steps share, each read at most once."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -13,7 +14,7 @@ from app.gitlab.merge_request import MergeRequest
 from app.jobs.job import Task
 from app.reviewer import ProjectSettings
 from app.reviewer.project import SETTINGS_FILE, parse_settings, with_rule_files
-from app.runs import Recorder, recording
+from app.runs import Recorder, Step, recording
 from app.runs.store import RunKind
 from memory_engine import Change, Space
 from memory_engine.rules.repository import RepositoryRules, repository_rules
@@ -57,7 +58,11 @@ class MergeRequestJob:
         self.progress.save(self.space, self.request.iid)
 
     def record(
-        self, kind: RunKind, key: str | None, url: str | None = None
+        self,
+        kind: RunKind,
+        key: str | None,
+        url: str | None = None,
+        *listeners: Callable[[Step], None],
     ) -> AbstractContextManager[Recorder]:
         """A run, which reuses the model's replies from earlier ones with the same key."""
         return recording(
@@ -66,7 +71,7 @@ class MergeRequestJob:
             self.space.name,
             self.request.name,
             secrets=self.context.settings.secrets(),
-            listeners=self.context.listeners,
+            listeners=[*self.context.listeners, *listeners],
             url=url or self.request.url,
             key=key,
         )

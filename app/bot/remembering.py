@@ -12,10 +12,11 @@ _FENCE = r" {0,3}(?P<fence>`{3,}|~{3,}) *(?P<info>[^\n`]*)\n(?P<code>.*?)(?:^ {0
 _NAMES = "bad|good|language|path|severity"
 _LABEL = rf"[ \t]*(?:[-*+] +)?[*_]*(?P<label>{_NAMES})[*_]*:(?:\*\*|__)?[ \t]*"
 _PART = re.compile(
-    rf"^(?:{_LABEL})?(?:\s*?{_FENCE}|(?(label)(?P<line>[^\n]*)|(?!)))",
+    rf"^(?:{_LABEL})?(?:\s*?{_FENCE}|(?(label)(?P<line>[^\n]+|(?:\n[ \t]+\S[^\n]*)*)|(?!)))",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
-_IN_BACKTICKS = re.compile(r"(`+) ?(.*?) ?\1\.?")
+_IN_BACKTICKS = re.compile(r"(`+) ?(.+?) ?\1")
+_ON_ONE_LINE = re.compile(r"(?i)\A([^\n]*?) (bad: [^\n]*?)(?:,? (good: )|(?=\n|\Z))")
 
 
 def parse_lesson(text: str) -> Draft:
@@ -30,14 +31,13 @@ def parse_lesson(text: str) -> Draft:
         elif label and part["fence"]:
             given[label].append(dedent(part["code"]).strip("\n"))
         elif label:
-            line = part["line"].strip()
-            quoted = _IN_BACKTICKS.fullmatch(line)
-            given[label].append(quoted[2] if quoted else line)
+            given[label] += _values(label, dedent(part["line"]).strip())
         else:
             return part[0]
         return ""
 
-    sentence = _PART.sub(take, text.replace("\r\n", "\n")).strip()
+    text = _ON_ONE_LINE.sub(r"\1\n\2\n\3", text.replace("\r\n", "\n"))
+    sentence = _PART.sub(take, text).strip()
     severity = "".join(given["severity"][:1]).lower()
     if severity not in ("", *SEVERITIES):
         raise PrecedentError(f"A severity is one of {', '.join(SEVERITIES)}.")
@@ -50,6 +50,12 @@ def parse_lesson(text: str) -> Draft:
         }
     )
     return draft.with_examples(given["bad"], given["good"])
+
+
+def _values(label: str, line: str) -> list[str]:
+    """Of a line that starts with code in backticks, the rest is a remark, or further globs."""
+    quoted = [found[2] for found in _IN_BACKTICKS.finditer(line)] if line.startswith("`") else []
+    return (quoted if label == "path" else quoted[:1]) or [line]
 
 
 def _side(diff: str, mark: str) -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.models import Failure
 from tests.support.team import numbered
 
 SENTENCE = "remember: Parse with the safe loader"
@@ -14,6 +15,8 @@ RULE = "id: no-eval\nlanguage: python\nseverity: error\nmessage: No eval\nrule:\
         "bad: yaml.load(text)\ngood: yaml.safe_load(text)",
         "- **Bad:** `yaml.load(text)`\r\n- **Good:** `yaml.safe_load(text)`",
         "bad:\n```python\nyaml.load(text)\n```\ngood:\n\n```\nyaml.safe_load(text)\n```",
+        "bad:\n    yaml.load(text)\ngood:\n    yaml.safe_load(text)",
+        "bad: `yaml.load(text)` (unsafe)\ngood: `yaml.safe_load(text)`\npath: `a/**`, `*.py`",
         "```diff\n-yaml.load(text)\n+yaml.safe_load(text)\n```",
         "```diff\n@@ -1 +1 @@\n- yaml.load(text)\n+ yaml.safe_load(text)\n```",
     ],
@@ -43,6 +46,19 @@ def test_examples_give_a_rule_whose_fix_can_be_applied(team, examples):
 def test_whoever_teaches_is_told_what_is_wrong(team, examples, said):
     (reply,) = team.say(team.open(), f"{SENTENCE}\n{examples}")
     assert said in reply
+
+
+def test_a_lesson_may_stand_on_one_line(team):
+    team.say(team.open(), "remember: No eval. bad: eval(x) good: parse(x)")
+    (lesson,) = team.space.glyphs(kinds=["lesson"])
+    assert (lesson.text, lesson.bad, lesson.good) == ("No eval.", "eval(x)", "parse(x)")
+
+
+def test_a_models_failure_is_said(team, model):
+    request = team.open()
+    model.always = Failure(400)
+    (reply,) = team.say(request, "remember: Never use eval")
+    assert "The model could not help" in reply
 
 
 def test_a_rule_sees_the_whole_file_and_reports_only_the_change(team):

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from app.learner import distil
+from app.learner.fix_rules import fixing_part, keep_rule, rule_of_fix
 from app.memory.checkout import CheckoutFiles
 from app.models import Model, ModelError
 from app.reviewer import ProjectSettings, Review, review
 from app.reviewer.project import SETTINGS_FILE
+from app.runs import Recorder
 from memory_engine import Change, Memory, Space
 from memory_engine.code.git import Repository
 
@@ -68,6 +70,15 @@ class Backtest:
             # Distilling what isn't reviewed would cost a call for every commit of the history.
             if self.only is None or change.commit in self.only:
                 try:
-                    distil(change, (), space, self.model)
+                    self._distil(change, space, self.model)
                 except ModelError:
                     self.undistilled += 1
+
+    def _distil(self, change: Change, space: Space, model: Model) -> None:
+        """As at a merge: a fix's rule, or else whatever the change teaches in words."""
+        fix, files = fixing_part(change), CheckoutFiles(self.repository, change.commit)
+        found = rule_of_fix(fix, files, files, model, Recorder()) if fix else None
+        if found:
+            keep_rule(found.lesson, change, space)
+        else:
+            distil(change, (), space, model)

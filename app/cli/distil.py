@@ -1,5 +1,6 @@
 """`history --distil`: rules for a repository's latest fixes."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -20,6 +21,7 @@ from memory_engine.code.git import Repository
 from memory_engine.code.text import clip, counted
 
 _PAGE = 200
+_NO_ACCESS = re.compile(r"HTTP 40[134]")
 
 
 def distil_fixes(
@@ -46,9 +48,11 @@ def distil_fixes(
                     found = rule_of_fix(fix, files, tree, model, recorder)
             except ModelError as error:
                 output.warn(f"{name}: {error}")
-                if error.cause in ("capped", "unavailable"):
+                if error.cause in ("capped", "unavailable") or _NO_ACCESS.search(error.reason):
                     break
-                continue
+                if error.cause == "refused":
+                    continue
+                found = None  # Asking again would cost as much, and give the same.
             rules += bool(keep_rule(found.lesson if found else None, fix, space))
             tried += 1
     return {"fixes": tried, "rules": rules, "left": len(fixes) - tried}
@@ -57,7 +61,11 @@ def distil_fixes(
 def report(done: dict[str, int]) -> str:
     rules, fixes = counted(done["rules"], "rule"), counted(done["fixes"], "change")
     said = f"Wrote {rules} from {fixes}. `precedent rules` lists them, as proposed."
-    return said + (f" {done['left']:,} left: run this again to go on." if done["left"] else "")
+    return said + (
+        f" {done['left']:,} left: run this again to go on, once the model answers."
+        if done["left"]
+        else ""
+    )
 
 
 def _fixes(repository: Repository, commits: Sequence[str]) -> Iterator[Change]:

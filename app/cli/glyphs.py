@@ -7,6 +7,7 @@ import typer
 
 from app.cli import output
 from app.cli.options import Db, Json, Repo, SpaceName, open_space
+from app.cli.workspace import working_tree
 from memory_engine import PrecedentError
 from memory_engine.code.text import counted
 
@@ -90,10 +91,15 @@ def edit(
 
     fields = {"text": text, "reason": reason, "source": source, "path": path}
     with open_space(repo, db, space) as opened:
-        details = glyphs.edit(opened, glyph_id, **fields, bad=bad, good=good, retired=retire)
+        details = glyphs.edit(
+            opened, glyph_id, working_tree(repo), **fields, bad=bad, good=good, retired=retire
+        )
     if as_json:
         return output.print_json(details)
+    checked = details.pop("check", None)
     _print_details(details)
+    if checked:
+        output.say(checked["message"], None if checked["has_rule"] else "yellow")
 
 
 @commands.command()

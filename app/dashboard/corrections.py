@@ -114,7 +114,9 @@ def _editable(glyph: Glyph) -> tuple[str, ...]:
 
 def _change(visit: Visit, done: str, **fields: str | bool) -> Response:
     glyph = wanted_glyph(visit)
-    glyphs.edit(visit.space, glyph.id, **fields)
+    details = glyphs.edit(visit.space, glyph.id, visit.site.tree(visit.space), **fields)
+    if glyph.bad and not details.get("check", {}).get("has_rule", True):
+        done = "advice"
     visit.site.save()
     return visit.go("glyph", id=glyph.id, done=done)
 

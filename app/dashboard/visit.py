@@ -24,7 +24,7 @@ PAGE_SIZE = 25
 # A link names one of these, so nobody can make a page say words of their own.
 NOTICES = {
     "taught": "Remembered. Reviews use it from now on.",
-    "advice": "Remembered, but only as advice. The reason is under Rule.",
+    "advice": "Kept, but only as advice. The reason is under Rule.",
     "confirmed": "Confirmed. Its matches are findings.",
     "muted": "Muted. Reviews no longer use it.",
     "edited": "Saved.",

@@ -165,7 +165,10 @@ class MemoryTools:
     ) -> Data:
         """Correct, pin or retire an item. An empty string clears a field."""
         texts = {"text": text, "reason": reason, "path": path, "bad": bad, "good": good}
-        return glyphs.edit(self._space(space), glyph_id, **texts, pinned=pinned, retired=retired)
+        chosen = self._space(space)
+        return glyphs.edit(
+            chosen, glyph_id, self.tree_of(chosen), **texts, pinned=pinned, retired=retired
+        )
 
     def relate(
         self, glyph_id: Id, label: str, target: Id, remove: bool = False, space: SpaceName = ""

@@ -3,12 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from app.memory.markdown import headline
 from memory_engine import Glyph, PrecedentError, Space
+from memory_engine.code.globs import refuse_if_unmatchable
 from memory_engine.glyph import SCANNED, Kind
 from memory_engine.store.records import SHARED
+
+if TYPE_CHECKING:
+    from memory_engine.rules.sweeping import Tree
 
 Order = Literal["recent", "strongest"]
 
@@ -42,19 +46,30 @@ def show(space: Space, glyph_id: str) -> dict[str, Any]:
     }
 
 
-def edit(space: Space, glyph_id: str, **fields: str | bool | None) -> dict[str, Any]:
-    """Set the fields that are not None."""
+def edit(
+    space: Space, glyph_id: str, tree: "Tree | None" = None, /, **fields: str | bool | None
+) -> dict[str, Any]:
+    """Set the fields that are not None. A rule that they change is checked again, as `check`."""
     glyph = _own(space, glyph_id)
     given = {name: value for name, value in fields.items() if value is not None}
     if not given:
         raise PrecedentError("Name something to change, such as the text or the reason.")
     if glyph.kind in SCANNED and given.keys() - {"pinned", "retired"}:
         raise PrecedentError(f"The next scan would undo this. Edit {glyph.path}, or add a lesson.")
-    if given.get("path") == "":
-        space.edit(glyph.id, **{**given, "path": None})
-    else:
-        space.edit(glyph.id, **given)
-    return show(space, glyph.id)
+    if "path" in given and glyph.kind == "lesson" and given["path"] != glyph.path:
+        refuse_if_unmatchable(str(given["path"]).strip())
+    edited = space.edit(glyph.id, **given | ({"path": None} if given.get("path") == "" else {}))
+    if glyph.kind != "lesson" or _rule_basis(edited) == _rule_basis(glyph):
+        return show(space, glyph.id)
+
+    from app.learner.teaching import check
+
+    (checked,) = check([space.edit(glyph.id, no_rule="")], space, tree)
+    return show(space, glyph.id) | {"check": asdict(checked)}
+
+
+def _rule_basis(lesson: Glyph) -> tuple[str | None, ...]:
+    return lesson.bad, lesson.good, lesson.path, lesson.bad and lesson.text
 
 
 def relate(

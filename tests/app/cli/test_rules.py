@@ -56,6 +56,10 @@ def test_a_rule_that_matches_much_of_the_tree_is_advice(run, checkout):
     checkout.write({"new.py": "len(names)\n"})
     assert places(run("review", "--json")) == []
     assert "too broad" in run("rules").stdout
+    (lesson,) = run("rules", "--json").json["rules"]
+    assert "matches 1 place" in run("edit", lesson["id"], "--path=new.py").stdout
+    assert "too broad" in run("edit", lesson["id"], "--path=*.py").stdout
+    assert "separated by" in run("edit", lesson["id"], "--path=a\\**", status=2).stderr
 
 
 @pytest.mark.parametrize("glob", ["./src/**", "*.{py,pyi}", "a/**, src/**", " src/**", "src/"])
@@ -70,6 +74,7 @@ def test_globs_work_as_people_type_them(run, checkout, glob):
         ("--path=!tests/**", "no file to include"),
         ("--path=src\\**", "separated by"),
         ("--path=../src/**", "root of the repository"),
+        ("--path=*.{py", "braces must close"),
         ("--language=klingon", "is not a language"),
     ],
 )
@@ -132,6 +137,38 @@ def test_a_bad_rule_file_is_named_and_the_others_run(run, checkout, text, cause)
     reviewed = run("review", "--json")
     assert places(reviewed) == [("a.py", 1)]
     assert cause in reviewed.json["summary"]
+
+
+def test_a_sweep_offers_no_fix_that_shows_a_secret(run, checkout):
+    checkout.commit("Add", {"a.py": 'yaml.load(get("glpat-AbCdEfGhIjKlMnOpQrSt"))\n'})
+    run("learn", "Load safely", "--bad=yaml.load(a)", "--good=yaml.safe_load(a)")
+    swept = run("sweep", "--json")
+    assert (places(swept), "AbCdEf" in swept.stdout) == ([("a.py", 1)], False)
+
+
+def test_the_scripts_of_a_page_are_checked(run, checkout):
+    checkout.commit("Add", {"a.html": "<p>eval(x)</p>\n<script>\neval(x)</script>\n"})
+    run("learn", "No eval", "--bad=eval(x)", "--language=js")
+    assert places(run("sweep", "--json")) == [("a.html", 3)]
+
+
+def test_a_branch_cannot_drop_a_rule_and_a_broken_util_stops_only_its_users(run, checkout):
+    util = "id: %s\nlanguage: python\nrule: {%s}\n"
+    files = {"sgconfig.yml": "ruleDirs: [lint]\nutilDirs: [utils]"}
+    files["utils/a.yml"] = "---\n".join(
+        [util % ("a", "kind: nope"), util % ("b", "pattern: eval($A)")]
+    )
+    checkout.commit("Lint", files | {"lint/a.yml": util % ("no-eval", "matches: b")})
+    checkout.git("switch", "-c", "work")
+    checkout.commit("Evaluate", {"lint/a.yml": None, "a.py": "eval(text)\n"})
+    assert places(run("review", "--json")) == [("a.py", 1)]
+
+
+def test_a_fix_that_needs_rewriters_is_not_offered(run, checkout):
+    rule = RULE_FILE + "fix: '{$L}'\nrewriters: [{id: r, rule: {kind: identifier}, fix: b}]\n"
+    rule += "transform: {L: {rewrite: {source: $A, rewriters: [r]}}}"
+    checkout.write({"sgconfig.yml": "ruleDirs: [lint]", "lint/a.yml": rule, "a.py": "eval(a)\n"})
+    assert [each["suggestion"] for each in run("sweep", "--json").json["findings"]] == [None]
 
 
 def test_a_slow_rule_is_stopped_and_named_and_the_others_run(run, checkout, monkeypatch):

@@ -8,7 +8,7 @@ from ast_grep_py import SgNode, SgRoot
 
 from memory_engine.code.text import storable
 from memory_engine.glyph import Rule
-from memory_engine.rules.inference import dialects
+from memory_engine.rules.inference import dialects, nodes
 from memory_engine.rules.inference.candidates import candidates
 from memory_engine.rules.inference.conditions import conditions
 from memory_engine.rules.inference.context import surroundings
@@ -81,8 +81,16 @@ def _first_that_fits(difference: Difference, fine: list[Snippet]) -> Candidate |
         for good in fine:
             shape = every(shape, *_exceptions(shape, good, difference.bad))
         if _matches(shape, difference.bad) and not any(_matches(shape, good) for good in fine):
-            return candidate._replace(shape=shape)
+            renaming = None if _swaps_data(candidate, difference) else candidate.renaming
+            return candidate._replace(shape=shape, renaming=renaming)
     return None
+
+
+def _swaps_data(candidate: Candidate, difference: Difference) -> bool:
+    """Passing another field or getter is no renaming: the next object may not have it."""
+    old = candidate.renaming[0] if candidate.renaming else ""
+    is_read = old.lower().startswith("get") or not nodes.arguments_of(candidate.node)
+    return is_read and bool(in_calls(candidate, difference))
 
 
 def _narrowed(candidate: Candidate, difference: Difference) -> Shape:

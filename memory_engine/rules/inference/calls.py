@@ -21,11 +21,19 @@ from memory_engine.rules.inference.tokens import Role, Token
 
 _HAS_SUBCOMMANDS = re.compile(
     r"git|pip3?|npm|pnpm|yarn|gem|bundle|cargo|go|docker|kubectl|helm|terraform|aws|gcloud"
-    r"|apt|apt-get|apk|yum|dnf|systemctl|sudo"
+    r"|apt|apt-get|apk|yum|dnf|systemctl"
 )
+_LAUNCHER = r"(?:sudo|doas|env|xargs|exec|nohup|nice|time|timeout|stdbuf|command|builtin)"
+_GAP = r"[\s\\]+"
+_SETTING = r"\w+=(?:\"[^\"]*\"|\S)*"
+# Without `-v`, because `command -v curl` only looks the name up.
+_OPTION = rf"(?:(?:-[ugIPdsn]|--user){_GAP}[^\sa-z]\S*|-[ug]{_GAP}\S+|-[^vV\s]\S*|[\d\"$]\S*)"
+_LAUNCHED = rf"^(?:{_SETTING}{_GAP})*(?:{_LAUNCHER}{_GAP}(?:(?:{_OPTION}|{_SETTING}){_GAP})*)+"
+_ORDINARY_VARIABLE = re.compile(r"\$?(?:context|ctx|req|request|res|response|conn|client|socket)")
 _ACCESS = r"\s*(?:\??\.|\??->|::|&\.|:)\s*"
 _TYPE_ARGUMENTS = r"(?:(?:::)?<[\s\S]*>)?"
 _GLOBAL = r"(?:\\|::|(?:std|window|globalThis|builtins|Kernel)(?:::|\.))?"
+_START = r"^(?:await\s+|!)?"  # TypeScript takes these into the callee of `await get<User>(url)`.
 _NAMESPACE = r"(?:this\.|window\.|(?:\w*(?:::|\\))*)"
 
 
@@ -35,7 +43,7 @@ def call(name: Token, sentence: Sentence, keep: Collection[Token] = ()) -> Shape
     The receiver must be the example's if it is in `keep`, or if it seems to be no variable.
     """
     if name.extent.kind() == "command":
-        return every(by_name(name), _subcommand(name))
+        return _command(name, sentence)
     if name.follows("new") and name.text.isalpha() and sentence.says(rf"new {name.text}\(\)"):
         return every(by_name(name), _similar_arity(name))  # `new Date(text)` reads no clock.
     if not name.is_member:
@@ -46,39 +54,57 @@ def call(name: Token, sentence: Sentence, keep: Collection[Token] = ()) -> Shape
     if is_distinctive(name.text):
         return by_name(name)
     # On any object, a short name means many things: `file.delete()` is no `Files.delete(path)`.
-    on_any_receiver = {"regex": _ACCESS + word(name.text)}
-    return every(by_name(name), on_any_receiver, _similar_arity(name))
+    return every(by_name(name), _after("", name), _similar_arity(name))
 
 
 def by_name(name: Token) -> Shape:
     """Any call of a function or method with this name."""
-    _, field = nodes.callee_of(name.extent)
-    place = {"field": field} if field else {"nthChild": 1}
-    ending = rf"(?:^|\W){escaped(name.text)}{_TYPE_ARGUMENTS}$"
-    return {"kind": name.extent.kind(), "has": {"regex": ending, **place}}
+    return {"kind": name.extent.kind(), **_callee(name, r"(?:^|\W)")}
 
 
-def has_argument(arguments: SgNode, position: int) -> Shape:
+def has_argument(arguments: SgNode, position: int, like: Shape | None = None) -> Shape:
     """A call with at least so many arguments."""
-    listed = {"kind": arguments.kind(), "has": {"nthChild": position}}
+    listed = {"kind": arguments.kind(), "has": {"nthChild": position, **(like or {})}}
     in_suffix = {"has": listed, "regex": r"^\("}  # Kotlin and Swift put a node in between.
     return {"has": either(listed, in_suffix)}
 
 
-def _subcommand(name: Token) -> Shape:
-    """`git push` is no `git clean`, but `cd build` is any `cd`."""
-    after = name.after
-    if after and after.text.isalpha() and _HAS_SUBCOMMANDS.fullmatch(name.text):
-        return {"has": exactly(after)}
-    return {}
+def _callee(name: Token, before: str) -> Shape:
+    """A call whose callee ends in this regex and the name. Its arguments have no say."""
+    _, field = nodes.callee_of(name.extent)
+    place = {"field": field} if field else {"nthChild": 1}
+    return {"has": {"regex": rf"{before}{escaped(name.text)}{_TYPE_ARGUMENTS}$", **place}}
+
+
+def _after(receiver: str, name: Token) -> Shape:
+    """A call whose receiver ends in this regex."""
+    callee, _ = nodes.callee_of(name.extent)
+    if name.before and nodes.contains(callee, name.before.node):
+        return _callee(name, receiver + _ACCESS)
+    # In Java, Ruby and PHP the receiver is a child of the call itself.
+    return {"has": {"regex": receiver + "$", "precedes": {"regex": f"^{_ACCESS}$"}}}
+
+
+def _command(name: Token, sentence: Sentence) -> Shape:
+    """With or without a launcher such as `sudo`, unless the lesson is about that."""
+    if name.after and name.after.text.isalpha() and re.fullmatch(_LAUNCHER, name.text):
+        if sentence.names(name.text):
+            return every(by_name(name), {"has": exactly(name.after)})
+        name = name.after
+    program = rf"(?:\S*/)?{escaped(name.text)}"
+    direct = {"has": {"field": "name", "regex": f"^\\\\?{program}$"}}
+    shape = {"kind": "command", **either(direct, {"regex": rf"{_LAUNCHED}{program}(?:\s|$)"})}
+    if name.after and name.after.text.isalpha() and _HAS_SUBCOMMANDS.fullmatch(name.text):
+        shape["has"] = exactly(name.after)  # `git push` is no `git clean`, but `cd a` is any `cd`.
+    return shape
 
 
 def _without_receiver(name: Token) -> Shape:
     node = name.extent
     if not node.text().startswith(name.text) or node.kind() == "macro_invocation":
         return {}
-    prefix = _NAMESPACE if is_distinctive(name.text) else _GLOBAL
-    return {"regex": f"^{prefix}{escaped(name.text)}"}
+    prefix = _START + (_NAMESPACE if is_distinctive(name.text) else _GLOBAL)
+    return {"regex": prefix + word(name.text), **_callee(name, prefix)}
 
 
 def _is_fixed_receiver(
@@ -86,6 +112,10 @@ def _is_fixed_receiver(
 ) -> bool:
     if receiver.role not in (Role.VARIABLE, Role.NAME):
         return False
+    is_go_export = name.node.kind() == "field_identifier" and name.text[0].isupper()
+    is_package = is_go_export and receiver.text in LIBRARIES
+    if is_distinctive(name.text) and _ORDINARY_VARIABLE.fullmatch(receiver.text) and not is_package:
+        return receiver in keep and sentence.names(receiver.text)
     if receiver in keep or receiver.text in LIBRARIES or sentence.spells(receiver.text, name.text):
         return True
     is_class = receiver.text[:1].isupper()
@@ -96,10 +126,10 @@ def _is_fixed_receiver(
 
 
 def _on_receiver(receiver: Token, name: Token) -> Shape:
-    qualified = {"regex": word(receiver.text) + _ACCESS + word(name.text)}
+    start = ""
     if receiver.text in LIBRARIES and not receiver.is_member:  # `self.requests` is no library.
-        start = rf"^(?:new\s+)?{_GLOBAL}(?:{receiver.text}\.)?"
-        qualified = {"regex": start + qualified["regex"]}
+        start = rf"{_START}{_GLOBAL}(?:{receiver.text}\.)?"
+    qualified = _after(start + word(receiver.text), name)
     if not is_distinctive(name.text):
         return qualified
     imported = {"regex": "^" + word(name.text)}

@@ -10,6 +10,7 @@ from memory_engine.rules.inference.difference import Difference
 from memory_engine.rules.inference.shapes import (
     Candidate,
     Shape,
+    escaped,
     every,
     is_distinctive,
     kinds,
@@ -59,7 +60,7 @@ def in_calls(candidate: Candidate, difference: Difference) -> list[Shape]:
     is_distinct = any(is_distinctive(name.text) for name in names)
     stands_alone = is_named and not candidate.needs_call
     is_vague = not is_named and (candidate.needs_call or not is_distinct)
-    needs_outer = is_vague or _is_only_taken_out(names, difference)
+    needs_outer = is_vague or _is_only_taken_out(names, difference) or _is_data(names, difference)
     found: list[Shape] = []
     for outer in _enclosing_calls(node, difference):
         is_log = outer.extent.matches(regex=_LOGGING)
@@ -67,6 +68,8 @@ def in_calls(candidate: Candidate, difference: Difference) -> list[Shape]:
         is_nearest_kept = not found and outer in difference.counterpart
         if is_log and (sentence.says(_ABOUT_LOGS) or not stands_alone):
             found.append(_in_log(outer, node, difference.language))
+        elif not is_shown and (owner := _named_owner(outer, difference)):
+            found.append(_in_arguments(outer, _on_owner(outer, owner)))
         elif is_shown or (needs_outer and is_nearest_kept):
             found.append(_in_arguments(outer, _like(outer, difference)))
     return found
@@ -77,6 +80,31 @@ def _is_only_taken_out(names: list[Token], difference: Difference) -> bool:
     is_removed = any(name in difference.removed(name.role) for name in names)
     is_replaced = difference.added(Role.CALLED, Role.NAME, Role.VARIABLE)
     return is_removed and not is_replaced and not difference.sentence.says(_ABOUT_BANS)
+
+
+def _is_data(names: list[Token], difference: Difference) -> bool:
+    """A variable's field, such as `user.email`, is wrong only where it is passed."""
+    if len(names) != 1 or difference.sentence.says(_ABOUT_BANS):
+        return False
+    [name] = names
+    receiver = name.receiver
+    if not receiver or receiver.role != Role.VARIABLE or receiver.text in LIBRARIES:
+        return False
+    return name.role == Role.NAME or not nodes.arguments_of(name.extent)
+
+
+def _named_owner(outer: Token, difference: Difference) -> Token | None:
+    """The `analytics` of `analytics.track(...)`, if the call stays and the lesson names it."""
+    receiver = outer.receiver if outer in difference.counterpart else None
+    while receiver and not difference.is_named(receiver):
+        receiver = receiver.receiver
+    return receiver
+
+
+def _on_owner(outer: Token, owner: Token) -> Shape:
+    """Any method of it, also where it is a field such as `this._analytics`."""
+    name = escaped(owner.text.lstrip("$@"))
+    return {"kind": outer.extent.kind(), "regex": rf"^[\w$@.:>\\?-]*(?i:{name})\b\s*[.:?!&-]"}
 
 
 def _like(outer: Token, difference: Difference) -> Shape:

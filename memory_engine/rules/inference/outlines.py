@@ -10,6 +10,7 @@ from memory_engine.rules.inference.shapes import (
     Candidate,
     Shape,
     anywhere_in,
+    escaped,
     every,
     exactly,
     kinds,
@@ -40,6 +41,8 @@ class _Outliner:
                 others = [other for other in tokens if other is not token]
                 return every(call, *self._children(node, others))
             if nodes.contains(token.node, node):
+                if token.role == Role.SYNTAX and node.kind().endswith("_statement"):
+                    return {"kind": node.kind(), "regex": f"^{escaped(token.text)};?$"}
                 return every(self._kind(node), exactly(token))
         return every(self._kind(node), *self._children(node, tokens))
 
@@ -61,6 +64,8 @@ class _Outliner:
         first = tokens[0]
         # An operator, flag or `null` belongs to this very node. A name may be wrapped.
         is_own = first.role in (Role.SYNTAX, Role.VALUE) or first.is_flag
+        if first.text in ("except", "catch") and first.precedes(":", "{"):  # A bare handler.
+            return {"has": {**exactly(first), "precedes": {"regex": "^[:{]"}}}
         if is_own and nodes.contains(first.node, child):
             return {"has": exactly(first)}
         if len(tokens) == 1 and first.role == Role.TEXT:

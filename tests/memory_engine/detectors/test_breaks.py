@@ -3,7 +3,7 @@ import pytest
 from tests.support.mind import edit
 from tests.support.mistakes import MISTAKES
 
-EXAMPLES = [
+JAVASCRIPT = [
     ("JSON.stringify(payload)", "", "log(JSON.stringify(order.items, null, 2))", True),
     ("JSON.stringify(payload)", "", "log(JSON.parse(order))", False),
     ("JSON.stringify", "", "send(JSON.stringify(order))", True),
@@ -15,6 +15,13 @@ EXAMPLES = [
         "logger.info('a', JSON.stringify(b))",
         True,
     ),
+    ("new Date(text)", "", "const day = new Date(\n  order.day)", True),
+    ("debugger", "", "debugger;", True),
+    ("var x = 1", "let x = 1", "var total = sum(rows)", True),
+    ("parseInt(text)", "parseInt(text, 10)", "parseInt(page, 10)", False),
+    ("parseInt(text)", "parseInt(text, 10)", "parseInt(page)", True),
+]
+PYTHON = [
     ("eval(text)", "", "result = eval(request.body)", True),
     ("eval(", "", "result = eval(request.body)", True),
     ("eval(text)", "", "model.eval()", False),
@@ -27,31 +34,34 @@ EXAMPLES = [
     ("get(url, verify=False)", "get(url)", "r = get(address, verify=True)", False),
     ("requests.get(url)", "requests.get(url, timeout=5)", "requests.get(\nu,\ntimeout=1)", False),
     ("requests.get(url)", "requests.get(url, timeout=5)", "requests.get(u, headers=h)", True),
-    ("new Date(text)", "", "const day = new Date(\n  order.day)", True),
     ("amount = float(text)", "amount = Decimal(text)", "total = float(row['sum'])", True),
-    ("debugger", "", "debugger;", True),
-    ("var x = 1", "let x = 1", "var total = sum(rows)", True),
     ("hashlib.new('md5')", "hashlib.new('sha256')", "h = hashlib.new('md5')", True),
     ("hashlib.new('md5')", "hashlib.new('sha256')", "h = hashlib.new('sha512')", False),
     ("try:\n    run()\nexcept Exception:\n    pass", "", "except Exception:\n    raise", False),
     ("except Exception:\n    pass", "", "except Exception:\n    pass", True),
-    ("parseInt(text)", "parseInt(text, 10)", "parseInt(page, 10)", False),
-    ("parseInt(text)", "parseInt(text, 10)", "parseInt(page)", True),
 ]
+EXAMPLES = [("src/a.js", *row) for row in JAVASCRIPT] + [("src/a.py", *row) for row in PYTHON]
 
 
-@pytest.mark.parametrize(("bad", "good", "code", "breaks"), EXAMPLES)
-def test_bad_code_is_found_whatever_its_variables(mind, bad, good, code, breaks):
+@pytest.mark.parametrize(("path", "bad", "good", "code", "breaks"), EXAMPLES)
+def test_bad_code_is_found_whatever_its_variables(mind, path, bad, good, code, breaks):
     lesson = mind.teach("The team decided against this", bad=bad, good=good)
-    found = [(m.relation, m.precedents[0].id) for m in mind.sure(edit("src/a.py", "", code))]
+    found = [(m.relation, m.precedents[0].id) for m in mind.sure(edit(path, "", code))]
     assert found == [("breaks", lesson.id)] * breaks
 
 
 @pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake.title)
 def test_a_whole_line_serves_as_an_example(mind, mistake):
     mind.teach(mistake.title, bad=mistake.before, good=mistake.after)
-    assert [match.line for match in mind.sure(mistake.adding(mistake.repeats[0]))] == [3]
-    assert [line for line in mistake.fine if mind.sure(mistake.adding(line))] == []
+
+    def flagged(line):
+        # Without its semicolon, C reads `check(order)` as the type of what the next line declares.
+        end = ";" if mistake.before.endswith(";") else ""
+        code = f"begin(){end}\ncheck(order){end}\n{line}\nend(){end}"
+        return [match.line for match in mind.sure(edit(f"lib/refund.{mistake.suffix}", "", code))]
+
+    assert flagged(mistake.repeats[0]) == [3]
+    assert list(filter(flagged, mistake.fine)) == []
 
 
 def test_a_lesson_applies_only_under_its_glob(mind):

@@ -100,6 +100,25 @@ REMOVED_NAMES = [
         > git push origin main --force
           git clean --force
     """),
+    ("python", "Never call eval.", "eval(text)", None, """
+        > eval(formula)
+          evaluator.eval(formula)
+          eval_all(rows).eval()
+    """),
+    ("python", "Don't call requests.get.", "requests.get(u)", "session.fetch(u)", """
+        > page = requests.get(address)
+          page = cache.get(key, requests.get)
+    """),
+    ("typescript", "Don't call axios.get.", "axios.get(u)", "api.fetch(u)", """
+        > const user = await axios.get<User>(address);
+          axios.post(address).headers.get("etag");
+    """),
+    ("java", "Don't call Files.delete.", "Files.delete(p);", "trash.move(p);", """
+          class A { void f() {
+              cache.delete(
+        >         Files.delete(path));
+          } }
+    """),
 ]
 
 REMOVED_VALUES = [
@@ -147,6 +166,28 @@ REMOVED_VALUES = [
         >     [Required(AllowEmpty = true)] public string Title;
               [Required(AllowEmpty = false)] public string Body;
           }
+    """),
+    *[("bash", "Nothing may be world-writable.", f"{sudo}chmod 777 a", f"{sudo}chmod 750 a", """
+        > chmod 777 cache
+        > sudo -u deploy chmod -R 777 cache
+        > find . | xargs -0 -I {} chmod 777 {}
+        > exec env LANG=C timeout 5 /bin/chmod 777 cache
+          sudo echo chmod 777
+          sudo -n echo chmod 777
+    """) for sudo in ("", "sudo ")],
+    ("javascript", "Throw Error objects.", "throw 'gone';", "throw new Error('gone');", """
+        > throw "empty";
+        > throw `no ${unit}` + hint;
+          throw new RangeError("empty");
+          throw error;
+    """),
+    ("javascript", "Reject with an Error.", "reject('late')", "reject(new Error('late'))", """
+        > reject("empty");
+          reject(error);
+    """),
+    ("kotlin", "Translate what setTitle shows.", 'bar.setTitle("a")', 'bar.setTitle(tr("a"))', """
+        > val a = page.setTitle("Orders")
+          val b = page.setTitle(label)
     """),
 ]
 
@@ -204,6 +245,18 @@ REMOVED_SYNTAX = [
      "for i in ids:\n    rows.append(repo.fetch(i))", "rows = repo.fetch_many(ids)", """
         > for key in keys: show(repo.fetch(key))
           for key in keys: names.append(key)
+    """),
+    ("python", "Say what you catch.", "except:", None, """
+          try: load()
+        > except: stop()
+          try: load()
+          except KeyError: stop()
+    """),
+    ("javascript", "Off by one.", "for (let i = 0; i <= a.length; i++) {",
+     "for (let i = 0; i < a.length; i++) {", """
+        > for (let n = 0; n <= rows.length; n++) {}
+          for (let n = 0; n <= rows.length - 1; n++) {}
+          for (let n = 1; n <= pages; n++) { if (n <= rows.length) show(n); }
     """),
 ]
 
@@ -320,6 +373,31 @@ ADDED = [
               cache := redis.Client{}
           }
     """),
+    *[("java", sentence, "User u = repo.findById(id).get();",
+       "Optional<User> u = repo.findById(id); if (u.isPresent()) { use(u.get()); }", """
+          class A {
+        >     void a() { ship(orders.findById(n).get()); }
+        >     void b() { var cart = carts.findById(n); cart.get().clear(); }
+              void c() { var cart = carts.findById(n); if (cart.isPresent()) cart.get().clear(); }
+              boolean d() { var c = carts.findById(n); return c.isPresent() && c.get().paid; }
+              void e() { var cart = carts.findById(n); show(holder.get(), cart); }
+          }
+    """) for sentence in ("Check isPresent before get.", "The row may be missing.")],
+    ("kotlin", "Recycle a TypedArray.", "val a = context.obtainStyledAttributes(s)",
+     "val a = context.obtainStyledAttributes(s)\na.recycle()", """
+        > fun leaks() { val b = ctx.obtainStyledAttributes(set) }
+          fun frees() { val b = ctx.obtainStyledAttributes(set); b.recycle() }
+    """),
+    ("go", "Call the cancel function.", "c, cancel := context.WithTimeout(p, d)",
+     "c, cancel := context.WithTimeout(p, d)\ndefer cancel()", """
+        > func a() { ctx, _ := context.WithTimeout(parent, wait) }
+          func b() { web, _ := builder.WithTimeout(parent, wait) }
+    """),
+    ("tsx", "Use an id as the key.", "a.map((x, i) => <Row key={i} />)",
+     "a.map((x) => <Row key={x.id} />)", """
+        > rows.map((row, at) => <Cell key={at} />);
+          lines.map((line) => parse(line));
+    """),
 ]
 
 IN_CONTEXT = [
@@ -412,6 +490,21 @@ IN_CONTEXT = [
     ("python", "Never pass user input to os.system.", "os.system(form['a'])", "run(['ls'])", """
         > os.system(command)
           os.system("clear")
+    """),
+    ("kotlin", "Send no email to analytics.", "analytics.track(user.email)",
+     "analytics.track(user.id)", """
+        > val a = analytics.track("paid", buyer.email)
+        > val b = this.analytics.identify(buyer.email)
+          val c = mailer.send(buyer.email)
+    """),
+    ("python", "An email is private.", "tracker.record(user.email)", "tracker.record(user.id)", """
+        > tracker.record("paid", buyer.email)
+          mailer.send(buyer.email)
+    """),
+    ("ruby", "Sentry gets no card numbers.", "Sentry.set_extras(card: p.card_number)",
+     "Sentry.set_extras(card: p.last4)", """
+        > Sentry.set_tags(pan: charge.card_number)
+          vault.store(charge.card_number)
     """),
 ]
 
@@ -591,3 +684,9 @@ def test_a_renamed_function_is_offered_as_a_fix():
     [hit] = Runner().run([rule], 'log.warn("warn", 1)\n', "python")
 
     assert hit.fix.code == 'log.warning("warn", 1)'
+
+
+def test_passing_another_field_is_not_offered_as_a_fix():
+    bad, good = "Sentry.set_extras(card: p.card_number)", "Sentry.set_extras(card: p.last4)"
+
+    assert syntax_rule("Sentry gets no card numbers.", [bad], [good], "ruby").fix is None

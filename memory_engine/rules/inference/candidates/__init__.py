@@ -31,6 +31,7 @@ def candidates(difference: Difference) -> Iterator[Candidate]:
     """The likeliest meaning first: what the lesson names, then what went, then what came."""
     proposers: list[_Proposer] = [
         comments.candidates,
+        values.bare_literals,
         _likeliest(difference),
         names.candidates,
         values.candidates,
@@ -77,14 +78,16 @@ def _misplaced_calls(difference: Difference) -> Iterator[Candidate]:
 def _incomplete_calls(difference: Difference) -> Iterator[Candidate]:
     """A call that stays, and what it lacked: an argument, or a step before or after."""
 
-    def rank(name: Token) -> tuple[bool, float]:
+    def rank(name: Token) -> tuple[bool, float, bool]:
         corrected = difference.counterpart[name].extent
         grew = inside(nodes.argument_holder(corrected), difference.added(*_ARGUMENT_ROLES))
         size = len(corrected.text()) if grew else float("inf")
-        return not difference.is_named(name), size
+        is_chained = bool(missing_steps.on_same_source(name, difference))
+        return not difference.is_named(name), size, not is_chained
 
     for name in sorted(difference.kept_calls(), key=rank):
-        call = calls.call(name, difference.sentence)
+        source = missing_steps.on_same_source(name, difference)
+        call = every(calls.call(name, difference.sentence), source)
         node, corrected = name.extent, difference.counterpart[name].extent
         for lacks in (missing_arguments.shapes, missing_steps.shapes):
             for shape in lacks(node, corrected, difference):

@@ -96,4 +96,12 @@ def _without_name(cure: Token, given: SgNode, difference: Difference) -> Iterato
     is_dynamic = _is_dynamic(given)
     if cure.role == Role.CALLED:  # It may have been called earlier, into a variable.
         yield every({"not": function_has(mention(cure), difference.language)}, is_dynamic)
-    yield every(lacking(mention(cure)), is_dynamic)
+    yield every(lacking(mention(cure)), is_dynamic, *_same_label(cure, difference))
+
+
+def _same_label(cure: Token, difference: Difference) -> Iterator[Shape]:
+    """A better value for `key=` says nothing of a call that has no `key`."""
+    for label in difference.kept(Role.LABEL):
+        corrected = difference.counterpart.get(label)
+        if corrected and nodes.contains(corrected.node.parent() or corrected.node, cure.node):
+            yield anywhere_in(mention(label))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from memory_engine.rules.inference import nodes, results
+from memory_engine.rules.inference import calls, nodes, results
 from memory_engine.rules.inference.difference import Difference
 from memory_engine.rules.inference.shapes import (
     Shape,
@@ -24,6 +24,7 @@ from memory_engine.rules.inference.tokens import Role, Token, having, inside, ou
 # Keywords that put a construct around a call, the most telling first.
 _CONSTRUCTS = ("finally", "ensure", "defer", "with", "using", "use", "try", "synchronized", "lock")
 _CLOSING_CONSTRUCTS = ("with", "using", "use", "try")
+_GENERIC_METHODS = ("get", "value", "first", "last", "next", "item", "at", "set", "put", "add")
 _CLEAN_UP: Shape = {"regex": "^(?:finally|ensure)$"}
 _ASSERTION: Shape = {"regex": r"(?i)^\w*(assert|check|require)"}
 
@@ -31,9 +32,37 @@ _ASSERTION: Shape = {"regex": r"(?i)^\w*(assert|check|require)"}
 def shapes(call: SgNode, corrected: SgNode, difference: Difference) -> Iterator[Shape]:
     """What the code around the call must lack, the likeliest first."""
     yield from _result_dropped(call, corrected, difference.language)
+    if _is_behind_new_guard(corrected, difference):  # What else is new only fills its branch.
+        yield from unguarded(corrected, difference)
     yield from _not_wrapped(corrected, difference)
     yield from _without_companion(call, corrected, difference)
     yield from unguarded(corrected, difference)
+
+
+def on_same_source(name: Token, difference: Difference) -> Shape:
+    """The `get` of `findById(id).get()` is one on what that call returns, or on its named type."""
+    chained = [
+        other
+        for other in difference.bad.having(Role.CALLED)
+        if name.receiver and nodes.end(other.extent) == nodes.end(name.receiver.node)
+    ]
+    if name.text.lower() not in _GENERIC_METHODS or not chained:
+        return {}
+    language, source = difference.language, chained[0]
+    is_receiver = {"precedes": {"regex": r"^\s*[?!&]*(?:\.|->)"}}
+    sources = [source, *difference.named(difference.added(Role.NAME))]
+    names_source = {"regex": "|".join(word(token.text) for token in sources)}
+    declared = every(names_source, {"regex": r"^[^;{\n]*(?:=[^=][^;{]*)?;?$"})
+    declares = every(declared, {"has": either(results.VARIABLE, {"has": results.VARIABLE})})
+    variable = every(is_receiver, {"regex": r"^\$?\w+$"}, results.VARIABLE)
+    direct = every(is_receiver, calls.by_name(source))
+
+    def on(receiver: Shape) -> Shape:
+        return {"has": either(receiver, {"nthChild": 1, "has": receiver})}
+
+    is_statement = {"inside": kinds((*nodes.BLOCKS, "formal_parameters"), language)}
+    stored = function_has(every(is_statement, declares), language)
+    return either(on(direct), every(on(variable), stored))
 
 
 def _result_dropped(call: SgNode, corrected: SgNode, language: str) -> Iterator[Shape]:
@@ -127,6 +156,14 @@ def _is_in_guard(token: Token) -> bool:
     return nodes.nearest(token.node, nodes.GUARDS) is not None
 
 
+def _is_behind_new_guard(corrected: SgNode, difference: Difference) -> bool:
+    """Whether the correction puts the call in a branch, and not in the condition."""
+    guard = nodes.nearest(corrected, nodes.GUARDS)
+    if not guard or not inside(guard.children()[0], difference.added(Role.SYNTAX)):
+        return False
+    return not nodes.contains(guard.field("condition") or guard.named_children()[0], corrected)
+
+
 def unguarded(corrected: SgNode, difference: Difference) -> Iterator[Shape]:
     """The correction adds a condition: after the statement, before it, or around it."""
     added = list(filter(_is_in_guard, difference.added(*Role)))
@@ -146,6 +183,10 @@ def unguarded(corrected: SgNode, difference: Difference) -> Iterator[Shape]:
         yield every(_unchecked_after(language), {"not": results.returned(language)})
         yield _unchecked_after(language)
     else:
+        before = [test for test in tests if nodes.end(test.node) < nodes.start(corrected)]
+        if before:  # It may also stand in an `&&`, a loop's condition or an assertion.
+            untested = {"not": function_has(mention(before[0]), language)}
+            yield every(_unchecked_before(language), untested)
         yield _unchecked_before(language)
 
 

@@ -16,7 +16,9 @@ from memory_engine.rules.inference.shapes import (
     either,
     every,
     exactly,
+    kinds,
     within,
+    word,
 )
 from memory_engine.rules.inference.tokens import Role, Token, having, inside
 
@@ -29,6 +31,8 @@ _BANNED_ANYWHERE = ("!!", "!", "@")
 _OPERATION_KIND = re.compile(r"binary|unary|operator|additive|multiplicative|assignment|infix")
 _LITERAL = r"^(?:[\d\"'`\[{]|true$|false$)"
 _CONCATENATIONS = ("+", "%", ".")
+_BOUNDS = ("<", "<=", ">", ">=")
+_ARITHMETIC = ("+", "-", "*", "/", "//", "%")
 _BLANK = "_"
 
 
@@ -45,6 +49,7 @@ def candidates(difference: Difference) -> Iterator[Candidate]:
             *_named_operands(node, keep, difference),
             _on_strings(token, node, difference),
             _on_literal(token, node, difference),
+            *_as_shown(token, node, difference),
         )
         if keep or operands or _is_wrong_by_itself(token, node, difference):
             yield Candidate(node, every(shape, operands))
@@ -98,6 +103,23 @@ def _expression_of(token: Token, difference: Difference) -> SgNode:
         return token.node
     is_one_of_targets = token.text == _BLANK and above[0].kind().endswith(("_list", "_pattern"))
     return above[1] if is_one_of_targets and len(above) > 1 else above[0]
+
+
+def _as_shown(operator: Token, node: SgNode, difference: Difference) -> Iterator[Shape]:
+    """An operator that is only swapped for another is wrong by its member and its loop's header."""
+    added = difference.added(*Role)
+    is_swapped = len(added) == 1 and added[0].role == Role.SYNTAX and node.kind() in nodes.BINARIES
+    is_spelled = difference.sentence.says(re.escape(operator.text))
+    if not is_swapped or operator.text not in _BOUNDS + (() if is_spelled else _ARITHMETIC):
+        return
+    for operand in node.named_children():
+        names = inside(operand, difference.bad.having(Role.NAME, Role.CALLED))
+        if names and (names[-1].is_member or names[-1].role == Role.CALLED):
+            # By its kind, `rows.length - 1` is no `rows.length`.
+            yield {"has": {"kind": operand.kind(), "regex": word(names[-1].text)}}
+    loop = nodes.nearest(node, nodes.LOOPS)
+    if loop and not nodes.contains(loop.field("body") or loop.children()[-1], node):
+        yield within({"kind": loop.kind()}, kinds(nodes.BLOCKS + nodes.GUARDS, difference.language))
 
 
 def _named_operands(node: SgNode, keep: list[Token], difference: Difference) -> list[Shape]:

@@ -26,6 +26,7 @@ _INTERPOLATION_KIND = re.compile(r"interpolat\w+(?<!_start)$|substitution|variab
 _STRING_PIECE = re.compile(r"%\w|\w+|[^\w\s]")
 _SIGNS = ("=", ":", "=>", ":=")
 _AFTER_SIGN: Shape = {"follows": {"regex": f"^({'|'.join(_SIGNS)})$"}}
+_STRING: Shape = {"regex": r"^[f$]?[\"'`]"}
 _NOT_EMPTY = r"\w"
 
 
@@ -41,6 +42,29 @@ def candidates(difference: Difference) -> Iterator[Candidate]:
             yield from _in_place(value, exactly(value), difference)
     for label in difference.removed(Role.LABEL):
         yield Candidate(label.node, _with_any_value(label))
+
+
+def bare_literals(difference: Difference) -> Iterator[Candidate]:
+    """A string that the correction only wraps in a call, as in `throw new Error("gone")`."""
+    if difference.removed(Role.CALLED, Role.NAME, Role.VARIABLE, Role.SYNTAX):
+        return
+    for value in difference.kept(Role.TEXT):
+        corrected = difference.counterpart.get(value)
+        if not corrected or not corrected.follows("(") or not corrected.precedes(")"):
+            continue
+        wrappers = [name.extent for name in difference.added(Role.CALLED)]
+        if not any(nodes.contains(wrapper, corrected.node) for wrapper in wrappers):
+            continue
+        node, outer = nodes.outermost(value.node), enclosing_call(value.node, difference)
+        holder, label = node.parent() or node, _label_of(value)
+        if label and label.role != Role.VARIABLE:
+            yield _given_to(label, value, _STRING, difference)
+        elif outer and holder == nodes.arguments_of(outer.extent):
+            passes = calls.has_argument(holder, holder.named_children().index(node) + 1, _STRING)
+            yield Candidate(outer.extent, every(calls.call(outer, difference.sentence), passes))
+        elif value.before and value.follows("throw", "raise"):
+            start = rf"^{value.before.text}\s*{_STRING['regex'][1:]}"
+            yield Candidate(holder, {"kind": holder.kind(), "regex": start})
 
 
 def default_literals(difference: Difference) -> Iterator[Candidate]:
@@ -66,6 +90,8 @@ def _similar_strings(value: Token, difference: Difference) -> Iterator[Shape]:
     kind = value.node.kind()
     for child in value.node.named_children():
         if _INTERPOLATION_KIND.search(child.kind()):
+            if child.kind() == "simple_expansion":  # `${name}` is the same as `$name`.
+                yield {"kind": kind, "has": {"regex": r"^\$(?:\w+|\{\w+\})$"}}
             yield {"kind": kind, "has": {"kind": child.kind()}}
             break
     replacements = " ".join(token.text for token in difference.added(Role.TEXT))

@@ -47,7 +47,7 @@ def sweep(
 
     tree = CheckoutFiles(Repository(repo))
     own = tree.rules()
-    with _opened(repo, db, may_be_missing=bool(own.lessons)) as memory:
+    with _opened(repo, db, may_be_missing=any(own)) as memory:
         spaces = [find_space(memory, space), memory.space("shared")]
         swept = ruling.sweep(spaces, tree, lesson, own.lessons)
     problems = [*own.problems, *swept.problems]
@@ -74,7 +74,7 @@ def list_rules(
         return None
     tree = working_tree(repo)
     own = tree.rules() if tree else NO_RULES
-    with _opened(repo, db, may_be_missing=bool(own.lessons)) as memory:
+    with _opened(repo, db, may_be_missing=any(own)) as memory:
         opened = find_space(memory, space)
         lessons = [*ruling.lessons_of([opened, memory.space("shared")]), *own.lessons]
         described = [ruling.describe(opened, lesson) for lesson in lessons]

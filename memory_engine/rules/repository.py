@@ -115,4 +115,11 @@ class _Reader:
         paths = [path for path in dict.fromkeys(paths) if path != CONFIG_FILE]
         if len(paths) > MAX_FILES:
             self.problems.append(f"Only the first {MAX_FILES} files of rules were read.")
-        return [(path, each) for path in paths[:MAX_FILES] for each in self.documents(path)]
+        return [(path, each) for path in paths[:MAX_FILES] for each in self._rules_in(path)]
+
+    def _rules_in(self, path: str) -> list[Document]:
+        known = len(self.problems)
+        found = self.documents(path)
+        if not found and len(self.problems) == known:
+            self.problems.append(f"{path} holds no rule.")
+        return found

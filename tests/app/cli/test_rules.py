@@ -125,6 +125,7 @@ def test_rule_files_and_code_are_read_however_they_were_saved(run, checkout, enc
         ("id: a\nlanguage: python\nrule: {kind: nonsense}", "The rule a in lint/b.yml was skipped"),
         ("id: a\nlanguage: python\nrule: {regex: '('}", "The rule a in lint/b.yml was skipped"),
         ("id: a\nlanguage: python", "has no `rule`"),
+        ("# Later\n", "holds no rule"),
         ("- a\n- b", "name: value"),
         ("rule: &a {not: *a}", "not plain data"),
         ("a: &a [" + "x, " * 200 + "]\nb: [" + "*a, " * 200 + "]", "20,000 characters"),
@@ -137,6 +138,11 @@ def test_a_bad_rule_file_is_named_and_the_others_run(run, checkout, text, cause)
     reviewed = run("review", "--json")
     assert places(reviewed) == [("a.py", 1)]
     assert cause in reviewed.json["summary"]
+
+
+def test_with_no_store_a_sweep_still_names_a_broken_rule_file(run, checkout):
+    checkout.write({"sgconfig.yml": "ruleDirs: [lint]", "lint/a.yml": "rule:\n\tpattern: a"})
+    assert "lint/a.yml was skipped: line 2" in run("sweep").stderr
 
 
 def test_a_sweep_offers_no_fix_that_shows_a_secret(run, checkout):

@@ -16,7 +16,10 @@ _PART = re.compile(
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 _IN_BACKTICKS = re.compile(r"(`+) ?(.+?) ?\1")
-_ON_ONE_LINE = re.compile(r"(?i)\A([^\n]*?) (bad: [^\n]*?)(?:,? (good: )|(?=\n|\Z))")
+_ON_ONE_LINE = re.compile(
+    # After a full stop or before `good:`, as prose may say "floats are bad: use cents".
+    r"(?i)\A([^\n]*?(?:[.;]|(?= bad: [^\n]* good: ))) (bad: [^\n]*?)(?:,? (good: )|(?=\n|\Z))"
+)
 
 
 def parse_lesson(text: str) -> Draft:

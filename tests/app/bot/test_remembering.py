@@ -48,10 +48,19 @@ def test_whoever_teaches_is_told_what_is_wrong(team, examples, said):
     assert said in reply
 
 
-def test_a_lesson_may_stand_on_one_line(team):
-    team.say(team.open(), "remember: No eval. bad: eval(x) good: parse(x)")
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("No eval. bad: eval(x) good: parse(x)", ("No eval.", "eval(x)", "parse(x)")),
+        ("No eval bad: `eval(x)`, good: `parse(x)`", ("No eval", "eval(x)", "parse(x)")),
+        ("No eval. Bad: eval(x)", ("No eval.", "eval(x)", "")),
+        ("Floats are bad: use cents", ("Floats are bad: use cents", "", "")),
+    ],
+)
+def test_a_lesson_may_stand_on_one_line(team, said, kept):
+    team.say(team.open(), f"remember: {said}")
     (lesson,) = team.space.glyphs(kinds=["lesson"])
-    assert (lesson.text, lesson.bad, lesson.good) == ("No eval.", "eval(x)", "parse(x)")
+    assert (lesson.text, lesson.bad, lesson.good) == kept
 
 
 def test_a_models_failure_is_said(team, model):

@@ -4,7 +4,7 @@ import gzip
 import sys
 from pathlib import Path
 
-from memory_engine import Glyph, Link, Memory, Outcome
+from memory_engine import Glyph, Link, Memory, Outcome, Rule
 from memory_engine.memory import engine_of
 from memory_engine.scanner.stored import replace_files
 from memory_engine.store.schema import FORMAT
@@ -41,6 +41,10 @@ def fill(memory):
     space.edit(cents.id, pinned=True)
     space.relate(cents.id, "see", fix.commit)
     space.use([cents.id])
+    rule = Rule("python", '{"rule": {"pattern": "eval($A)"}}', fix="parse($A)")
+    space.learn("No eval", language="python", severity="critical", rule=rule, state="proposed")
+    broad = space.learn("Log", bad="print(a)", more_bad=["echo(a)"], more_good=["log(a)"])
+    space.edit(broad.id, no_rule="its rule is too broad")
     space.edit(space.learn("Пишите тесты").id, retired="Reversed")
     space.forget([space.learn("A forgotten rule").id])
     symbol = Glyph("ledger.py::post", "symbol", "def post(entry):", "post", line=3)

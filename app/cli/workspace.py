@@ -1,14 +1,12 @@
 """The folder and the settings that go with a local store."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.cli import output
 from app.cli.options import find_root, store_path
 from memory_engine import PrecedentError
-from memory_engine.code.git import Repository
 
 if TYPE_CHECKING:
     from app.memory.checkout import CheckoutFiles
@@ -27,9 +25,7 @@ def working_tree(repo: Path) -> "CheckoutFiles | None":
     """None outside a repository."""
     from app.memory.checkout import CheckoutFiles
 
-    with suppress(PrecedentError):
-        return CheckoutFiles(Repository(repo))
-    return None
+    return CheckoutFiles.around(repo)
 
 
 def inside(folder: "Folder", repo: Path, path: Path) -> str:

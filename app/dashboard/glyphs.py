@@ -17,6 +17,7 @@ from app.service import NotFoundError
 from memory_engine import Glyph, PrecedentError
 from memory_engine.glyph import SCANNED, Kind
 from memory_engine.holographic.plasticity import STRONGEST, Standing
+from memory_engine.rules.sweeping import SWEEP_SECONDS
 from memory_engine.store.records import SHARED
 
 MAX_RESULTS = 100
@@ -92,7 +93,7 @@ def _about_rule(visit: Visit, lesson: Glyph) -> dict[str, object]:
     swept, error = None, ""
     if tree and can_sweep and visit.text("sweep"):
         try:
-            swept = rules.sweep([visit.space], tree, lesson.id, seconds=rules.SERVED_SECONDS)
+            swept = rules.sweep([visit.space], tree, lesson.id, seconds=SWEEP_SECONDS)
         except PrecedentError as failure:
             _, error = visit.explain(failure)
     return {"rule": rule, "can_sweep": can_sweep, "swept": swept, "sweep_error": error}

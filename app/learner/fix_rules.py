@@ -21,10 +21,9 @@ from memory_engine.code.text import clip
 from memory_engine.rules.checks import breadth_flaw, mended
 from memory_engine.rules.languages import language_of
 from memory_engine.rules.running import Hit
-from memory_engine.rules.sweeping import Standing, Tree, sweep
+from memory_engine.rules.sweeping import SWEEP_SECONDS, Standing, Tree, sweep
 
 MAX_CHANGED_LINES = 300
-SWEEP_SECONDS = 60
 
 _MARK = "rule/"
 _TASK = """\
@@ -71,14 +70,15 @@ def fixing_part(change: Change, project: ProjectSettings = DEFAULT_SETTINGS) -> 
     """The code from which to write a rule. Of a large change, its least changed files."""
     if not may_teach(change.title, change.description):
         return None
-    edited = [file for file in redact_change(change).files if _is_edited_code(file, project)]
+    change = redact_change(change)
+    edited = [file for file in change.files if _is_edited_code(file, project)]
     shipped = [file for file in edited if not is_supporting(file.path)] or edited
     files, room = [], MAX_CHANGED_LINES
     for file in sorted(shipped, key=_changed_lines):
         room -= _changed_lines(file)
         if room >= 0:
             files.append(file)
-    return redact_change(replace(change, files=tuple(files))) if files else None
+    return replace(change, files=tuple(files)) if files else None
 
 
 def _changed_lines(file: FileDiff) -> int:

@@ -21,12 +21,11 @@ from memory_engine.rules.checks import breadth_flaw, example_flaw, written_flaw
 from memory_engine.rules.languages import GRAMMARS, family, known_language, language_of
 from memory_engine.rules.lessons import Examples, is_advice, needs_line_matcher, rule_for
 from memory_engine.rules.running import OUT_OF_TIME
-from memory_engine.rules.sweeping import Standing, Sweep, Tree, sweep
+from memory_engine.rules.sweeping import SWEEP_SECONDS, Standing, Sweep, Tree, sweep
 
 MAX_SHOWN = 5
 MAX_SENTENCE_CHARACTERS = 1_000
 """A longer text with no example is a note, and only the lessons drawn from it get rules."""
-SWEEP_SECONDS = 60
 
 _TASK = """\
 A member teaches a convention. Write a rule that finds code which breaks it, or decline, with an \

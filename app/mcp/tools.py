@@ -18,7 +18,7 @@ from app.runs import Runs, recording
 from app.settings import Settings
 from memory_engine import Change, Glyph, Memory, PrecedentError, Space, parse_diff
 from memory_engine.glyph import Kind, Severity
-from memory_engine.rules.sweeping import Tree
+from memory_engine.rules.sweeping import SWEEP_SECONDS, Tree
 from memory_engine.store.records import SHARED
 
 Tool = Callable[..., Any]
@@ -92,7 +92,7 @@ class MemoryTools:
         tree = self.tree_of(spaces[0])
         if not tree:
             raise PrecedentError("There is no code to sweep here. Name a project as `space`.")
-        swept = rules.sweep(spaces, tree, lesson_id, self._own_rules(), rules.SERVED_SECONDS)
+        swept = rules.sweep(spaces, tree, lesson_id, self._own_rules(), SWEEP_SECONDS)
         shown = [finding.model_dump(mode="json") for finding in swept.findings[:MAX_SWEPT]]
         return {"findings": shown, "count": len(swept.findings), "problems": swept.problems}
 

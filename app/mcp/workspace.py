@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Literal
 
@@ -33,7 +32,13 @@ class WorkspaceTools(MemoryTools):
         default: str = LOCAL,
         runs: Runs | None = None,
     ) -> None:
-        super().__init__(memory, settings, default, runs, tree_of=lambda _: self._checkout())
+        super().__init__(
+            memory,
+            settings,
+            default,
+            runs,
+            tree_of=lambda _: CheckoutFiles.around(self.folder.root),
+        )
         self.folder = folder
 
     def reading(self) -> dict[str, Tool]:
@@ -59,13 +64,8 @@ class WorkspaceTools(MemoryTools):
             rules=files.review_rules(),
         )
 
-    def _checkout(self) -> CheckoutFiles | None:
-        with suppress(PrecedentError):
-            return CheckoutFiles(Repository(self.folder.root))
-        return None
-
     def _own_rules(self) -> Sequence[Glyph]:
-        checkout = self._checkout()
+        checkout = CheckoutFiles.around(self.folder.root)
         return checkout.rules().lessons if checkout else ()
 
     def changes(self) -> Data:

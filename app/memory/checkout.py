@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Self
 
 from app.reviewer import ProjectSettings, read_project_settings
 from memory_engine import Change, PrecedentError
@@ -21,6 +23,13 @@ class CheckoutFiles:
 
     repository: Repository
     revision: str | None = None
+
+    @classmethod
+    def around(cls, folder: Path) -> Self | None:
+        """The working tree that holds the folder. None outside a repository."""
+        with suppress(PrecedentError):
+            return cls(Repository(folder))
+        return None
 
     def read(self, path: str) -> str | None:
         content = self.content(path)

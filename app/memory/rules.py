@@ -9,16 +9,13 @@ from app.reviewer.findings import Finding
 from app.reviewer.places import fingerprint
 from app.reviewer.remembered import suggestion_of
 from memory_engine import Glyph, Precedent, PrecedentError, Space
-from memory_engine.code.text import clip, one_line
+from memory_engine.detectors.breaks import message_of
 from memory_engine.glyph import State, state_of
 from memory_engine.rules import lessons as lesson_rules
 from memory_engine.rules import sweeping
 from memory_engine.rules.checks import example_flaw
 from memory_engine.rules.rule_files import as_yaml, exported
 from memory_engine.rules.sweeping import Standing, Tree
-
-SERVED_SECONDS = 60
-"""For a sweep that someone waits for over HTTP or MCP."""
 
 _EXPORTED = "lesson-*.yml"
 _HEADER = "# Written by `precedent rules export`, which will replace it.\n"
@@ -146,13 +143,14 @@ def _named(spaces: Sequence[Space], lesson_id: str, guests: Sequence[Glyph]) -> 
 
 def _finding(standing: Standing, space: Space) -> Finding:
     breach, lesson = standing.breach, standing.breach.lesson
+    cited = Precedent.of(lesson, space=space.name)
     finding = Finding(
         path=breach.path,
         line=breach.first,
         severity=lesson.severity,
-        message=f"This breaks a lesson: {clip(one_line(lesson.text), 300)}",
+        message=message_of(cited),
         origin="memory",
-        precedents=[Precedent.of(lesson, space=space.name)],
+        precedents=[cited],
         code=standing.code,
         suggestion=suggestion_of(breach.fix),
     )

@@ -95,11 +95,16 @@ def _breaches(
     return found
 
 
+def message_of(lesson: Precedent) -> str:
+    return f"This breaks a lesson: {title_of(lesson)}"
+
+
 def _matches(
     cited: Precedent, found: list[Placed], mentions: list[NewLine], sure: bool
 ) -> Iterator[Match]:
-    message = f"This breaks a lesson: {title_of(cited)}"
-    unplaced = Match("", 0, "new", "breaks", False, cited.score, (cited,), message=message)
+    unplaced = Match(
+        "", 0, "new", "breaks", False, cited.score, (cited,), message=message_of(cited)
+    )
     for line, breach in found if sure else found[:_MAX_CANDIDATES]:
         match = replace(unplaced, path=breach.path, line=line, sure=sure)
         yield replace(match, severity=breach.lesson.severity, fix=breach.fix)

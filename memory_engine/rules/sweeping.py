@@ -13,6 +13,8 @@ from memory_engine.rules.breaches import Breach, BreachFinder, applying
 from memory_engine.rules.languages import language_of
 
 MAX_CODE_CHARACTERS = 300
+SWEEP_SECONDS = 60
+"""For a sweep that a job or a request waits for."""
 
 
 class Tree(Protocol):

@@ -121,6 +121,8 @@ class Precedent:
     before: str = ""
     after: str = ""
     space: str = ""
+    created: float = 0.0
+    """When it landed or was taught, in Unix seconds. 0 if that is unknown."""
 
     @classmethod
     def of(cls, glyph: Glyph, score: float = 0.0, space: str = "") -> "Precedent":
@@ -138,6 +140,7 @@ class Precedent:
             before=glyph.bad,
             after=glyph.good,
             space=space,
+            created=glyph.created,
         )
 
 

@@ -44,6 +44,10 @@ class Finding(BaseModel):
     suggestion: Suggestion | None = None
     also: list[str] = []
     """Some other places with the same mistake, each as `path:line`."""
+    later: Literal["mended", "standing", "gone"] | None = None
+    """Only in a backtest: what had become of the line by the end of the history."""
+    mended_in: str | None = None
+    """The commit that mended it."""
 
     @property
     def place(self) -> str:

@@ -161,9 +161,12 @@ class Match:
     line: int
     side: Literal["new", "old"]
     relation: str
-    """The detector's name: it `undoes` a fix, `repeats` a fixed mistake, or `breaks` a lesson."""
+    """It `undoes` a fix, `repeats` a fixed mistake, or `breaks` a lesson.
+
+    It `reverts` an earlier change when it undoes it and says so.
+    """
     sure: bool
-    """Certain enough to say with no model. The others are for a model to judge."""
+    """Certain enough to say with no model. The others are only worth a look."""
     score: float
     precedents: tuple[Precedent, ...]
     grave: bool = True
@@ -184,6 +187,10 @@ class Recollection:
     matches: tuple[Match, ...] = ()
     problems: tuple[str, ...] = ()
     """Sentences on what could not be checked, such as a rule that is invalid."""
+    advice: tuple[Precedent, ...] = ()
+    """Lessons with no rule whose path matches a changed file."""
+    candidates: tuple[Match, ...] = ()
+    """Looser matches, each of one precedent, for a model to sift. Only when asked for."""
 
 
 def state_of(lesson: Glyph, accepted: int = 0, muted: bool = False) -> State:

@@ -152,11 +152,13 @@ class Space(Marked):
         *,
         read_file: Callable[[str], str | None] | None = None,
         lessons: Sequence[Glyph] = (),
+        candidates: int = 0,
     ) -> Recollection:
         """The lessons, history and matches of a change.
 
         `read_file` gives a changed file whole, as the change leaves it, or None.
         `lessons` count as this space's own for this one change, and are not stored.
+        `candidates` asks for up to that many looser matches for each stretch of a changed file.
         """
         if read_file:
             read_file = guarded(read_file, change)
@@ -166,7 +168,7 @@ class Space(Marked):
             for path in files_to_read([*known, *lessons], change):
                 read_file(path)
         with self._substrates.pair(self.name, SHARED, for_review=True) as substrates:
-            return examine(substrates, change, top_k, self.clock(), read_file, lessons)
+            return examine(substrates, change, top_k, self.clock(), read_file, lessons, candidates)
 
     def get(self, glyph_id: str) -> Glyph | None:
         """A glyph of this space or the shared one, unless it is forgotten."""

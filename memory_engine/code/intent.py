@@ -2,15 +2,24 @@
 
 import re
 
+_ENDING = r"(?:s|e|es|d|ed|ing|ly|ions?|y)?(?![a-z])"
 _FIX = re.compile(
-    r"(?i)(?<![a-z])(?:(?:hot|bug)?fix|bug|regress|crash|leak|broke|wrong|incorrect|mistake|typo"
-    r"|avoid|prevent|correct|repair|fail|panic|race\b|deadlock|overflow|vulnerab|cve-|inject|unsafe"
-    r"|incident|outage|spike|slow|hang|hung|oom\b|attack|exploit|xss|csrf"
-    r"|don't|do not|never|stop\b|instead|prefer|deprecat|silence"
-    r"|warning|missing|guard|ensure|revert|correg|corrig|arregl|beheb|исправ|ошибк)"
-    r"|修复|修正|错误|バグ|수정"
+    r"(?i)(?<![a-z])(?:(?:hot|bug)?fix(?:up)?|bug(?:gy)?|regress|crash|leak|broken?|wrong|incorrect"
+    r"|mistaken?|typo|avoid|prevent|correct|repair|fail(?:ure)?|panic(?:k)?|race|deadlock|overflow"
+    r"|vulnerab(?:le|ilit(?:y|ies))|cve|(?<!dependency )injection|unsafe|incident|outage|spike"
+    r"|slow(?:er|ness|down)?|hang|hung|oom|attack(?:er)?|exploit|xss|csrf|don['\u2019]t|do not|never"
+    r"|stop|instead|prefer|deprecat|silenc|warning|missing|guard|ensur|revert)"
+    + _ENDING
+    + r"|(?<![a-z])(?:correg|corrig|arregl|beheb|исправ|ошибк)|修复|修正|错误|バグ|수정"
 )
-_FEATURE = re.compile(r"(?i)\W*(?:[\w/().-]+: *)?(?:feat|add|implement|introduc|support|initial)")
+_FEATURE = re.compile(
+    r"(?i)\W*(?:[\w/().-]+: *)?(?:feat(?:ure)?|add|implement|introduc|support|initial)" + _ENDING
+)
+# "Add a crash reporter" names a defect and mends none.
+_ADDS_A_FIX = re.compile(
+    r"(?i)\b(?:(?:hot|bug)?fix(?:es|ed|ing)?|missing|avoid\w*|prevent\w*|guards? against"
+    r"|work.?around|to (?:stop|ensure|silence))\b"
+)
 _HOUSEKEEPING = re.compile(
     r"(?i)\W*(?:chore|docs?|refactor|revert|style|tests?|tidy|clean.?up|rename)\b"
     r"|.*\b(?:typos?|spelling|(?:compiler|lint\w*) warnings?)\b"
@@ -19,14 +28,17 @@ _REPLACEMENT = re.compile(
     r"(?i)\b(?:use|replac\w+|prefer|instead|migrat\w+|handle|remove"
     r"|(?:switch|chang|convert)\w* to)\b"
 )
+_REVERT = re.compile(r"(?i)\W*(?:[\w/().-]+: *)?(?:revert|undo|(?:back|roll)(?:ed)? ?(?:out|back))")
+_ROUTINE = re.compile(r"(?i)\b(?:bump(?:s|ed)?|typos?|spelling)\b|\b(?:to|release) v?\d+\.\d")
+_STOPGAP = re.compile(r"(?i)\b(?:deprecat|temporar|work.?around)")
 _REVERTS = re.compile(r"(?i)\breverts\s+commit\s+([0-9a-f]{40,64})\b")
 
 
 def fix_likeness(title: str, description: str) -> float:
     """1 when the title speaks of a fix, less when only the description does, -1 for a feature."""
-    if _FIX.search(title):
-        return 1.0
     feature = bool(_FEATURE.match(title))
+    if (_ADDS_A_FIX if feature else _FIX).search(title):
+        return 1.0
     if _FIX.search(description[:600]):
         return 0.0 if feature else 0.5
     return -float(feature)
@@ -45,3 +57,18 @@ def is_replacement(title: str) -> bool:
 
 def reverted_commits(description: str) -> list[str]:
     return _REVERTS.findall(description)
+
+
+def is_revert(title: str) -> bool:
+    return bool(_REVERT.match(title))
+
+
+def is_routine(title: str) -> bool:
+    """A version bump or a typo, which says nothing of other code."""
+    return bool(_ROUTINE.search(title))
+
+
+def mends_a_defect(title: str) -> bool:
+    """A fix that users would notice, and that is meant to last."""
+    is_fix = fix_likeness(title, "") == 1
+    return is_fix and not (is_housekeeping(title) or is_revert(title) or _STOPGAP.search(title))

@@ -28,6 +28,7 @@ _DATA = frozenset(("json", "mod", "csv"))
 _NOTES = re.compile(r"(?i)changes|changelog|release.notes|news|readme|authors|thanks|todo|licen.e")
 _TEST = re.compile(r"(?i:(?:^|[/_.-])(?:test|spec)s?(?:$|[/_.-]))|[a-z]Tests?\.")
 _ILLUSTRATION = re.compile(r"(?i)(?:^|[/_.-])(?:fixture|example|doc)s?(?:$|[/_.-])")
+_TOOLING = re.compile(r"(?:^|/)(?:\.[^/]|ci/|tox\.ini$|appveyor)")
 _GENERATED = re.compile(
     r"(?:^|/)(?:npm-shrinkwrap\.json|go\.sum|node_modules/.*)$"
     r"|(?:\.lock|-lock\.(?:json|yaml)|[.-]min\.(?:js|css)|\.(?:js|css)\.map|\.pb\.go|_pb2\.pyi?)$"
@@ -84,6 +85,11 @@ def is_test(path: str) -> bool:
 def is_supporting(path: str) -> bool:
     """A test, a fixture, an example or documentation: nothing that ships."""
     return is_test(path) or bool(_ILLUSTRATION.search(path))
+
+
+def is_tooling(path: str) -> bool:
+    """A file that sets up CI or a linter, and is changed back and forth as tools move on."""
+    return bool(_TOOLING.search(path))
 
 
 def is_third_party(path: str) -> bool:

@@ -6,12 +6,11 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from memory_engine.code.change import Change
-from memory_engine.code.footprint import MAX_LINE_LENGTH
 from memory_engine.code.globs import applies
 from memory_engine.code.paths import is_prose
 from memory_engine.code.tokens import is_code, squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, title_of
-from memory_engine.detectors.probe import NewLine, Probe
+from memory_engine.detectors.probe import MAX_READ_LINE, NewLine, Probe
 from memory_engine.glyph import Glyph, Match, Precedent, Recollection, state_of
 from memory_engine.index import terms
 from memory_engine.rules.breaches import BreachFinder, applying
@@ -24,7 +23,7 @@ RULES_SECONDS = 20
 MAX_FILES_READ = 200
 """In further files, rules see only the hunks."""
 
-_MAX_CANDIDATES = 2
+_MAX_CANDIDATES = 6
 """Of one lesson, for a model to judge."""
 _RELEVANT = 0.2
 """The share of a lesson's terms that a change must have, unless it has two of them."""
@@ -42,6 +41,7 @@ def detect(probe: Probe, memory: MemoryView, read_file: ReadFile | None) -> Reco
     breaches = _breaches(finder, in_force, probe, read_file)
     code, words = _NewCode(probe), _word_scores(probe, memory)
     lessons: list[Precedent] = []
+    advice: list[Precedent] = []
     matches: list[Match] = []
     for lesson, space, row in _lessons(memory):
         found = breaches.get(lesson.id, [])
@@ -55,9 +55,12 @@ def detect(probe: Probe, memory: MemoryView, read_file: ReadFile | None) -> Reco
         standing = memory.project.standing(lesson.id, memory.now, pinned=lesson.pinned)
         cited = Precedent.of(lesson, round(relevance * standing.strength, 4), space)
         lessons.append(cited)
+        if lesson.path and is_advice(lesson):
+            advice.append(cited)
         matches += _matches(cited, found, mentions, sure=state == "active")
     lessons.sort(key=lambda cited: -cited.score)
-    return Recollection(tuple(lessons), matches=tuple(matches), problems=tuple(finder.problems))
+    advice.sort(key=lambda cited: -cited.score)
+    return Recollection(tuple(lessons), (), tuple(matches), tuple(finder.problems), tuple(advice))
 
 
 def _lessons(memory: MemoryView) -> Iterator[tuple[Glyph, str, int]]:
@@ -156,7 +159,7 @@ class _NewCode:
         return found
 
     def _is_new(self, line: NewLine) -> bool:
-        is_readable = line.added and len(line.text) <= 4 * MAX_LINE_LENGTH and is_code(line.text)
+        is_readable = line.added and len(line.text) <= MAX_READ_LINE and is_code(line.text)
         return is_readable and squeeze(line.text) not in self._probe.removed
 
     def mentions(self, lesson: Glyph) -> list[NewLine]:

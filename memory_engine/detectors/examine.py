@@ -7,6 +7,7 @@ from functools import cache
 from memory_engine.code.change import Change
 from memory_engine.code.secrets import redact, redact_change, withheld_if_secret
 from memory_engine.detectors import breaks, history, repeats, undoes
+from memory_engine.detectors.declared import without_declared
 from memory_engine.detectors.interface import Detector, MemoryView, ReadFile
 from memory_engine.detectors.probe import Probe
 from memory_engine.glyph import Glyph, Match, Precedent, Recollection
@@ -14,7 +15,7 @@ from memory_engine.holographic.substrate import Substrate
 
 DETECTORS: list[Detector] = [breaks.detect, undoes.detect, repeats.detect, history.detect]
 
-MAX_UNSURE = 6
+MAX_UNSURE = 12
 MAX_PRECEDENTS = 3
 
 
@@ -25,13 +26,15 @@ def examine(
     now: float,
     read_file: ReadFile | None = None,
     guests: Sequence[Glyph] = (),
+    candidates: int = 0,
 ) -> Recollection:
     """The first substrate is the project's. `read_file` is one that `guarded` made."""
     probe = Probe(redact_change(change))
-    memory = MemoryView(substrates, change.commit, top_k, now, guests)
+    memory = MemoryView(substrates, change.commit, top_k, now, guests, candidates)
     results = [detect(probe, memory, read_file) for detect in DETECTORS]
 
-    matches = _one_a_line([match for result in results for match in result.matches])
+    found = [match for result in results for match in result.matches]
+    matches = _one_a_line(without_declared(found, probe.change))
     offered = [precedent for result in results for precedent in result.lessons]
     cited = [match.precedents[0] for match in matches if match.sure]
     taught = [precedent for precedent in offered if precedent.kind == "lesson"]
@@ -40,7 +43,9 @@ def examine(
     lessons = _distinct([*cited, *taught[: (top_k + 1) // 2], *fixes, *taught])
     earlier = _distinct(precedent for result in results for precedent in result.history)
     problems = tuple(problem for result in results for problem in result.problems)
-    return Recollection(lessons[:top_k], earlier[:top_k], matches, problems)
+    advice = tuple(lesson for result in results for lesson in result.advice)
+    looser = tuple(match for result in results for match in result.candidates)
+    return Recollection(lessons[:top_k], earlier[:top_k], matches, problems, advice, looser)
 
 
 def guarded(read_file: ReadFile, change: Change) -> ReadFile:
@@ -63,13 +68,19 @@ def _distinct(precedents: Iterable[Precedent]) -> tuple[Precedent, ...]:
     return tuple(first.values())
 
 
+def _rank(match: Match) -> tuple[bool, bool, float]:
+    """An active rule owns its line, since nothing may withdraw its finding."""
+    leads = match.relation == ("breaks" if match.sure else "reverts")
+    return not match.sure, not leads, -match.score
+
+
 def _one_a_line(matches: list[Match]) -> tuple[Match, ...]:
     """The best match of each line, which also cites the precedents of equally sure ones there."""
     by_line: dict[tuple[str, int, str], Match] = {}
-    for match in sorted(matches, key=lambda match: (not match.sure, -match.score)):
+    for match in sorted(matches, key=_rank):
         place = (match.path, match.line, match.side)
         first = by_line.setdefault(place, match)
-        more = match.precedents if match.sure == first.sure else ()
+        more = match.precedents if match.sure == first.sure and first.relation != "reverts" else ()
         cited = _distinct(first.precedents + more)[:MAX_PRECEDENTS]
         by_line[place] = replace(first, precedents=cited)
     sure = sum(match.sure for match in by_line.values())

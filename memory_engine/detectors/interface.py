@@ -27,7 +27,10 @@ class MemoryView:
         top_k: int,
         now: float,
         guests: Sequence[Glyph] = (),
+        candidates: int = 0,
     ) -> None:
+        self.candidates = candidates
+        """How many to give for each stretch of a file."""
         self.guests = guests
         """Lessons that no space holds, such as the rules in a repository."""
         self.substrates = substrates

@@ -1,5 +1,6 @@
 """A change under review, read once into the forms that memory compares."""
 
+from bisect import bisect_right
 from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
@@ -8,12 +9,16 @@ import numpy as np
 
 from memory_engine.code.change import Change
 from memory_engine.code.edits import Edit, edits
-from memory_engine.code.footprint import MAX_LINE_LENGTH, MAX_WORDS, count_words
+from memory_engine.code.footprint import MAX_WORDS, count_words
+from memory_engine.code.imports import import_rows
 from memory_engine.code.paths import is_source
 from memory_engine.code.tokens import is_code, squeeze
 from memory_engine.index import terms
 from memory_engine.index.arrays import Array, distinct, group_bounds, pack, spans
 from memory_engine.index.features import Features, features
+
+MAX_READ_LINE = 4_000
+"""In characters. A longer line is not compared with earlier fixes."""
 
 _HUNK_GAP = 32
 
@@ -37,6 +42,18 @@ class Probe:
         ]
         self.added = {squeeze(line) for _, edit in self.edits for line in edit.after}
         self.removed = {squeeze(line) for _, edit in self.edits for line in edit.before}
+
+    @cached_property
+    def imported(self) -> set[str]:
+        """The lines that belong to imports, without their layout."""
+        hunks = (hunk for file in self.change.files for hunk in file.hunks)
+        return {squeeze(hunk.rows[at][1:]) for hunk in hunks for at in import_rows(hunk)}
+
+    def following(self, line: NewLine, count: int) -> list[str]:
+        """The next lines of its hunk."""
+        start = bisect_right(self.lines, line.place, key=lambda each: each.place)
+        after = self.lines[start : start + count]
+        return [each.text for each in after if each.place - line.place <= count]
 
     @cached_property
     def terms(self) -> dict[int, float]:
@@ -109,4 +126,4 @@ class Probe:
 
 
 def _is_readable(line: str) -> bool:
-    return len(line) <= MAX_LINE_LENGTH and is_code(line)
+    return len(line) <= MAX_READ_LINE and is_code(line)

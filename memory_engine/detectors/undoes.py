@@ -8,12 +8,20 @@ import numpy as np
 
 from memory_engine.code.edits import Edit
 from memory_engine.code.footprint import Trace
-from memory_engine.code.intent import is_housekeeping
-from memory_engine.code.paths import file_name, is_settings, is_source, is_test
+from memory_engine.code.intent import is_revert, mends_a_defect
+from memory_engine.code.paths import (
+    file_name,
+    is_data,
+    is_settings,
+    is_source,
+    is_supporting,
+    is_test,
+    is_tooling,
+)
 from memory_engine.code.tokens import checksum, is_code, is_import, squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
-from memory_engine.glyph import Match, Recollection
+from memory_engine.glyph import Match, Precedent, Recollection
 from memory_engine.index.arrays import Array, best
 from memory_engine.index.changes import REMOVED_BIT
 
@@ -24,6 +32,10 @@ _SLACK = 3
 """Other lines that may change in one run with a line that is put back."""
 _JUST_MERGED = 5
 """Within this many changes, taking a setting back is as likely a stale branch as a decision."""
+_WHOLE = 0.8
+"""The share of a fix at which it counts as wholly undone."""
+_COMMON = 6
+"""A line that more changes than this touched, such as `default: true,`, marks no place."""
 
 
 class Undoing(NamedTuple):
@@ -37,27 +49,68 @@ class Undoing(NamedTuple):
 
 
 def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection:
-    matches = []
+    matches: list[Match] = []
+    candidates: list[Match] = []
     for found in _undoings(probe, memory):
         fix, size = memory.changes.records.values[["fix", "size"]][found.change].item()
-        sure = _is_sure(found, fix, size, memory.age[found.change])
-        score = sure + found.share / 2
-        for cited in memory.cite(found.change, score, found.trace):
-            grave = fix == 1 and not is_housekeeping(cited.text)
-            opening = "This undoes the fix in" if grave else "Check that this is meant to take back"
+        is_notable = _is_notable(found, fix, size, memory.age[found.change])
+        for cited in memory.cite(found.change, is_notable + found.share / 2, found.trace):
+            grave = mends_a_defect(cited.text) and _ships(found.path)
+            sure = is_notable and fix == 1 and _is_sure(found, cited, grave, probe, memory)
+            opening = "This undoes the fix in" if sure else "This may take back"
             message = f"{opening} {name_of(cited)}: {title_of(cited)}"
             place = found.path, found.line, found.side
-            matches.append(Match(*place, "undoes", sure, score, (cited,), grave, message))
-    return Recollection(matches=tuple(matches))
+            match = Match(*place, "undoes", sure, cited.score, (cited,), grave, message)
+            (matches if is_notable else candidates).append(match)
+    return Recollection(matches=tuple(matches), candidates=tuple(candidates[: memory.candidates]))
 
 
-def _is_sure(found: Undoing, fix: float, size: float, age: int) -> bool:
+def _is_notable(found: Undoing, fix: float, size: float, age: int) -> bool:
     """Most of a fix is undone; or all of a small change that may be one, with old lines back."""
     if fix == 1:
-        return found.share >= (0.5 if found.side == "new" else 0.8)
+        return found.share >= (0.5 if found.side == "new" else _WHOLE)
     # Pins are lifted, and versions go back and forth, as a matter of course.
     routine = is_settings(found.path) and age >= _JUST_MERGED
     return fix >= 0 and size <= 20 and found.share >= 0.9 and found.side == "new" and not routine
+
+
+def _is_sure(found: Undoing, fix: Precedent, grave: bool, probe: Probe, memory: MemoryView) -> bool:
+    """Code that is being reworked passes through old forms, so weaker evidence must stand alone."""
+    if is_revert(fix.text) or not _is_placed(found, probe, memory):
+        return False
+    if grave and found.share >= _WHOLE:
+        return True
+    is_code_file = not (is_settings(found.path) or is_data(found.path))
+    is_enough = grave or (found.share >= _WHOLE and is_code_file)
+    return is_enough and _does_nothing_else(found, probe, memory)
+
+
+def _ships(path: str) -> bool:
+    return not (is_supporting(path) or is_tooling(path))
+
+
+def _is_placed(found: Undoing, probe: Probe, memory: MemoryView) -> bool:
+    """Common lines are the fixed ones only between the same two neighbours."""
+    wrote, erased = _net(found.trace)
+    writers = memory.changes.lines.count(np.fromiter(map(checksum, wrote or erased), np.uint32))
+    if writers.min() <= _COMMON:
+        return True
+    around = _texts((found.trace.above, found.trace.below))
+    edits = (
+        edit for path, edit in probe.edits if path == found.path and wrote <= _texts(edit.before)
+    )
+    return any(around <= _texts((edit.above, edit.below, *edit.before)) for edit in edits)
+
+
+def _does_nothing_else(found: Undoing, probe: Probe, memory: MemoryView) -> bool:
+    """Whether the hunk changes hardly any line that the earlier change did not."""
+    own = {line for trace in memory.traces(found.change) for side in _net(trace) for line in side}
+    hunks = (h for file in probe.change.files if file.path == found.path for h in file.hunks)
+    for hunk in hunks:
+        changed = [line for line in hunk.lines() if line.mark != " "]
+        if any(getattr(line, found.side) == found.line for line in changed):
+            return len(_statements(line.text for line in changed) - own) <= _SLACK
+    return False
 
 
 def _undoings(probe: Probe, memory: MemoryView) -> Iterator[Undoing]:
@@ -104,6 +157,8 @@ class _Edits:
         wrote, erased = _net(trace)
         before, after = _statements(edit.before), _statements(edit.after)
         if not (wrote <= before - after and erased <= after - before):
+            return False
+        if wrote | erased <= self._probe.imported:
             return False
         others = (before ^ after) - wrote - erased
         around = _texts((edit.above, edit.below, *edit.before))

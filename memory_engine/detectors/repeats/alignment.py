@@ -9,7 +9,17 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from memory_engine.code.footprint import Trace
-from memory_engine.code.tokens import ACCESSORS, LIBRARIES, Sort, Token, is_code, read, sort_of
+from memory_engine.code.tokens import (
+    ACCESSORS,
+    LIBRARIES,
+    Sort,
+    Token,
+    is_code,
+    read,
+    sort_of,
+    squeeze,
+    without_remarks,
+)
 
 _VARIABLE, _SYNTAX, NAME = 0.2, 1.0, 3.0
 """What sharing a token of each sort is worth."""
@@ -19,6 +29,10 @@ _DEFINITION = re.compile(
     r"|impl<|#!?\[)|\s*(?:public|private|protected) [^=(]*\("
 )
 _DOCUMENTATION = re.compile(r"""\s*(?:r?(?:\"{3}|'{3})[A-Za-z]|\.\. |#:)|.*(?::\w+:`|`_)""")
+_SIGNATURE_END = re.compile(r"\s*\)\s*(?:->|:)")
+_ALLOCATION = re.compile(
+    r"\s*(?:(?:var|let|const|mut) )*([\w.]+)\s*:?=\s*(?:make\(\[|new Array|vec!|\[\w+\] \*)"
+)
 _LOGGING = re.compile(r"(?i)(?<![a-z])(?:log|print|trace|debug|audit|console|warn|info)|Log")
 
 
@@ -31,6 +45,10 @@ class Fit(NamedTuple):
     """The share of the old line that the new one has."""
     local: bool = False
     """The edit brought in a variable, which the new line's place may not have."""
+    cured: bool = False
+    """The new code has what the edit added, or has no need of it."""
+    general: bool = False
+    """The edit is about more than a number, a variable, a field or a signature."""
 
 
 class _Step(NamedTuple):
@@ -88,6 +106,24 @@ class _Rewrite:
             return False
         return not numbers or (bool(texts) and not step.out)
 
+    def swaps_a_field(self, step: _Step) -> bool:
+        """One type's field, such as `ctx->scratch`, says nothing of another's of that name."""
+        names = [at for at in step.out if self.worths[at] >= _SYNTAX]
+        texts = [*(token.text for token in self.old), ""]
+        return bool(names) and all(
+            texts[at - 1] in ACCESSORS and texts[at + 1] != "(" and sort_of(texts[at]) == Sort.NAME
+            for at in names
+        )
+
+    def is_made_in(self, statement: str) -> bool:
+        """Whether a statement has a name that the edit put in, such as a keyword argument."""
+        extra = Counter(t.text for t in read(statement)) - Counter(t.text for t in self.old)
+        for step in self.steps:
+            for token, worth in zip(step.new, _worths(step.new), strict=True):
+                if worth == NAME and extra[token.text] and not token.text.isdigit():
+                    return True
+        return False
+
     def anchors(self, step: _Step) -> list[int]:
         """The names that a step is about: those it took out, or else the nearest."""
         names = [at for at, worth in enumerate(self.worths) if worth == NAME]
@@ -143,8 +179,8 @@ def _is_sentence(line: str) -> bool:
     return "www" in words or bool(_DOCUMENTATION.match(line))
 
 
-def fit(line: str, around: str, site: str, trace: Trace) -> Fit:
-    """`around` is the line with its neighbours."""
+def fit(line: str, around: str, following: Sequence[str], site: str, trace: Trace) -> Fit:
+    """`around` is the line with its neighbours, and `following` are the lines after it."""
     if site not in trace.before or not _is_statement(site) or not _is_statement(line):
         return Fit()
     if site.rstrip().endswith("("):  # Its arguments, which say what it does, come later.
@@ -162,15 +198,44 @@ def fit(line: str, around: str, site: str, trace: Trace) -> Fit:
     known = {token.text for text in trace.before for token in read(text)}
     added = [token for step in rewrite.steps for token in step.new if token.text not in known]
     shared_worth = sum(rewrite.worths[at] + 0.1 for at in aligned.places)
+    cured = _is_filled_by_index(line, following) or squeeze(line) in _new_lines(trace)
+    if rewrite.taken(main) < NAME:
+        cured = cured or rewrite.is_made_in(_statement(line, following))
+    is_signature = bool(_SIGNATURE_END.match(site))
     return Fit(
         applies=aligned.applies(main)
+        and not cured
         and rewrite.is_general(main)
         and has_anchors
         and not left_the_log,
         run=aligned.run(main),
         alike=shared_worth / sum(worth + 0.1 for worth in rewrite.worths),
         local=any(token.variable and not token.quoted for token in added),
+        cured=cured,
+        general=rewrite.is_general(main) and not (rewrite.swaps_a_field(main) or is_signature),
     )
+
+
+def _new_lines(trace: Trace) -> set[str]:
+    return set(map(squeeze, trace.after)) - set(map(squeeze, trace.before))
+
+
+def _statement(line: str, following: Sequence[str]) -> str:
+    """The line, continued until its parentheses close."""
+    for more in following:
+        if line.count("(") <= line.count(")"):
+            break
+        line = f"{without_remarks(line)} {more}"
+    return line
+
+
+def _is_filled_by_index(line: str, following: Sequence[str]) -> bool:
+    """A buffer that is made at its full length is a mistake only if it is then appended to."""
+    if not (made := _ALLOCATION.match(line)):
+        return False
+    name, code = re.escape(made[1]), "\n".join(following)
+    is_filled = re.search(rf"(?<![\w.]){name}\[[^\n]*=|(?:copy|Read\w*)\((?:\w+, )?{name}\b", code)
+    return bool(is_filled) and not re.search(rf"append\({name}\b|{name}\.(?:push|append)\b", code)
 
 
 def _is_statement(line: str) -> bool:

@@ -1,36 +1,47 @@
 """From pairs of a line and a site to matches, and to the fixes that a change may repeat."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from memory_engine.code.footprint import Trace
-from memory_engine.code.intent import is_housekeeping
+from memory_engine.code.intent import is_housekeeping, is_revert, is_routine
 from memory_engine.code.paths import is_data, is_settings, is_test
+from memory_engine.code.tokens import squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
 from memory_engine.detectors.repeats import thresholds
 from memory_engine.detectors.repeats.alignment import Fit, fit
 from memory_engine.detectors.repeats.shortlist import shortlists
 from memory_engine.detectors.repeats.signals import fixed_nearby, pair_signals
-from memory_engine.detectors.weights import LESSON, SURE, Signals, combine, select, sigmoid
+from memory_engine.detectors.weights import LESSON, Signals, combine, select, sigmoid
 from memory_engine.glyph import Match, Precedent, Recollection
 from memory_engine.index.arrays import best, firsts
 from memory_engine.index.sites import site_lines
 
 _KEPT_PAIRS = 1500
 _ALIGNED_PAIRS = 80
+_FOLLOWING = 15
+_STRETCH = 200
+"""Lines of a file that share one list of candidates."""
+_MAX_CANDIDATES = 500
 _RECENT = 500
 """A fix that is this many changes old starts to count for less: conventions move on."""
-_EVEN_ODDS = 4
+_EVEN_ODDS, _EVEN_CLOSENESS = 4, 2
 """The log-odds that are shown as a score of one half."""
+_BARE = re.compile(r"\W*(?:(?:else|end(?:if)?|return|break|continue|try|finally|pass)\W*)+")
 
 
 def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection:
     pairs = ranked_pairs(probe, memory)
     matches = _matches(probe, memory, aligned_pairs(probe, memory, pairs))
-    return Recollection(matches=tuple(matches), lessons=tuple(_fixes(memory, pairs)))
+    return Recollection(
+        lessons=tuple(_fixes(memory, pairs)),
+        matches=tuple(matches),
+        candidates=tuple(_candidates(probe, memory, pairs)) if memory.candidates else (),
+    )
 
 
 def ranked_pairs(probe: Probe, memory: MemoryView) -> Signals:
@@ -55,7 +66,12 @@ def aligned_pairs(probe: Probe, memory: MemoryView, ranked: Signals) -> Signals:
     pairs |= zip(Fit._fields, columns, strict=True)
     paths = [probe.code[line].path for line in pairs["line"]]
     added_lines = sum(line.added for line in probe.code)
+    glyphs = map(memory.glyph, pairs["change"])
+    titles = [glyph.text if glyph else "" for glyph in glyphs]
     return pairs | {
+        "chore": np.fromiter(map(is_housekeeping, titles), bool),
+        "revert": np.fromiter(map(is_revert, titles), bool),
+        "routine": np.fromiter(map(is_routine, titles), bool),
         "settings": np.fromiter(map(is_settings, paths), bool),
         "nearby": fixed_nearby(memory.changes, probe, pairs),
         "old": np.log(np.maximum(pairs["age"] / _RECENT, 1)),
@@ -75,10 +91,30 @@ def _fixes(memory: MemoryView, pairs: Signals) -> Iterator[Precedent]:
         yield from _cite(memory, pairs, pair, scores[pair])
 
 
+def _candidates(probe: Probe, memory: MemoryView, pairs: Signals) -> Iterator[Match]:
+    """Each change's best pair in each stretch, so that every part of a long diff has its own."""
+    stretches: dict[tuple[str, int], dict[int, int]] = defaultdict(dict)
+    for pair in np.flatnonzero(thresholds.related(pairs)).tolist():
+        line = probe.code[pairs["line"][pair]]
+        stretch = stretches[line.path, line.number // _STRETCH]
+        if len(stretch) < memory.candidates:
+            stretch.setdefault(pairs["change"][pair], pair)
+    chosen = sorted(pair for stretch in stretches.values() for pair in stretch.values())
+    chosen = chosen[:_MAX_CANDIDATES]
+    memory.prefetch(pairs["change"][chosen])
+    scores = sigmoid(pairs["lesson"] - _EVEN_ODDS)
+    for pair in chosen:
+        line = probe.code[pairs["line"][pair]]
+        for cited in _cite(memory, pairs, pair, scores[pair]):
+            is_for_tests = is_test(cited.path or "") and not is_test(line.path)
+            if not (is_for_tests or is_routine(cited.text) or _BARE.fullmatch(line.text)):
+                yield Match(line.path, line.number, "new", "repeats", False, cited.score, (cited,))
+
+
 def _matches(probe: Probe, memory: MemoryView, pairs: Signals) -> Iterator[Match]:
-    sure, defect = thresholds.sure(pairs), thresholds.defect(pairs)
-    scores = sigmoid(combine(SURE, pairs))
-    sure_first = scores * (sure | thresholds.doubtful(pairs)) + sure
+    sure, deliberate = thresholds.sure(pairs), thresholds.deliberate(pairs)
+    scores = sigmoid(thresholds.closeness(pairs) - _EVEN_CLOSENESS)
+    sure_first = scores * (sure | thresholds.notable(pairs)) + sure
     by_line: dict[int, list[int]] = defaultdict(list)
     for pair in best(sure_first, len(scores)).tolist():
         by_line[pairs["line"][pair]].append(pair)
@@ -89,17 +125,20 @@ def _matches(probe: Probe, memory: MemoryView, pairs: Signals) -> Iterator[Match
             found = [pair for pair in found if pairs["applies"][pair]]
         cited = tuple(p for pair in found for p in _cite(memory, pairs, pair, scores[pair]))
         if cited:
-            grave = bool(defect[top]) and not is_housekeeping(cited[0].text)
-            place, said = (line.path, line.number), _message(cited[0], grave)
+            grave = bool(sure[top] and deliberate[top])
+            place, said = (line.path, line.number), _message(cited[0], sure[top], grave)
             yield Match(
                 *place, "new", "repeats", bool(sure[top]), cited[0].score, cited, grave, said
             )
 
 
-def _message(fix: Precedent, grave: bool) -> str:
+def _message(fix: Precedent, sure: bool, grave: bool) -> str:
+    opening = (
+        "This brings back code that was replaced in" if sure else "Similar code was changed in"
+    )
     if grave:
-        return f"This repeats a mistake that was fixed in {name_of(fix)}: {title_of(fix)}"
-    return f"Similar code was changed in {name_of(fix)}: {title_of(fix)}\nDoes that apply here?"
+        opening = "This repeats a mistake that was fixed in"
+    return f"{opening} {name_of(fix)}: {title_of(fix)}"
 
 
 def _trace(memory: MemoryView, site: int) -> Trace | None:
@@ -114,7 +153,7 @@ def _cite(memory: MemoryView, pairs: Signals, pair: int, score: float) -> list[P
 
 def _fit(probe: Probe, memory: MemoryView, index: int, site: int) -> Fit:
     line, trace = probe.code[index], _trace(memory, site)
-    if not trace or is_data(line.path):
+    if not trace or is_data(line.path) or squeeze(line.text) in probe.imported:
         return Fit()
     # What suits a test, such as a shortcut or a stricter parser, says little of other code.
     if is_test(trace.path) and not is_test(line.path):
@@ -122,4 +161,5 @@ def _fit(probe: Probe, memory: MemoryView, index: int, site: int) -> Fit:
     texts = site_lines(trace)[memory.changes.sites.values["place"][site] :]
     near = probe.code[max(index - 2, 0) : index + 3]
     around = " ".join(other.text for other in near if abs(other.place - line.place) <= 2)
-    return fit(line.text, around, texts[0], trace) if texts else Fit()
+    following = probe.following(line, _FOLLOWING)
+    return fit(line.text, around, following, texts[0], trace) if texts else Fit()

@@ -1,4 +1,4 @@
-"""When a repeat is sure enough to raise with no model, and when a model should take a look."""
+"""When a repeat is certain enough to be a finding, and when it is only worth a look."""
 
 from collections.abc import Mapping
 
@@ -10,12 +10,20 @@ from memory_engine.index.arrays import Array
 
 _FIXED = 0.6
 """A line with this share of what the fix added is taken as already correct."""
-_FEW_CHANCES, _MANY_CHANCES = 2500, 20_000
-"""Limits on added lines times changes since the fix, for a loose likeness and an exact one."""
-_DEFECT_MARGIN = 1.0
-"""How far past sure, in log-odds, a repeat is called a defect."""
-_DOUBT_MARGIN = 4.4
-"""How far short of sure, in log-odds, a pair may fall and still be shown to a model."""
+_FIXED_NEARBY = 0.3
+_YOUNG, _YOUNG_IF_EXACT = 100, 1_000
+"""In changes since the fix. Any of them may resemble a line by chance."""
+_TYPICAL_SIZE = 4.0
+"""The log of a change's added lines at which odds are taken, so that no push can change them."""
+_NEAR_COPY, _CONVENTION = 0.3, 1.5
+"""The least log-odds of each kind of finding. Both were set by reading the findings."""
+_APPLIES = 2.0
+"""What it adds to a pair's closeness that the earlier edit could be made to the line."""
+_NOTABLE, _RUNNER_UP = -0.55, 0.5
+"""The least closeness of a change's best pair, and how far behind that bar others may be.
+
+The first is set so that under a quarter of ordinary changes have anything to list.
+"""
 
 
 def related(pairs: Signals) -> Array:
@@ -35,45 +43,75 @@ def admissible(pairs: Signals) -> Array:
     return result
 
 
+def odds(pairs: Signals, weights: Mapping[str, float] = SURE) -> Array:
+    return combine(weights, pairs | {"probe": np.full(len(pairs["probe"]), _TYPICAL_SIZE)})
+
+
+def closeness(pairs: Signals) -> Array:
+    result: Array = odds(pairs) + _APPLIES * pairs["applies"]
+    return result
+
+
+def deliberate(pairs: Signals) -> Array:
+    """The earlier change's title speaks of a fix, or its message names the code."""
+    result: Array = ((pairs["fix"] == 1) | (pairs["mistake named"] > 0)) & ~pairs["chore"]
+    return result
+
+
 def cold_start(pairs: Signals) -> Array:
-    """Cold-start rule: a small fix removed rare code, and this line adds it again.
+    """Cold-start rule: a small, recent change removed rare code, and this line adds it again.
 
     It needs no statistics, so it also holds in a memory of one fix.
     """
-    sites = np.rint(np.expm1(pairs["sites"]))
-    titled_fix = pairs["fix"] == 1
-    deliberate = titled_fix | (pairs["mistake named"] > 0)
-    small = np.where(deliberate, sites <= 5, (sites <= 3) & (pairs["fix"] >= 0))
+    sites = _count(pairs["sites"]) - 1
+    small = np.where(deliberate(pairs), sites <= 5, (sites <= 3) & (pairs["fix"] >= 0))
 
     one_name, two_names = pairs["run"] >= NAME, pairs["run"] >= 2 * NAME
     nearly_whole = (pairs["mistake"] >= 0.7) | (pairs["alike"] >= 0.8)
     similar = (pairs["mistake"] >= 0.4) & (two_names | (one_name & nearly_whole))
     similar &= ~pairs["deleted"] | ((sites == 1) & two_names)
-    exact = deliberate & (sites <= 3) & (pairs["mistake"] > 0.9)
+    exact = deliberate(pairs) & (sites <= 3) & (pairs["mistake"] > 0.9) & (pairs["alike"] >= 0.9)
     exact &= (pairs["local"] == 0) & ~pairs["deleted"]
 
-    # Multiple comparisons: any added line may resemble any change since, so the more there are of
-    # both, the better the likeness must be.
-    chances = np.expm1(pairs["probe"]) * (pairs["age"] + 10)
-    no_accident = np.where(exact, chances <= _MANY_CHANCES, small & (chances <= _FEW_CHANCES))
-    no_accident &= titled_fix | ~pairs["settings"]
+    loose = small & (_count(pairs["lines"]) <= 2) & (pairs["age"] <= _YOUNG)
+    no_accident = loose | (exact & (pairs["age"] <= _YOUNG_IF_EXACT))
+    no_accident &= (pairs["fix"] == 1) | ~pairs["settings"]
     result: Array = _edit_applies(pairs) & pairs["scarce"] & similar & no_accident
     return result
 
 
+def _near_copy(pairs: Signals, weights: Mapping[str, float]) -> Array:
+    """A one-line edit, which the team has kept to since, and a line that is nearly the old one."""
+    kept_to = admissible(pairs) & (_count(pairs["lines"]) == 1) & (pairs["fresh"] > 0.8)
+    kept_to &= (pairs["general"] > 0) & (pairs["local"] == 0) & (pairs["alike"] >= 0.6)
+    places, likely = _count(pairs["places"]), odds(pairs, weights)
+
+    copied = (pairs["explained"] >= 0.6) & (np.maximum(pairs["alike"], pairs["explained"]) >= 0.9)
+    copied &= (deliberate(pairs) | (places >= 3)) & (likely > _NEAR_COPY)
+    # Code that a change named and replaced everywhere is unwanted in any line.
+    given_up = (pairs["mistake named"] > 0) & (places >= 10) & (likely > _CONVENTION)
+    result: Array = kept_to & (copied | given_up)
+    return result
+
+
 def sure(pairs: Signals, weights: Mapping[str, float] = SURE) -> Array:
-    result: Array = cold_start(pairs) | (admissible(pairs) & (combine(weights, pairs) > 0))
+    certain = (cold_start(pairs) & deliberate(pairs)) | _near_copy(pairs, weights)
+    excused = (
+        pairs["test"] | pairs["revert"] | pairs["routine"] | (pairs["nearby"] >= _FIXED_NEARBY)
+    )
+    result: Array = certain & ~excused
     return result
 
 
-def doubtful(pairs: Signals) -> Array:
-    result: Array = (combine(SURE, pairs) > -_DOUBT_MARGIN) & (pairs["fixed"] < _FIXED)
+def notable(pairs: Signals) -> Array:
+    """Worth a person's look. One close pair brings the next best with it."""
+    unfixed = (pairs["fixed"] < _FIXED) & (pairs["cured"] == 0) & ~pairs["routine"]
+    close = np.where(unfixed & ~pairs["settings"], closeness(pairs), -np.inf)
+    bar = _NOTABLE - _RUNNER_UP * (close.max(initial=-np.inf) > _NOTABLE)
+    result: Array = (close > bar) | (unfixed & cold_start(pairs))
     return result
 
 
-def defect(pairs: Signals) -> Array:
-    """Whether a pair is well past sure, outside the tests, and its edit was a deliberate fix."""
-    deliberate = (pairs["fix"] > 0) | (pairs["mistake named"] > 0)
-    clear = cold_start(pairs) | (combine(SURE, pairs) > _DEFECT_MARGIN)
-    result: Array = deliberate & ~pairs["test"] & clear
+def _count(logarithm: Array) -> Array:
+    result: Array = np.rint(np.exp(logarithm))
     return result

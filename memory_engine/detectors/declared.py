@@ -1,0 +1,85 @@
+"""A change that says that it takes an earlier one back is not told so as a finding."""
+
+import re
+from dataclasses import replace
+
+from memory_engine.code.change import Change
+from memory_engine.code.intent import is_revert
+from memory_engine.code.text import one_line
+from memory_engine.detectors.interface import name_of, title_of
+from memory_engine.glyph import Match, Precedent
+from memory_engine.index import terms
+
+_REMOVES = re.compile(
+    r"(?i)\b(?:remov(?:e[sd]?|ing|als?)|drop(?:s|ped|ping)?|delet(?:e[sd]?|ing)|disabl(?:e[sd]?|ing)"
+    r"|(?:get|got) rid of|take out)\b"
+)
+_NEGATED = re.compile(
+    r"(?i)(?:n['\u2019]t|\bnot|\bnever|\bstop|\bavoid|\bprevent|\bfix\w*|\bwhen)\b"
+)
+_TAKES_BACK = r"(?i)(?<!not )(?<!n't )\b(?:revert\w*|undo\w*|(?:back|roll)\w* ?(?:out|back))\b"
+_REFERENCE = re.compile(
+    rf"{_TAKES_BACK}[^\n.]{{0,40}}?(?:([!#]\d+)\b|/merge_requests/(\d+)|\b([0-9a-f]{{7,64}})\b)"
+)
+_QUOTED = re.compile(r'["“](.+)["”]')
+_NUMBER = re.compile(r"\s*\([!#]\d+\)")
+_SCOPE = re.compile(r"^\W*[\w/().,-]+:")
+_FILLER = re.compile(
+    r"(?i)^\W*[\w/().,-]+:|\b(?:fix\w*|support|unused|unneeded|obsolete|old|now|again|changes?)\b"
+    r"|\b(?:since|because|as it|which|that)\b.*"
+)
+
+
+def without_declared(matches: list[Match], change: Change) -> list[Match]:
+    """Of each change that it names, one `reverts` match is left. Other matches stay as they are."""
+    named: dict[str, Match] = {}
+    for match in matches:
+        earlier = match.precedents[0]
+        if match.relation != "breaks" and _names(change, earlier, match.relation == "undoes"):
+            message = f"This takes back {name_of(earlier)}: {title_of(earlier)}"
+            note = replace(match, relation="reverts", sure=False, message=message)
+            named.setdefault(earlier.id, replace(note, precedents=(earlier,)))
+
+    kept = []
+    for match in matches:
+        if match.precedents[0].id not in named:
+            others = tuple(each for each in match.precedents if each.id not in named)
+            kept.append(replace(match, precedents=others))
+    return [*named.values(), *kept]
+
+
+def _names(change: Change, earlier: Precedent, undoes: bool) -> bool:
+    title = _NUMBER.sub("", one_line(change.title))
+    for number, request, commit in _REFERENCE.findall(f"{change.title}\n{change.description}"):
+        if (commit and earlier.id.startswith(commit)) or earlier.source in (
+            number or None,
+            f"!{request}",
+        ):
+            return True
+        if number and f"({number})" in earlier.text:
+            return True
+    if is_revert(title) and (quoted := _QUOTED.search(title)):
+        return quoted[1].casefold() == _NUMBER.sub("", one_line(earlier.text)).casefold()
+    return undoes and _describes(title, earlier)
+
+
+def _describes(title: str, earlier: Precedent) -> bool:
+    """Whether the title's object is mostly the earlier change's subject, or code that it added."""
+    subject = _terms(f"{earlier.text} {earlier.path}")
+    added = _terms(earlier.after) - _terms(earlier.before)
+    if is_revert(title):
+        said = _terms(_FILLER.sub(" ", re.sub(_TAKES_BACK, " ", title)))
+    elif (verb := _REMOVES.search(title)) and not _NEGATED.search(
+        _SCOPE.sub("", title[: verb.start()])
+    ):
+        said = _terms(_FILLER.sub(" ", title[verb.end() :]))
+        # "Remove logging" does not announce that a slow log line comes back.
+        if earlier.before and not said & added:
+            return False
+    else:
+        return False
+    return 2 * len(said & (subject | added)) > len(said)
+
+
+def _terms(text: str) -> set[int]:
+    return {term for word in terms.words(text) for term in terms.terms_of(word)}

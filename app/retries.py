@@ -1,5 +1,6 @@
 """The one policy on trying again: which failures may pass, and how long to wait."""
 
+import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from typing import TypeVar
 from memory_engine import PrecedentError
 
 T = TypeVar("T")
+
+LONGEST_PATIENT_WAIT = 16
 
 
 class RetryableError(PrecedentError):
@@ -22,7 +25,8 @@ class RetryableError(PrecedentError):
 
 
 def is_transient_status(status: int) -> bool:
-    return status in (408, 409, 429) or (status >= 500 and status != 501)
+    """Google answers 499 when it has cancelled a request, as it does under load."""
+    return status in (408, 409, 429, 499) or (status >= 500 and status != 501)
 
 
 def retry_after(headers: Mapping[str, str]) -> int | None:
@@ -58,3 +62,36 @@ class Backoff:
                     raise
                 sleep(delay)
         return call()
+
+
+def jittered(seconds: float) -> float:
+    """So that callers who failed together do not come back together."""
+    return seconds * random.uniform(0.75, 1.25)
+
+
+def retry_for(
+    call: Callable[[], T],
+    patience: Callable[[RetryableError], float],
+    sleep: Callable[[float], None] = time.sleep,
+) -> T:
+    """Exponential back-off with jitter, bounded by time and not by attempts.
+
+    `patience` gives the seconds that a failure is worth, counted from the first failure. Slow
+    attempts use them up as waits do, so timeouts do not multiply.
+    """
+    allowed = spent = 0.0
+    step = 1
+    while True:
+        started = time.monotonic()
+        try:
+            return call()
+        except RetryableError as error:
+            spent += time.monotonic() - started if spent else 0
+            allowed = max(allowed, patience(error))
+            left, asked = allowed - spent, error.retry_after or 0
+            if not patience(error) or left <= 0 or asked > left:
+                raise
+        wait = min(max(asked, jittered(step)), left)
+        sleep(wait)
+        spent += wait
+        step = min(2 * step, LONGEST_PATIENT_WAIT)

@@ -93,6 +93,9 @@ class Settings(BaseModel):
         None, description="The key for `gemini`, `openai` or `anthropic`"
     )
     model_timeout_seconds: float = Field(120, gt=0, description="The limit on one model call")
+    model_retry_seconds: float = Field(
+        60, ge=0, le=3600, description="How long a call to a busy or failing model is tried again"
+    )
     model_output_tokens: int = Field(
         16_384, ge=64, description="The most that one model call may write, thinking included"
     )

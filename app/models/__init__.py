@@ -1,5 +1,6 @@
 """Language and embedding models. Their libraries are slow to load, so they load on first use."""
 
+from app.models.choice import impatient
 from app.models.embedder import Embedder, build_embedder
 from app.models.errors import ModelError
 from app.models.model import Model, build_model, recorded_model
@@ -15,5 +16,6 @@ __all__ = [
     "build_embedder",
     "build_model",
     "estimate_tokens",
+    "impatient",
     "recorded_model",
 ]

@@ -8,15 +8,14 @@ import httpx2
 from google.auth.exceptions import GoogleAuthError, TransportError
 from pydantic_ai import exceptions as failures
 
-from app.models.errors import TIMED_OUT, Cause, ModelError
-from app.retries import Backoff, is_transient_status
+from app.models.choice import impatient
+from app.models.errors import TIMED_OUT, UNREACHABLE, UNREADABLE, Cause, ModelError
+from app.retries import RetryableError, is_transient_status, retry_for
 from app.runs.scrub import scrub
 from app.settings import Settings
 from memory_engine.code.text import clip, one_line
 
 T = TypeVar("T")
-
-BACKOFF = Backoff(attempts=3, first=0.5, longest=60)
 
 _DETAIL_CHARACTERS = 400
 
@@ -39,10 +38,8 @@ _EXPLANATIONS: dict[type[Exception] | tuple[type[Exception], ...], tuple[Cause, 
         "unavailable",
         TIMED_OUT,
     ),
-    (failures.ModelConnectionError, httpx2.HTTPError, TransportError, OSError): (
-        "unavailable",
-        "it could not be reached",
-    ),
+    (httpx2.ConnectError, TransportError, OSError): ("unavailable", UNREACHABLE),
+    (failures.ModelConnectionError, httpx2.HTTPError): ("unavailable", "the connection was lost"),
     failures.ContentFilterError: ("blocked", "the provider's content filter blocked the request"),
     failures.ModelContextWindowExceededError: ("refused", "the request is too long for it"),
     (failures.ModelAuthenticationError, GoogleAuthError): (
@@ -64,19 +61,25 @@ def call(start: Callable[[], Coroutine[Any, Any, T]], settings: Settings) -> T:
         raise ModelError(cause, reason, detail, getattr(error, "retry_after", None)) from None
 
 
-def with_retries(attempt: Callable[[], T], sleep: Callable[[float], None]) -> T:
-    return BACKOFF.run(attempt, _is_outage, sleep)
+def with_retries(attempt: Callable[[], T], settings: Settings, sleep: Callable[[float], None]) -> T:
+    def patience(error: RetryableError) -> float:
+        if not isinstance(error, ModelError) or error.cause != "unavailable":
+            return 0
+        # These mostly mean a wrong address, or a local server that is not running.
+        if error.reason in (UNREACHABLE, UNREADABLE):
+            return impatient(settings).model_retry_seconds
+        return settings.model_retry_seconds
+
+    return retry_for(attempt, patience, sleep)
 
 
 def _explain(error: Exception) -> tuple[Cause, str]:
+    if isinstance(error, failures.ModelConnectionError) and error.phase == "connect":
+        return "unavailable", UNREACHABLE
     for kinds, explanation in _EXPLANATIONS.items():
         if isinstance(error, kinds):
             return explanation
     if isinstance(error, failures.ModelHTTPError):
         passing = is_transient_status(error.status_code)
         return "unavailable" if passing else "refused", f"it answered HTTP {error.status_code}"
-    return "unavailable", "its answer could not be read"
-
-
-def _is_outage(error: Exception) -> bool:
-    return isinstance(error, ModelError) and error.cause == "unavailable"
+    return "unavailable", UNREADABLE

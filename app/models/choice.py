@@ -11,6 +11,13 @@ DEFAULT_MODELS = {
     "openai": "gpt-6.1-terra",
     "anthropic": "claude-sonnet-5-5",
 }
+BRIEF_RETRY_SECONDS = 2
+
+
+def impatient(settings: Settings) -> Settings:
+    """For a call whose failure is more use to the user than a long wait."""
+    seconds = min(settings.model_retry_seconds, BRIEF_RETRY_SECONDS)
+    return settings.model_copy(update={"model_retry_seconds": seconds})
 
 
 def is_compatible_server(settings: Settings) -> bool:

@@ -48,7 +48,7 @@ class Embedder:
                 result = await model.embed(clean, input_type=purpose)
             return np.array(result.embeddings, np.float32)
 
-        vectors = with_retries(lambda: call(request, self.settings), self.sleep)
+        vectors = with_retries(lambda: call(request, self.settings), self.settings, self.sleep)
         if len(vectors) != len(texts):
             raise ModelError("unusable", f"it gave {len(vectors)} vectors for {len(texts)} texts")
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

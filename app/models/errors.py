@@ -7,6 +7,8 @@ from app.retries import RetryableError
 Cause = Literal["unavailable", "refused", "blocked", "unusable", "capped"]
 
 TIMED_OUT = "it did not answer in time"
+UNREACHABLE = "it could not be reached"
+UNREADABLE = "its answer could not be read"
 
 
 class ModelError(RetryableError):

@@ -43,10 +43,10 @@ def send_request(
         return sent
 
     def wait(seconds: float) -> None:
-        recorder.add("wait", request.question, f"The call failed. Trying again in {seconds:g} s.")
+        recorder.add("wait", request.question, f"The call failed. Trying again in {seconds:.1f} s.")
         sleep(seconds)
 
-    return with_retries(attempt, wait)
+    return with_retries(attempt, settings, wait)
 
 
 async def _request(request: Request, budget: Budget, estimate: int, most: int) -> Sent:

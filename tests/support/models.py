@@ -6,7 +6,7 @@
 
 By default it finds nothing, upholds every claim and distils no lesson. `script` queues replies
 that come first: text, a dict to send as JSON, `Text`, `Calls`, `Failure`, `Blocked`, `Raw`,
-`Silence`, or a function from the `Request` to any of these.
+`Silence`, `HangUp`, or a function from the `Request` to any of these.
 """
 
 import json
@@ -59,6 +59,10 @@ class Blocked:
 
 class Silence:
     """No answer until the server closes."""
+
+
+class HangUp:
+    """The connection closes with no answer."""
 
 
 @dataclass
@@ -207,7 +211,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(Raw(json.dumps({"error": error}).encode()), reply.status, wait)
         elif isinstance(reply, Raw):
             self._send(reply)
-        elif not isinstance(reply, Silence):
+        elif not isinstance(reply, Silence | HangUp):
             wire = _openai if "/chat/" in self.path else _anthropic
             wire = _google if ":generateContent" in self.path else wire
             self._send(Raw(json.dumps(wire(reply, body)).encode()))

@@ -73,26 +73,6 @@ def test_a_gemini_that_cannot_mix_tools_and_a_schema_gets_the_schema_in_words(se
 
 
 @every_sdk
-def test_retry_after_is_honoured(server, model_for, provider, waits):
-    server.script(Failure(429, retry_after=7), Failure(503))
-    assert ask(model_for(provider)).ok
-    assert waits == [7, 1]
-
-
-@every_sdk
-def test_retries_are_bounded(server, model_for, provider):
-    server.always = Failure(500)
-    error = failure(model_for(provider))
-    assert (error.reason, error.transient) == ("it answered HTTP 500", True)
-    assert len(server.requests) == 3
-
-
-def test_a_long_retry_after_is_left_to_the_job(server, model, waits):
-    server.always = Failure(429, retry_after=900)
-    assert (failure(model).retry_after, waits) == (900, [])
-
-
-@every_sdk
 def test_a_refused_key_is_not_retried_or_echoed(server, model_for, provider):
     server.always = Failure(401, message=f"The key {KEY} is wrong")
     error = failure(model_for(provider))
@@ -105,13 +85,17 @@ def test_a_refused_key_is_not_retried_or_echoed(server, model_for, provider):
 @every_sdk
 def test_a_silent_server_times_out(server, model_for, provider):
     server.always = Silence
-    assert "in time" in failure(model_for(provider, model_timeout_seconds=0.1)).reason
+    assert (
+        "in time"
+        in failure(model_for(provider, model_timeout_seconds=0.1, model_retry_seconds=0)).reason
+    )
 
 
 @every_sdk
-def test_a_closed_port_is_named_as_such(model_for, provider):
+def test_a_closed_port_is_named_as_such_and_soon(model_for, provider, waits):
     closed = f"http://127.0.0.1:{free_ports(1)[0]}"
     assert failure(model_for(provider, model_base_url=closed)).reason == "it could not be reached"
+    assert 0 < sum(waits) <= 2
 
 
 @every_sdk

@@ -211,11 +211,11 @@ def test_a_large_change_is_read_by_risk_and_what_is_left_is_named(server, model,
     assert (second.status, second.usage.calls) == ("reviewed", 1)
 
 
-def test_an_outage_is_sat_through_only_once(server, model, space):
+def test_an_outage_is_sat_through_only_once(server, model, space, waits):
     server.always = Failure(503)
     result = review(adding({"pay.py": numbered("charge", 3_200)}), space, model=model)
     assert (result.status, result.retry) == ("partial", True)
-    assert len(server.requests) <= 9
+    assert sum(waits) <= 3 * 60
 
 
 @pytest.mark.parametrize(("path", "status"), [("app.js", "partial"), ("icon.svg", "reviewed")])

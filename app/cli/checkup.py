@@ -17,7 +17,7 @@ from app.gitlab.errors import NoAccessError
 from app.gitlab.hooks import EVENTS, ROUTE, find_hook
 from app.gitlab.project import DEVELOPER, Project
 from app.gitlab.resources import Token
-from app.models import ModelError, build_model
+from app.models import ModelError, build_model, impatient
 from app.reviewer import read_project_settings
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
@@ -152,7 +152,7 @@ class _Checkup:
 
     def model(self) -> str:
         with Memory(None) as scratch:
-            if not (model := build_model(self.settings, scratch.space())):
+            if not (model := build_model(impatient(self.settings), scratch.space())):
                 return "None, so reviews come from memory alone. PRECEDENT_PROVIDER chooses one."
             try:
                 model.check()

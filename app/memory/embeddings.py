@@ -14,6 +14,7 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from app.models import impatient
 from app.models.embedder import BATCH, Embedder, build_embedder
 from app.settings import Settings
 from memory_engine import Glyph, Precedent, Space, StoreError
@@ -52,7 +53,7 @@ def fuse(
     settings: Settings,
 ) -> tuple[list[Precedent], str]:
     """Rank by the sum of both scores, each scaled so that its best is 1. Also gives a note."""
-    embedder = build_embedder(settings)
+    embedder = build_embedder(impatient(settings))
     if not embedder:
         return by_words, "Ranked without embeddings: PRECEDENT_PROVIDER is not set."
     indexes = [(space.name, _current(space, embedder)) for space in spaces]

@@ -71,3 +71,9 @@ def test_a_failing_provider_or_cache_leaves_the_words(space, settings, server, t
     assert "without embeddings" in answer.note
     (tmp_path / "embeddings.db").write_bytes(b"garbage" * 999)
     assert "delete it" in recall([space], "amounts in cents", settings=settings).note
+
+
+def test_a_question_does_not_wait_a_minute_for_a_busy_provider(space, settings, server):
+    server.always = Failure(429)
+    assert "HTTP 429" in recall([space], "amounts in cents", settings=settings).note
+    assert len(server.requests) <= 3

@@ -26,6 +26,7 @@ from memory_engine.code.text import decode, read_as
 ENV_FILE = "precedent.env"
 
 Provider = Literal["none", "vertex", "gemini", "openai", "anthropic"]
+Thinking = Literal["low", "medium", "high", "default"]
 
 
 class Settings(BaseModel):
@@ -98,6 +99,10 @@ class Settings(BaseModel):
     )
     model_output_tokens: int = Field(
         16_384, ge=64, description="The most that one model call may write, thinking included"
+    )
+    model_thinking: Thinking = Field(
+        "medium",
+        description="How much the model thinks: `low`, `medium`, `high`, or its own `default`",
     )
     daily_tokens: int | None = Field(None, ge=0, description="A hard cap on model tokens a day")
     daily_dollars: float | None = Field(None, ge=0, description="A hard cap on model cost a day")

@@ -52,6 +52,7 @@ class Request:
     may_call_tools: bool
     text: str
     """All that the request says, to estimate its size by."""
+    after_cut_off: bool
 
 
 class Sent(NamedTuple):
@@ -128,6 +129,8 @@ class Dialogue(Generic[Reply]):
         else:
             reply, usage = self._model.send(self._request(), self._recorder)
         self._tokens += reply.usage.total_tokens
+        if reply.finish_reason == "length":
+            self._model.cut_off_runs.add(self._recorder)
         self._recorder.add(
             "reply",
             name,
@@ -143,8 +146,8 @@ class Dialogue(Generic[Reply]):
         # Tools stay declared once called: some providers refuse a history of unknown tools.
         tools = self._tools if self._tools_open or len(self._messages) > 1 else []
         text = "\n".join([*self._transcript, *map(repr, tools)])
-        name = self._question.name
-        return Request(name, self._messages, self._schema, tools, self._tools_open, text)
+        name, cut_off = self._question.name, self._recorder in self._model.cut_off_runs
+        return Request(name, self._messages, self._schema, tools, self._tools_open, text, cut_off)
 
     def _answer_calls(self, calls: Sequence[ToolCallPart]) -> None:
         with ThreadPoolExecutor(MAX_CALLS_PER_TURN) as pool:

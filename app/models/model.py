@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from pydantic import BaseModel
 
@@ -28,6 +28,8 @@ class Model:
     name: str
     send: "Callable[[Request, Recorder], Sent]"
     secrets: Sequence[str] = field(default=(), repr=False)
+    cut_off_runs: WeakSet[Recorder] = field(default_factory=WeakSet, repr=False, compare=False)
+    """The runs in which a reply has run out of output tokens."""
 
     def ask(self, question: Question[Reply], recorder: Recorder) -> tuple[Reply, bool]:
         """The reply and whether it took a repair, or ModelError. Secrets are redacted."""

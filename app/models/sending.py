@@ -14,6 +14,7 @@ from app.models.dialogue import Request, Sent
 from app.models.errors import ModelError
 from app.models.providers import enforces_schema, language_model
 from app.models.question import estimate_tokens
+from app.models.thinking import thinking_options
 from app.runs import Recorder, Usage
 from app.settings import Settings
 from memory_engine import Space
@@ -53,8 +54,12 @@ async def _request(request: Request, budget: Budget, estimate: int, most: int) -
     settings, options = budget.settings, ModelSettings(max_tokens=most)
     if request.tools and not request.may_call_tools:
         options["tool_choice"] = "none"
+    level, with_tools = settings.model_thinking, bool(request.tools)
+    if request.after_cut_off and level != "default":
+        level = "low"  # Not one step lower, as there is only one more try.
     async with language_model(settings, budget.model) as model:
-        enforced = enforces_schema(settings, model, with_tools=bool(request.tools))
+        options |= thinking_options(level, settings, model, most, with_tools=with_tools)
+        enforced = enforces_schema(settings, model, with_tools=with_tools)
         parameters = ModelRequestParameters(
             function_tools=list(request.tools),
             output_mode="native" if enforced else "prompted",

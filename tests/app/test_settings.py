@@ -29,7 +29,13 @@ def test_an_env_file_that_git_tracks_is_ignored(checkout):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("PORT", "http"), ("PRECEDENT_PROVIDER", "x"), ("GITLAB_URL", "host")]
+    ("name", "value"),
+    [
+        ("PORT", "http"),
+        ("PRECEDENT_PROVIDER", "x"),
+        ("GITLAB_URL", "host"),
+        ("PRECEDENT_MODEL_THINKING", "minimal"),
+    ],
 )
 def test_a_bad_value_is_named(tmp_path, monkeypatch, name, value):
     monkeypatch.setenv(name, value)

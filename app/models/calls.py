@@ -82,4 +82,6 @@ def _explain(error: Exception) -> tuple[Cause, str]:
     if isinstance(error, failures.ModelHTTPError):
         passing = is_transient_status(error.status_code)
         return "unavailable" if passing else "refused", f"it answered HTTP {error.status_code}"
+    if isinstance(error, failures.ModelRequestRejectedError):
+        return "refused", "it does not support the request"
     return "unavailable", UNREADABLE

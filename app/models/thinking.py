@@ -17,6 +17,8 @@ def thinking_options(
 ) -> ModelSettings:
     """pydantic-ai drops a level for a model that cannot think, or picks the nearest that it has."""
     profile = model.profile
+    if with_tools and profile.get("openai_chat_function_tools_require_reasoning_off"):
+        return {"thinking": False}
     if level == "default" or is_compatible_server(settings) or not profile.get("supports_thinking"):
         return {}
     if settings.provider == "openai":

@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.models import ModelError
 from app.runs import Recorder
 from tests.app.models.test_providers import ask, look_up
 from tests.support.models import Text
@@ -53,11 +54,22 @@ def test_a_model_is_sent_only_what_it_accepts(server, model_for, provider, name,
 
 @pytest.mark.parametrize(
     ("name", "tools", "sent"),
-    [(None, [], "medium"), ("gpt-4.1", [], None), ("gpt-5.5", [look_up], None)],
+    [
+        (None, [], "medium"),
+        ("gpt-4.1", [], None),
+        ("gpt-5.5", [look_up], None),
+        (None, [look_up], "none"),
+    ],
 )
 def test_openai_is_sent_only_what_it_accepts(server, openai_itself, name, tools, sent):
     assert ask(openai_itself(name), tools=tools).ok
     assert thinking(server.requests[0]) == sent
+
+
+def test_a_model_that_cannot_take_tools_is_not_taken_for_an_outage(openai_itself, waits):
+    with pytest.raises(ModelError, match="does not support the request"):
+        ask(openai_itself("gpt-6-astra"), tools=[look_up])
+    assert waits == []
 
 
 @pytest.mark.parametrize(("allowance", "budget"), [(16_384, 12_288), (600, 512), (65_000, 24_576)])

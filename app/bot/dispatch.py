@@ -10,7 +10,7 @@ from app.bot.job import MergeRequestJob
 from app.bot.merges import on_distil, on_merge
 from app.bot.old_fixes import on_old_fixes
 from app.bot.rejections import on_thumbs_down
-from app.bot.reviews import on_release, on_review
+from app.bot.reviews import on_release, on_requeue, on_review, requeue_if_missed
 from app.bot.scanning import on_scan
 from app.gitlab.errors import NoAccessError
 from app.gitlab.merge_request import MergeRequest
@@ -57,7 +57,9 @@ def _on_project(task: Task, project: Project, space: Space, context: Context) ->
 def _on_merge_request(task: Task, job: MergeRequestJob) -> list[Task]:
     match task:
         case tasks.ReviewTask():
-            return on_review(task, job)
+            return on_review(task, job) + requeue_if_missed(job)
+        case tasks.RequeueTask():
+            return on_requeue(task, job)
         case tasks.ReleaseTask():
             return on_release(task, job)
         case tasks.MergeTask():
@@ -65,7 +67,7 @@ def _on_merge_request(task: Task, job: MergeRequestJob) -> list[Task]:
         case tasks.DistilTask():
             return on_distil(job)
         case tasks.NoteTask():
-            return on_note(task, job)
+            return on_note(task, job) + requeue_if_missed(job)
         case tasks.ThumbsDownTask():
             return on_thumbs_down(task, job)
     return []

@@ -11,7 +11,7 @@ from app.gitlab.resources import MergeRequestInfo
 from app.reviewer import Finding, Review
 from memory_engine import Space
 
-MAX_MODEL_ATTEMPTS = 3
+MAX_MODEL_ATTEMPTS = 6
 
 Rejection = Literal["reply", "thumbs-down"]
 
@@ -29,6 +29,10 @@ class Progress(BaseModel):
     passed_over: Literal["", "draft", "paused"] = ""
     attempts: int = 0
     """Reviews of this head."""
+    model_outages: int = 0
+    """Reviews of this head in a row that found the model unavailable."""
+    requeue_at: float = 0
+    """When to try the model again. A timer for any other time is out of date."""
     failed_reads: int = 0
     """Tries in a row at which GitLab did not give the diff."""
     outdated: bool = False
@@ -84,6 +88,12 @@ class Progress(BaseModel):
             down | {finding.fingerprint for finding in self.open_findings} if self.review else set()
         )
 
+    @property
+    def awaits_model(self) -> bool:
+        """Whether the model missed the latest review, and has tries left."""
+        model_was_down = self.review is not None and self.review.retry
+        return model_was_down and not self.passed_over and self.model_outages < MAX_MODEL_ATTEMPTS
+
     def read_afresh(self) -> None:
         """Have the next review's model read every hunk, and not only those that changed."""
         if self.review:
@@ -97,8 +107,7 @@ class Progress(BaseModel):
             return False
         if self.passed_over:
             return self.paused or (self.passed_over == "draft" and info.is_draft)
-        model_was_down = self.review is not None and self.review.retry
-        return not model_was_down or self.attempts >= MAX_MODEL_ATTEMPTS
+        return not self.awaits_model
 
 
 MergeStage = Literal["learned", "done"]

@@ -5,24 +5,29 @@ from typing import Literal, NamedTuple
 from app.bot.fixes import sweep_of
 from app.bot.held import discard, held_review
 from app.bot.job import MergeRequestJob
+from app.bot.progress import MAX_MODEL_ATTEMPTS
 from app.bot.publishers import Comment
 from app.bot.rejections import take_rejections
-from app.bot.tasks import ReleaseTask, ReviewTask
+from app.bot.tasks import ReleaseTask, RequeueTask, ReviewTask
 from app.gitlab.diffs import read_change
 from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.files import FilesAt
 from app.jobs.job import Task
 from app.learner import raised_fingerprints
+from app.retries import Backoff, jittered
 from app.reviewer import ProjectSettings, Review, review
 from app.reviewer.project import SETTINGS_FILE, with_proposal_checked
 from app.reviewer.summary import has_overflow
-from app.runs import Recorder
+from app.runs import Recorder, Step
 from memory_engine import Change
 
 MAX_DEBOUNCES = 5
 """A steady stream of pushes must not put the review off for ever."""
 MAX_QUIET_READS = 3
 """Tries at a diff in an outage, after which the merge request is told."""
+FIRST_REQUEUE_FACTOR = 15
+"""Times `retry_seconds`, so 30 s by default. The model's call has already backed off."""
+LONGEST_REQUEUE_SECONDS = 600
 
 
 class Result(NamedTuple):
@@ -47,14 +52,20 @@ def review_and_publish(job: MergeRequestJob, key: str, *, asked: bool = False) -
     job.publisher.start()
     if asked and not (progress.review and has_overflow(progress.review)):
         progress.read_afresh()
-    with job.record("review", f"{key}@{request.info.version}") as recorder:
+    steps: list[Step] = []
+    with job.record("review", f"{key}@{request.info.version}", None, steps.append) as recorder:
         progress.review = _review_with_rejections(job, change, recorder)
-    progress.review.sweep = sweep_of(job, change)
+    if not progress.review.retry:  # An outage would use up the sweep's own few tries.
+        progress.review.sweep = sweep_of(job, change)
     if request.refresh() or not request.is_open:
         return Result("superseded", progress.review)
 
     job.publisher.publish(change, progress.review)
-    progress.attempts = progress.attempts + 1 if progress.head == request.info.head else 1
+    same_head = progress.head == request.info.head
+    progress.attempts = progress.attempts + 1 if same_head else 1
+    earlier_outages = progress.model_outages if same_head and not asked else 0
+    progress.model_outages = earlier_outages + 1 if progress.review.retry else 0
+    progress.requeue_at = _requeue_time(job, steps) if progress.review.retry else 0
     return _finish(job, Result("published", progress.review))
 
 
@@ -74,6 +85,18 @@ def on_review(task: ReviewTask, job: MergeRequestJob) -> list[Task]:
     _debounce(job, task.not_before)
     result = review_and_publish(job, task.key)
     return job.review_again() if result.ending == "superseded" else []
+
+
+def requeue_if_missed(job: MergeRequestJob) -> list[Task]:
+    """The timer for a review that the model missed. Its key makes it safe to return twice."""
+    request, progress = job.request, job.progress
+    if not (request.is_open and progress.awaits_model):
+        return []
+    return [RequeueTask(project=request.project.id, iid=request.iid, at=progress.requeue_at)]
+
+
+def on_requeue(task: RequeueTask, job: MergeRequestJob) -> list[Task]:
+    return job.review_if_due() if task.at == job.progress.requeue_at else []
 
 
 def on_release(task: ReleaseTask, job: MergeRequestJob) -> list[Task]:
@@ -97,6 +120,14 @@ def _debounce(job: MergeRequestJob, not_before: float) -> None:
         if not job.request.refresh():
             return
         wait = interval
+
+
+def _requeue_time(job: MergeRequestJob, steps: list[Step]) -> float:
+    first = FIRST_REQUEUE_FACTOR * job.context.settings.retry_seconds
+    backoff = Backoff(MAX_MODEL_ATTEMPTS, first, LONGEST_REQUEUE_SECONDS)
+    retry_after = [step.data.get("retry_after") or 0 for step in steps if step.kind == "error"]
+    delay = max([jittered(backoff.delay(job.progress.model_outages)), *retry_after])
+    return job.space.clock() + min(delay, LONGEST_REQUEUE_SECONDS)
 
 
 def _read_change(job: MergeRequestJob) -> Change:

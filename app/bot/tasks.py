@@ -52,6 +52,22 @@ class ReviewTask(MergeRequestTask):
         return f"merge-{self.project}-"
 
 
+class RequeueTask(MergeRequestTask):
+    """A timer, which asks again for a review that the model missed."""
+
+    kind: Literal["requeue"] = "requeue"
+    at: float
+
+    @property
+    def due(self) -> float:
+        return self.at
+
+    @property
+    def partition(self) -> str:
+        """Its own, so that pushes, commands and the merge do not wait for it."""
+        return self.key
+
+
 class ReleaseTask(MergeRequestTask):
     """Publish a held review that an administrator has released."""
 
@@ -126,6 +142,7 @@ class CatchUpTask(ProjectTask):
 
 _AnyTask = (
     ReviewTask
+    | RequeueTask
     | ReleaseTask
     | MergeTask
     | DistilTask

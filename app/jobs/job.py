@@ -33,6 +33,11 @@ class Task(BaseModel):
         """The start of the keys of other partitions' tasks that go first if they came first."""
         return ""
 
+    @property
+    def due(self) -> float:
+        """It does not run before this time, and nor does what follows it in its partition."""
+        return 0
+
 
 ParseTask = Callable[[dict[str, Any]], Task]
 
@@ -52,7 +57,9 @@ class Job(BaseModel):
 
     @classmethod
     def of(cls, task: Task) -> Self:
-        return cls(id=task.key, task=task.model_dump(), accepted_at=time.time())
+        return cls(
+            id=task.key, task=task.model_dump(), not_before=task.due, accepted_at=time.time()
+        )
 
     def again(self, **changes: Any) -> Self:
         key = self.id.partition("~")[0]

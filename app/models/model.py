@@ -39,7 +39,8 @@ class Model:
             return Dialogue(self, question, recorder).conclude()
         except ModelError as error:
             facts = {"cause": error.cause, "reason": error.reason, "detail": error.detail}
-            recorder.add("error", question.name, str(error), facts)
+            wait = {"retry_after": error.retry_after} if error.retry_after else {}
+            recorder.add("error", question.name, str(error), facts | wait)
             raise
 
     def check(self) -> None:

@@ -50,6 +50,8 @@ class Team:
         self.project = gitlab.create_project("shop/backend/payments", {"pay.js": payment(BEFORE)})
         self.space = memory.space(str(self.project.id))
         self.waits, self.retried, self.done = [], [], {}
+        self.timers = []
+        """Tasks that follow but are not yet due. Give one to `work` to run it all the same."""
         self.on_wait = lambda: None
         self.context = None
         self._fields = {"warm_start": 0, "settle_seconds": 0}
@@ -84,7 +86,8 @@ class Team:
             task = parse_task(queue.popleft().model_dump())
             if task.key not in self.done:
                 self.done[task.key] = task
-                queue.extend([*self._attempt(task), *self.tasks()])
+                for following in [*self._attempt(task), *self.tasks()]:
+                    (self.timers if following.due else queue).append(following)
 
     def open(self, files=None, title="Log refunds", **options):
         request = self.project.open(title, files or {"refund.js": refund(MISTAKE)}, **options)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from app.bot.context import Context
@@ -28,6 +28,10 @@ class MergeRequestJob:
     key: str
     """The same for each attempt at this job."""
     publishers: Publishers = field(default_factory=lambda: PUBLISHERS)
+
+    def __post_init__(self) -> None:
+        if model := self.context.model:
+            self.context = replace(self.context, model=model.for_one_job())
 
     @cached_property
     def settings(self) -> ProjectSettings:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -18,6 +18,8 @@ from memory_engine import Space
 if TYPE_CHECKING:
     from app.models.dialogue import Request, Sent
 
+Send = Callable[["Request", Recorder], "Sent"]
+
 
 class _Greeting(BaseModel):
     ok: bool
@@ -26,7 +28,7 @@ class _Greeting(BaseModel):
 @dataclass(frozen=True)
 class Model:
     name: str
-    send: "Callable[[Request, Recorder], Sent]"
+    send: Send
     secrets: Sequence[str] = field(default=(), repr=False)
     cut_off_runs: WeakSet[Recorder] = field(default_factory=WeakSet, repr=False, compare=False)
     """The runs in which a reply has run out of output tokens."""
@@ -43,6 +45,10 @@ class Model:
             recorder.add("error", question.name, str(error), facts | wait)
             raise
 
+    def for_one_job(self) -> "Model":
+        """A copy that sits through an outage once, however many runs the job has."""
+        return replace(self, send=_failing_fast(self.send, across_runs=True))
+
     def check(self) -> None:
         """Make one small call, and raise ModelError unless it works."""
         self.ask(Question("check", "Reply in JSON.", 'Say {"ok": true}.', _Greeting), Recorder())
@@ -55,22 +61,32 @@ def build_model(
     if settings.provider == "none":
         return None
     name = chosen_model(settings)
-    outages: WeakKeyDictionary[Recorder, str] = WeakKeyDictionary()
 
     def send(request: "Request", recorder: Recorder) -> "Sent":
         from app.models.sending import send_request
 
-        # A run with many parts must not sit through the same outage for each.
-        if reason := outages.get(recorder):
-            raise ModelError("unavailable", reason)
+        return send_request(request, name, settings, ledger, recorder, sleep)
+
+    return Model(name, _failing_fast(send, across_runs=False), settings.secrets())
+
+
+def _failing_fast(send: Send, *, across_runs: bool) -> Send:
+    """A run with many parts must not sit through the same outage for each."""
+    outages: WeakKeyDictionary[object, tuple[str, float | None]] = WeakKeyDictionary()
+
+    def guarded(request: "Request", recorder: Recorder) -> "Sent":
+        scope = send if across_runs else recorder
+        if scope in outages:
+            reason, retry_after = outages[scope]
+            raise ModelError("unavailable", reason, retry_after=retry_after)
         try:
-            return send_request(request, name, settings, ledger, recorder, sleep)
+            return send(request, recorder)
         except ModelError as error:
             if error.cause == "unavailable":
-                outages[recorder] = error.reason
+                outages[scope] = error.reason, error.retry_after
             raise
 
-    return Model(name, send, settings.secrets())
+    return guarded
 
 
 def recorded_model(name: str, steps: Sequence[Step]) -> Model:

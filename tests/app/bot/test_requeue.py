@@ -95,3 +95,17 @@ def test_a_refusal_is_not_requeued(team, model):
     model.always = Failure(403)
     assert "partly reviewed" in team.summary(team.open({"sum.py": SUM}))
     assert team.timers == []
+
+
+def test_a_job_sits_through_an_outage_once_however_many_replies_wait(team, model):
+    team.configure(model_retry_seconds=0)
+    model.findings = [DIVISION]
+    request = team.open({"sum.py": SUM})
+    for reply in ("Wirklich?", "Das ist Absicht.", "Siehe oben."):
+        request.threads[0].reply(reply)
+    team.tasks()
+    model.always = Failure(503)
+    model.requests.clear()
+    request.push({"more.py": "more = 1\n"})
+    team.work()
+    assert (len(model.requests), len(team.timers)) == (1, 1)

@@ -302,6 +302,8 @@ def _embeddings(request):
     if "instances" in body:
         found = [vector(instance["content"]) for instance in body["instances"]]
         return {"predictions": [{"embeddings": {"values": values}} for values in found]}
+    if "content" in body:
+        return {"embedding": {"values": vector(body["content"]["parts"])}}
     if "requests" in body:
         return {"embeddings": [{"values": vector(r["content"]["parts"])} for r in body["requests"]]}
     data = [{"index": n, "embedding": vector(text)} for n, text in enumerate(body["input"])]

@@ -1,5 +1,6 @@
 """Each provider's client. A client belongs to one event loop, so each call opens its own."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from pydantic_ai.providers import Provider
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+
+# Google's SDK warns of "non-text parts" when a model that was given a schema calls a tool.
+logging.getLogger("google_genai.types").setLevel(logging.ERROR)
 
 
 @asynccontextmanager

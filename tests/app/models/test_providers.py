@@ -174,3 +174,11 @@ def test_a_reply_with_hollow_parts_is_the_models_failure(server, model_for, prov
     server.always = Raw(json.dumps({"id": "reply", "model": "m", **body}).encode())
     with pytest.raises(ModelError):
         model_for(provider).check()
+
+
+def test_a_tool_call_brings_no_warning_from_googles_sdk(server, precedent, checkout):
+    checkout.commit("Start", {"a.py": "a = 1\n"})
+    checkout.write({"a.py": "a = 2\n"})
+    server.script(Calls(("read_file", {"path": "a.py"})))
+    assert "Warning" not in precedent("review", **server.environment()).stderr
+    assert len(server.requests) == 2

@@ -76,6 +76,9 @@ class ChatCommands:
         if result.ending == "superseded":
             text = "The code changed while I was reading it, so I did not finish."
             return Reply(text, needs_review=True)
+        is_quiet = self.job.settings.quiet and self.job.publisher.posts_reviews
+        if is_quiet and result.review and result.review.has_nothing_to_say:
+            return Reply(f"I have looked again. {inline(result.review.summary, 1_000)}")
         return Reply(self.job.publisher.after_review)
 
     def _pause(self, _: str) -> Reply:

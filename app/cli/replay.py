@@ -43,13 +43,21 @@ def replay(steps: Sequence[Step], *listeners: Callable[[Step], None]) -> tuple[B
 
 
 def _is_same(result: BaseModel, recorded: dict[str, Any]) -> bool:
-    """Fields that were added since the run count as their defaults."""
+    """Fields that were added since the run don't count."""
     try:
         earlier = result.model_validate(recorded)
     except ValidationError:
         return False
-    mine, theirs = (each.model_dump(mode="json", exclude={"usage"}) for each in (result, earlier))
-    return mine == theirs
+    theirs = earlier.model_dump(mode="json", exclude={"usage"}, exclude_unset=True)
+    return _within(theirs, result.model_dump(mode="json"))
+
+
+def _within(old: Any, new: Any) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(_within(value, new.get(name)) for name, value in old.items())
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_within, old, new))
+    return bool(old == new)
 
 
 def _released_message(match: dict[str, Any]) -> str:

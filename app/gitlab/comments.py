@@ -10,7 +10,7 @@ from app.gitlab.markdown import block, code, inline, is_verbatim, link, prose
 from app.gitlab.markers import SUMMARY, Marker
 from app.gitlab.merge_request import MergeRequest
 from app.reviewer import Finding, ProjectSettings, Review
-from app.reviewer.findings import Sweep
+from app.reviewer.findings import Related, Sweep
 from memory_engine import Precedent
 from memory_engine.code.secrets import REDACTED
 from memory_engine.code.text import clip, one_line
@@ -21,9 +21,6 @@ MAX_REASON_CHARACTERS = 300
 MAX_SUGGESTED_LINES = 100
 """GitLab's limit on each side of the commented line."""
 MAX_FILES = 200
-MAX_LESSONS = 3
-MIN_LESSON_SCORE = 0.3
-"""Below it, a lesson shares only a word or so with the change."""
 
 _DID = {
     "reviewed": "reviewed",
@@ -51,11 +48,14 @@ def summary(
 ) -> str:
     return paragraphs(
         str(SUMMARY),
-        f"**Precedent** {_DID[review.status]} {code(request.info.head[:8])}.",
-        prose(review.summary),
+        f"**Precedent** {_DID[review.status]} {code(request.info.head[:8])}. "
+        + inline(review.summary),
         _ways_past_gate(request) if settings.gate and not review.is_complete else "",
-        _unjudged_lessons(review, request.project.url),
+        bullets(
+            "Advice for these files:", (citation(p, request.project.url) for p in review.advice)
+        ),
         _sweep(review.sweep, request),
+        _related(review.related, request.project.url),
         _not_reviewed(review),
         *(_listed(request, finding) for finding in without_thread),
     )
@@ -165,16 +165,16 @@ def _suggestion(finding: Finding) -> str:
     return block(text, tag) if text else f"```{tag}\n```"
 
 
-def _unjudged_lessons(review: Review, project_url: str) -> str:
-    """Only a model can judge a lesson with no bad code. Without one, the author has to."""
-    if review.judged:
-        return ""
-    cited = {precedent.id for finding in review.findings for precedent in finding.precedents}
-    worded = (p for p in review.lessons if p.kind == "lesson" and not p.before)
-    near = [p for p in worded if p.score >= MIN_LESSON_SCORE and p.id not in cited]
-    return bullets(
-        "Lessons that may apply:", (citation(p, project_url) for p in near[:MAX_LESSONS])
-    )
+def _related(related: Sequence[Related], project_url: str) -> str:
+    rows = []
+    for each in related:
+        where = f" {code(each.place)}: {inline(each.note, 400)}" if each.place else ""
+        rows.append(f"- {citation(each, project_url)}{where}")
+    return _collapsed(f"Related ({len(related)})", "\n".join(rows)) if related else ""
+
+
+def _collapsed(title: str, *parts: str) -> str:
+    return paragraphs(f"<details><summary>{title}</summary>", *parts, "</details>")
 
 
 def _sweep(sweep: Sweep | None, request: MergeRequest) -> str:
@@ -193,11 +193,10 @@ def _not_reviewed(review: Review) -> str:
     files = review.not_reviewed
     if not files:
         return ""
-    return paragraphs(
-        f"<details><summary>Not reviewed ({len(files)})</summary>",
+    return _collapsed(
+        f"Not reviewed ({len(files)})",
         "\n".join(f"- {code(file.path)}: {inline(file.reason)}" for file in files[:MAX_FILES]),
         f"And {len(files) - MAX_FILES} more files." if len(files) > MAX_FILES else "",
-        "</details>",
     )
 
 

@@ -12,6 +12,7 @@ from app.gitlab.resources import Changes, Diff
 from memory_engine import Change, FileDiff, PrecedentError, TooLargeError, parse_diff
 from memory_engine.code.change import Status
 from memory_engine.code.diff import file_diff
+from memory_engine.code.generated import marker_mark
 from memory_engine.code.text import decode
 
 DIFFS_PER_PAGE = 30
@@ -38,6 +39,8 @@ def read_change(request: MergeRequest) -> Change:
             complete = complete or (whole and len(fetched) > len(diffs))
             files |= {file.path: file for file in fetched if _lacks(files, file)}
     readable = _rebuilt(request.project, list(files.values()), refs.base_sha, request.info.head)
+    generated = {diff.new_path for diff in diffs if diff.generated_file}
+    readable = tuple(_as_generated(file) if file.path in generated else file for file in readable)
     return Change(
         files=readable if complete else (*readable, OVERFLOW),
         title=request.info.title,
@@ -50,9 +53,17 @@ def read_change(request: MergeRequest) -> Change:
 def commit_files(project: Project, commit: str, parent: str) -> tuple[FileDiff, ...]:
     """What the commit changed in its first parent."""
     diffs = project.gitlab.each(Diff, f"{project.api}/repository/commits/{commit}/diff")
-    # Git does not know which files GitLab calls generated, and both must give the same glyph.
-    files = [_file(diff.model_copy(update={"generated_file": False})) for diff in diffs]
-    return _rebuilt(project, files, parent, commit)
+    # GitLab's view of what is generated is left out, as git must give the same glyph.
+    return _rebuilt(project, list(map(_file, diffs)), parent, commit)
+
+
+def _as_generated(file: FileDiff) -> FileDiff:
+    """GitLab also calls a file generated when this very change gives it the marker."""
+    if file.status != "added" and marker_mark(file.hunks) == "+":
+        return file
+    return (
+        replace(file, unreadable="generated") if file.unreadable else replace(file, generated=True)
+    )
 
 
 def _lacks(files: dict[str, FileDiff], file: FileDiff) -> bool:
@@ -96,8 +107,6 @@ def _raw_changes(request: MergeRequest) -> tuple[Sequence[FileDiff], bool]:
 
 def _file(diff: Diff) -> FileDiff:
     file = FileDiff(diff.old_path, diff.new_path, _status(diff))
-    if diff.generated_file:
-        return replace(file, unreadable="generated")
     try:
         read = file_diff(file.old_path, file.path, file.status, diff.diff)
     except PrecedentError:

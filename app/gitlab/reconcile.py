@@ -48,7 +48,7 @@ def reconcile(
     summary = comments.summary(request, review, without_thread, settings)
     if SUMMARY in marked:
         request.edit(marked[SUMMARY].notes[0], summary)
-    else:
+    elif not (settings.quiet and review.has_nothing_to_say):
         request.comment(summary)
     if settings.gate:
         report_review(request, review, settings.gate)

@@ -86,7 +86,7 @@ def _changed_lines(file: FileDiff) -> int:
 
 
 def _is_edited_code(file: FileDiff, project: ProjectSettings) -> bool:
-    is_code = is_source(file.path) and not is_generated(file.path)
+    is_code = is_source(file.path) and not (file.generated or is_generated(file.path))
     is_edited = bool(file.hunks) and file.status in ("modified", "renamed")
     return is_code and is_edited and not project.ignores(file.path)
 

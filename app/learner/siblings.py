@@ -19,8 +19,8 @@ from memory_engine.code.secrets import redact
 from memory_engine.code.text import clip, one_line
 from memory_engine.code.tokens import squeeze
 from memory_engine.rules.breaches import Breach, BreachFinder
-from memory_engine.rules.functions import function_around
 from memory_engine.rules.sweeping import Standing
+from memory_engine.scanner.definitions import function_around
 
 MAX_CHECKED = 10
 MAX_LINES_AROUND = 45

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.reviewer.case import Case
 from app.reviewer.findings import Finding, Suggestion
-from app.reviewer.parts import digests
+from app.reviewer.parts import Part, digests
 from app.reviewer.places import Place, fingerprint, nearest, places
 from app.reviewer.remembered import remembered_findings
 from app.reviewer.similarity import alike
@@ -20,16 +20,49 @@ def raised_findings(case: Case) -> list[Finding]:
         if was := shown.get((finding.place, finding.side, finding.precedents[0].id)):
             finding.message, finding.severity = was.message, was.severity
             finding.suggestion = was.suggestion
-    return [*remembered, *(finding for finding in standing if finding.origin == "model")]
+    taken = {(finding.place, finding.side) for finding in remembered}
+    guesses = (f for f in standing if f.is_guess and (f.place, f.side) not in taken)
+    kept = [finding for finding in guesses if _is_unmended(finding, case)]
+    return [*remembered, *kept, *(finding for finding in standing if finding.origin == "model")]
+
+
+def _is_unmended(finding: Finding, case: Case) -> bool:
+    """Memory grows less sure as a change and the history grow, but only an edit mends a line."""
+    fix, key = finding.precedents[0].id, (finding.path, finding.side, finding.line)
+    matches = [m for m in case.recollection.matches if fix in {p.id for p in m.precedents}]
+    if any(match.relation == "reverts" for match in matches):
+        return False
+    if any((match.path, match.side, match.line) == key for match in matches):
+        return True
+    lines = [place for file in case.change.files for place in places(file)]
+    if finding.side == "old" and any(place.holds("new", finding.code) for place in lines):
+        return False
+    return any(
+        (p.path, p.side, p.line) == key and p.neighbours == finding.neighbours for p in lines
+    )
 
 
 def still_judged(case: Case) -> set[str]:
-    """When a finding may have been fixed, the places that it only listed must be read again."""
+    """When a finding may have been fixed, the places that it only listed must be read again.
+
+    So must a file in which memory has found something new.
+    """
     untouched = _untouched(case)
     doubtful = (f for f in case.earlier if f.origin == "model" and f.path not in untouched)
     listed = {place.rpartition(":")[0] for finding in doubtful for place in finding.also}
+    known = {*case.withdrawn, *(fingerprint(finding) for finding in case.earlier)}
+    listed |= {
+        f.path for f in remembered_findings(case) if f.is_guess and fingerprint(f) not in known
+    }
     kept = (file for file in case.change.files if case.judged and file.path not in listed)
     return {digest for file in kept for digest in digests(file)}.intersection(case.judged)
+
+
+def still_withdrawn(case: Case, raised: list[Finding], parts: list[Part]) -> list[Finding]:
+    """Those that the model withdrew before, unless it is to read their lines again."""
+    unread = {place for part in parts for place in part.places}
+    guesses = (f for f in raised if f.is_guess and (f.path, f.side, f.line) not in unread)
+    return [finding for finding in guesses if case.model and fingerprint(finding) in case.withdrawn]
 
 
 def fingerprinted(findings: list[Finding], case: Case) -> list[Finding]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
+from app.reviewer.briefing import Surroundings
 from app.reviewer.findings import Finding, NotReviewed, Review
 from app.reviewer.project import SETTINGS_FILE, ProjectSettings
 from app.reviewer.silence import Silence
@@ -12,6 +13,8 @@ from memory_engine import Change, FileDiff, Precedent, Recollection, Space
 from memory_engine.rules.repository import RepositoryRules
 
 IGNORED = f"ignored in {SETTINGS_FILE}"
+CANDIDATES = 45
+"""About as many as a prompt has room for."""
 
 
 class Case(BaseModel):
@@ -28,6 +31,12 @@ class Case(BaseModel):
     judged: list[str]
     recalled: list[Precedent] = []
     """What the model has since found with its `recall` tool."""
+    withdrawn: list[str] = []
+    """As in the previous review."""
+    surroundings: list[Surroundings] = []
+    """For each part."""
+    judges_memory: bool = False
+    """False in the runs of releases whose model could not withdraw a finding."""
 
 
 def gather(
@@ -45,11 +54,17 @@ def gather(
     change = replace(change, files=readable)
     recollection = Recollection()
     if readable:
-        recollection = space.examine(change, top_k, read_file=read_file, lessons=rules.lessons)
+        recollection = space.examine(
+            change,
+            top_k,
+            read_file=read_file,
+            lessons=rules.lessons,
+            candidates=CANDIDATES if model else 0,
+        )
     is_empty = recollection == Recollection() and not rules.lessons
     recollection = replace(recollection, problems=(*rules.problems, *recollection.problems))
     earlier = [f for f in previous.findings if _in_force(f, space, rules)] if previous else []
-    may_speak = model or earlier or any(match.sure for match in recollection.matches)
+    may_speak = model or earlier or recollection.matches or recollection.lessons
     # Validation would walk every line of the change, and all of this is already typed.
     return Case.model_construct(
         change=change,
@@ -63,6 +78,9 @@ def gather(
         # A defect may outlive the precedent that its finding cited, so the model must look again.
         judged=previous.judged if previous and len(earlier) == len(previous.findings) else [],
         recalled=[],
+        withdrawn=previous.withdrawn if previous else [],
+        surroundings=[],
+        judges_memory=True,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from app.reviewer.briefing import Surroundings
 from app.reviewer.citations import cited, vetted
 from app.reviewer.findings import Finding, Suggestion
 from app.reviewer.places import Place, nearest, places
@@ -25,10 +26,18 @@ class UnfoundedError(Exception):
 
 
 def checked(
-    remark: Remark, files: Sequence[FileDiff], offered: Sequence[Precedent], material: str
+    remark: Remark,
+    files: Sequence[FileDiff],
+    around: Surroundings,
+    offered: Sequence[Precedent],
+    material: str,
 ) -> Finding:
     file = _file(remark.path, files)
-    place = _place(remark, file)
+    if _quotes(remark, around.get(file.path, {}).get(remark.line, "")):
+        # A thread can only stand on a line of the diff.
+        place, remark = _nearest_change(remark, file), remark.model_copy(update={"fix": None})
+    else:
+        place = _place(remark, file)
     precedents = cited(remark.precedents, offered)
     message = vetted(remark.message, offered, material)
     if precedents is None or message is None:
@@ -59,20 +68,25 @@ def _file(path: str, files: Sequence[FileDiff]) -> FileDiff:
 
 def _place(remark: Remark, file: FileDiff) -> Place:
     """Models miscount lines more often than they misquote them, so the quote decides."""
-    first = _DIFF_PREFIX.sub("", remark.quote.strip("\n").partition("\n")[0])
-    quotes = {squeeze(first), squeeze(first.strip().lstrip("+-").strip("`"))} - {""}
-    quoted = [
-        place for place in places(file) if any(_is_quote(quote, place.text) for quote in quotes)
-    ]
+    quoted = [place for place in places(file) if _quotes(remark, place.text)]
+    if remark.removed:
+        quoted = [place for place in quoted if place.side == "old"] or quoted
     place = nearest(quoted, remark.line)
     if place and (len(quoted) == 1 or abs(place.line - remark.line) <= 3):
         return place
     raise UnfoundedError("its line is not in the diff")
 
 
-def _is_quote(quote: str, line: str) -> bool:
+def _nearest_change(remark: Remark, file: FileDiff) -> Place:
+    lines = zip(places(file), file.lines(), strict=True)
+    return min(lines, key=lambda pair: (pair[1].mark == " ", abs(pair[1].new - remark.line)))[0]
+
+
+def _quotes(remark: Remark, line: str) -> bool:
+    first = _DIFF_PREFIX.sub("", remark.quote.strip("\n").partition("\n")[0])
+    quotes = {squeeze(first), squeeze(first.strip().lstrip("+-").strip("`"))} - {""}
     line = squeeze(line)
-    return quote == line or (len(quote) >= MIN_QUOTE_CHARACTERS and quote in line)
+    return any(q == line or (len(q) >= MIN_QUOTE_CHARACTERS and q in line) for q in quotes)
 
 
 def _suggestion(remark: Remark, place: Place) -> Suggestion | None:

@@ -1,5 +1,6 @@
 """One type for a review, whether it goes to GitLab, a terminal, CI or the backtest."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
@@ -44,6 +45,8 @@ class Finding(BaseModel):
     suggestion: Suggestion | None = None
     also: list[str] = []
     """Some other places with the same mistake, each as `path:line`."""
+    neighbours: str = ""
+    """For memory's findings, a digest of the lines around, which tells whether a push left them."""
     later: Literal["mended", "standing", "gone"] | None = None
     """Only in a backtest: what had become of the line by the end of the history."""
     mended_in: str | None = None
@@ -57,8 +60,23 @@ class Finding(BaseModel):
         if twin.place not in (self.place, *self.also):
             self.also = [*self.also, twin.place][:MAX_OTHER_PLACES]
 
+    @property
+    def is_guess(self) -> bool:
+        """Whether memory raised it from an earlier change, and not from a rule."""
+        return self.origin == "memory" and self.precedents[0].kind == "change"
+
     def reaches(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) >= SEVERITIES.index(severity)
+
+
+@dataclass(frozen=True, slots=True)
+class Related(Precedent):
+    """A precedent that is worth a look, and raised no finding."""
+
+    place: str = ""
+    """The `path:line` of this change that brought it up, if one did."""
+    note: str = ""
+    """What it has to do with that line, as plain text."""
 
 
 class NotReviewed(BaseModel):
@@ -87,12 +105,20 @@ class Review(BaseModel):
     summary: str
     """Plain text: what was and wasn't checked, and why."""
     findings: list[Finding] = []
+    related: list[Related] = []
+    """At most three, best first."""
+    advice: list[Precedent] = []
+    """Lessons for the changed paths that no rule or model has checked."""
     lessons: list[Precedent] = []
     history: list[Precedent] = []
     not_reviewed: list[NotReviewed] = []
     usage: Usage = Usage()
     judged: list[str] = []
     """Digests of the hunks that a model has read, so that the next review can pass over them."""
+    withdrawn: list[str] = []
+    """The fingerprints of memory's findings that the model has withdrawn."""
+    has_notes: bool = False
+    """Whether the summary names a problem, or says more than that nothing was found."""
     retry: bool = False
     """The model failed in a way that may pass, so reviewing again may say more."""
     sweep: Sweep | None = None
@@ -102,3 +128,8 @@ class Review(BaseModel):
     def is_complete(self) -> bool:
         """Whether nothing went unread but what nobody expects a review to read."""
         return self.status in ("reviewed", "skipped")
+
+    @property
+    def has_nothing_to_say(self) -> bool:
+        said = (self.findings, self.related, self.advice, self.sweep, self.has_notes)
+        return self.is_complete and not any(said)

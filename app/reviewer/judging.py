@@ -1,36 +1,37 @@
 """The model's work on one part: find defects, then try with a fresh context to refute them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
-from app.models import Model, ModelError, Question, estimate_tokens
+from app.models import Model, ModelError, Question
 from app.reviewer import briefing
 from app.reviewer.case import Case
-from app.reviewer.checks import UnfoundedError, checked
+from app.reviewer.checks import MAX_MESSAGE_CHARACTERS, UnfoundedError, checked
+from app.reviewer.citations import vetted
 from app.reviewer.filtering import FindingFilter, by_severity
 from app.reviewer.findings import Finding
-from app.reviewer.parts import Part, pieces
-from app.reviewer.places import places
-from app.reviewer.questions import JUDGE, REFUTE, Remarks, Verdicts
-from app.reviewer.tools import Tool
+from app.reviewer.offers import offer_for
+from app.reviewer.orders import gives_orders
+from app.reviewer.parts import Part
+from app.reviewer.prompts import Claim, Prompts
+from app.reviewer.questions import Remarks, Verdict, Verdicts
+from app.reviewer.source import Source
+from app.reviewer.tools import Tool, opening_tool
 from app.runs import Recorder
-from memory_engine import FileDiff, Precedent
+from memory_engine.code.text import clip
 
 MAX_CLAIMS = 10
 """New findings from one part."""
-MAX_REJECTED_SHOWN = 5
-_RAISED_TOKENS = 400
-_PRECEDENT_TOKENS = briefing.MEMORY_TOKENS - _RAISED_TOKENS
 
 
 @dataclass
 class Judgement:
     part: Part
     findings: list[Finding] = field(default_factory=list)
-    withdrawn: list[Finding] = field(default_factory=list)
-    """Findings of the previous review that no longer hold."""
+    withdrawn: list[tuple[Finding, str]] = field(default_factory=list)
+    """Findings of memory or of the previous review that do not hold, each with the reason."""
     remarks: int = 0
     unfounded: int = 0
     unverified: int = 0
@@ -42,6 +43,7 @@ class Judge:
     case: Case
     model: Model
     tools: Sequence[Tool]
+    source: Source | None
     raised: Sequence[Finding]
     """From memory, or standing since the previous review."""
     finding_filter: FindingFilter
@@ -49,99 +51,92 @@ class Judge:
 
     def judge(self, number: int, part: Part) -> Judgement:
         judgement = Judgement(part)
+        around = self.case.surroundings[number - 1] if self.case.surroundings else {}
+        prompts = Prompts(self.case, part, around, self.source)
         try:
-            claims, repaired = self._find(f"judge {number}", judgement)
+            claims, repaired = self._find(f"judge {number}", judgement, prompts)
             # One repair between the two passes keeps a part to three calls.
-            self._refute(f"refute {number}", judgement, claims, repairs=0 if repaired else 1)
+            self._refute(f"refute {number}", judgement, prompts, claims, 0 if repaired else 1)
         except ModelError as error:
             judgement.error = error
         return judgement
 
-    def _find(self, name: str, judgement: Judgement) -> tuple[list[Finding], bool]:
-        files, paths = judgement.part.files, judgement.part.paths
-        raised = _within([_show_raised(f) for f in self.raised if f.path in paths], _RAISED_TOKENS)
-        precedents, hints = self._precedents(files)
-        offered, shown = briefing.offer(precedents, hints, _PRECEDENT_TOKENS)
-        purpose, diff = briefing.show_purpose(self.case.change), briefing.show_files(files)
-        prompt = briefing.sections(
-            change=purpose, precedents=shown, already_raised=raised, diff=diff
-        )
-        question = Question(name, self._instructions(JUDGE, paths), prompt, Remarks, self.tools)
-        remarks, repaired = self.model.ask(question, self.recorder)
+    def _find(self, name: str, judgement: Judgement, prompts: Prompts) -> tuple[list[Claim], bool]:
+        part = judgement.part
+        offer = offer_for(part, self.case)
+        raised = [finding for finding in self.raised if finding.path in part.paths]
+        prompt = prompts.finding(offer, raised, has_tools=bool(self.source))
+        tools = [*self.tools, *([opening_tool(offer.precedents)] if offer.brief else [])]
+        remarks, repaired = self.model.ask(Question(name, *prompt, Remarks, tools), self.recorder)
 
         judgement.remarks = len(remarks.findings)
-        offered += self.case.recalled
-        material = "\n".join((purpose, shown, diff))
-        claims: list[Finding] = []
+        offered = [*offer.precedents, *self.case.recalled]
+        diff = briefing.show_files(part.files, prompts.around)
+        material = "\n".join((briefing.show_purpose(self.case.change), offer.full, diff))
+        claims: list[Claim] = []
         for remark in remarks.findings:
             try:
-                claims.append(checked(remark, files, offered, material))
+                finding = checked(remark, part.files, prompts.around, offered, material)
+                claims.append(Claim(finding, remark.unseen))
             except UnfoundedError as flaw:
                 judgement.unfounded += 1
                 self._drop(name, f"{remark.path}:{remark.line}", remark, str(flaw))
-        claims = [
-            claim for claim in self.finding_filter.passing(claims) if self._is_new(name, claim)
-        ]
-        return self.finding_filter.best(by_severity(claims), MAX_CLAIMS), repaired
+        passing = self.finding_filter.passing(claim.finding for claim in claims)
+        new = by_severity(finding for finding in passing if self._is_new(name, finding))
+        by_finding = {id(claim.finding): claim for claim in claims}
+        return [
+            by_finding[id(each)] for each in self.finding_filter.best(new, MAX_CLAIMS)
+        ], repaired
 
-    def _refute(self, name: str, judgement: Judgement, new: list[Finding], repairs: int) -> None:
-        paths = judgement.part.paths
-        standing = [f for f in self.raised if f.origin == "model" and f.path in paths]
-        if not (claims := [*new, *standing]):
+    def _refute(
+        self, name: str, judgement: Judgement, prompts: Prompts, new: list[Claim], repairs: int
+    ) -> None:
+        claims = [*new, *map(Claim, self._open_to_doubt(judgement.part))]
+        if not claims:
             return
-        instructions = self._instructions(REFUTE, paths)
-        prompt = self._claims_prompt(claims, judgement.part)
-        question = Question(name, instructions, prompt, Verdicts, self.tools, repairs)
+        question = Question(name, *prompts.refuting(claims), Verdicts, self.tools, repairs)
         reply, _ = self.model.ask(question, self.recorder)
 
         # A verdict with no reason only fills in the form. Of two on one claim, a refutation wins.
         reasoned = (verdict for verdict in reply.verdicts if verdict.reason.strip())
         verdicts = {v.claim: v for v in sorted(reasoned, key=lambda v: v.verdict != "holds")}
-        for number, claim in enumerate(claims, 1):
-            verdict, is_new = verdicts.get(number), number <= len(new)
-            if verdict and verdict.verdict == "refuted":
-                self._drop(name, claim.place, claim, f"refuted: {verdict.reason}")
-                judgement.withdrawn += [] if is_new else [claim]
-            elif is_new and verdict:
-                claim.suggestion = claim.suggestion if verdict.fix_is_right else None
-                judgement.findings.append(claim)
-            elif is_new:
-                judgement.unverified += 1
-                self._drop(name, claim.place, claim, "the second pass gave no verdict on it")
+        for number, (finding, _) in enumerate(claims, 1):
+            verdict = verdicts.get(number)
+            if number <= len(new):
+                self._settle_new(name, judgement, finding, verdict)
+            elif verdict:
+                self._settle_raised(name, judgement, finding, verdict, question.prompt)
 
-    def _precedents(self, files: Sequence[FileDiff]) -> tuple[list[Precedent], dict[str, str]]:
-        """Those that resemble a line of this part come first, each with that line as a hint."""
-        memory = self.case.recollection
-        lines = {(place.path, place.side, place.line) for file in files for place in places(file)}
-        here = [match for match in memory.matches if (match.path, match.side, match.line) in lines]
-        hints = {p.id: f"{m.path}:{m.line}" for m in reversed(here) for p in m.precedents}
-        matched = [match.precedents[0] for match in here if match.precedents]
-        rules = [precedent for precedent in memory.lessons if precedent.kind == "lesson"]
-        ranked = [*matched[:3], *rules[:3], *memory.lessons[:4], *memory.history[:2]]
-        return [p for p in ranked if p.id not in self.case.silence.precedents], hints
+    def _open_to_doubt(self, part: Part) -> list[Finding]:
+        """A rule's finding never is."""
+        lines = part.places if self.case.judges_memory else set()
+        standing = [f for f in self.raised if f.origin == "model" and f.path in part.paths]
+        return standing + [
+            f for f in self.raised if f.is_guess and (f.path, f.side, f.line) in lines
+        ]
 
-    def _claims_prompt(self, claims: Sequence[Finding], part: Part) -> str:
-        rejected = self.case.silence.nearest(claims, MAX_REJECTED_SHOWN)
-        cited = (precedent for claim in claims for precedent in claim.precedents)
-        _, precedents = briefing.offer(cited, tokens=_PRECEDENT_TOKENS)
-        return briefing.sections(
-            change=briefing.show_purpose(self.case.change),
-            precedents=precedents,
-            rejected_by_the_team=_within(
-                [briefing.quoted(m, 200) for m in rejected], _RAISED_TOKENS
-            ),
-            diff=briefing.show_files(self._evidence(claims, part)),
-            claims="\n".join(_show_claim(n, claim) for n, claim in enumerate(claims, 1)),
-        )
+    def _settle_new(
+        self, name: str, judgement: Judgement, finding: Finding, verdict: Verdict | None
+    ) -> None:
+        if not verdict:
+            judgement.unverified += 1
+            self._drop(name, finding.place, finding, "the second pass gave no verdict on it")
+        elif verdict.verdict == "refuted":
+            self._drop(name, finding.place, finding, f"refuted: {verdict.reason}")
+        else:
+            finding.suggestion = finding.suggestion if verdict.fix_is_right else None
+            judgement.findings.append(finding)
 
-    def _evidence(self, claims: Sequence[Finding], part: Part) -> Iterator[FileDiff]:
-        """The part, and any hunk outside it on which a standing finding lies."""
-        claimed = {(claim.path, claim.side, claim.line) for claim in claims}
-        whole = {file.path: file for file in self.case.change.files}
-        for file in part.files:
-            cut = replace(file, hunks=tuple(pieces(whole[file.path])))
-            needed = [p.hunk for p in places(cut) if (p.path, p.side, p.line) in claimed]
-            yield replace(cut, hunks=tuple(h for h in cut.hunks if h in (*file.hunks, *needed)))
+    def _settle_raised(
+        self, name: str, judgement: Judgement, finding: Finding, verdict: Verdict, shown: str
+    ) -> None:
+        why = clip(vetted(verdict.reason, finding.precedents, shown) or "", MAX_MESSAGE_CHARACTERS)
+        if verdict.verdict == "holds":
+            if finding.is_guess and why and "\n\n" not in finding.message:
+                finding.message += f"\n\n{why}"
+        elif not (finding.is_guess and gives_orders(self.case.change)):
+            self._drop(name, finding.place, finding, f"refuted: {verdict.reason}")
+            judgement.withdrawn.append((finding, why))
 
     def _is_new(self, name: str, claim: Finding) -> bool:
         """A claim on the line of a finding from memory counts, as it may bring a fix."""
@@ -150,31 +145,5 @@ class Judge:
             self._drop(name, claim.place, claim, "it is already raised")
         return not repeated
 
-    def _instructions(self, task: str, paths: Sequence[str]) -> str:
-        return briefing.with_guidance(task, self.case.project, paths)
-
     def _drop(self, name: str, place: str, finding: BaseModel, why: str) -> None:
         self.recorder.add("dropped", name, f"{place}: {why}", finding)
-
-
-def _show_raised(finding: Finding) -> str:
-    return f"{briefing.quoted(finding.place, 200)}: {briefing.quoted(finding.message, 160)}"
-
-
-def _show_claim(number: int, claim: Finding) -> str:
-    line = f"{'removed line' if claim.side == 'old' else 'line'} {claim.line}"
-    path, message = briefing.quoted(claim.path, 500), briefing.quoted(claim.message, 1_000)
-    rows = [f"{number}. {path}, {line}: {message}"]
-    if claim.precedents:
-        rows.append(f"  cites: {', '.join(map(briefing.handle, claim.precedents))}")
-    if fix := claim.suggestion:
-        rows.append(
-            f"  fix for lines {fix.first} to {fix.last}: {briefing.quoted(fix.code, 8_000)}"
-        )
-    return "\n".join(rows)
-
-
-def _within(rows: list[str], tokens: int) -> str:
-    while estimate_tokens("\n".join(rows)) > tokens:
-        rows.pop()
-    return "\n".join(rows)

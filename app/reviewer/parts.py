@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from app.reviewer.places import hunk_digest
+from app.reviewer.places import hunk_digest, places
 from app.reviewer.project import ProjectSettings
+from app.reviewer.trimming import data_rows, licence_rows
 from memory_engine import Change, FileDiff, Hunk, Match
 from memory_engine.code.paths import is_bulk, is_prose, is_sensitive, is_supporting
 
@@ -32,6 +33,11 @@ class Part:
     @property
     def paths(self) -> list[str]:
         return list(dict.fromkeys(file.path for file, _ in self.hunks))
+
+    @property
+    def places(self) -> set[tuple[str, str, int | None]]:
+        """The path, side and number of each of its lines."""
+        return {(p.path, p.side, p.line) for file in self.files for p in places(file)}
 
     @property
     def digests(self) -> list[str]:
@@ -71,15 +77,21 @@ def excerpt(change: Change, project: ProjectSettings) -> Change:
 
 
 def pieces(file: FileDiff) -> Iterator[Hunk]:
-    """The file's hunks, with any that would overfill a part cut up."""
-    for hunk in file.hunks:
-        old, new, start, changed = hunk.old_start, hunk.new_start, 0, 0
+    """The file's hunks without what a model need not read, and cut up to fit a part."""
+    for hunk in () if file.generated else file.hunks:
+        left_out = licence_rows(file, hunk) | data_rows(file, hunk)
+        rows: list[str] = []
+        old = new = changed = 0
         for index, line in enumerate(hunk.lines()):
-            if changed == PART_LINES and line.mark != " ":
-                yield Hunk(old, new, hunk.section, hunk.rows[start:index])
-                old, new, start, changed = line.old, line.new, index, 0
-            changed += line.mark != " "
-        yield Hunk(old, new, hunk.section, hunk.rows[start:])
+            if rows and (index in left_out or (changed == PART_LINES and line.mark != " ")):
+                yield Hunk(old, new, hunk.section, tuple(rows))
+                rows, changed = [], 0
+            if index not in left_out:
+                old, new = (old, new) if rows else (line.old, line.new)
+                rows.append(hunk.rows[index])
+                changed += line.mark != " "
+        if rows:
+            yield Hunk(old, new, hunk.section, tuple(rows))
 
 
 def digests(file: FileDiff) -> Iterator[str]:

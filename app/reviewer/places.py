@@ -12,6 +12,8 @@ from memory_engine.code.tokens import squeeze
 
 MAX_CODE_CHARACTERS = 300
 
+_NEIGHBOURS = 2
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -25,6 +27,14 @@ class Place:
     def code(self) -> str:
         """The line as a finding may show it."""
         return redact(self.text).strip()[:MAX_CODE_CHARACTERS]
+
+    @property
+    def neighbours(self) -> str:
+        """A digest of the line and those next to it."""
+        other = "+" if self.side == "old" else "-"
+        lines = (line for line in self.hunk.lines() if line.mark != other)
+        near = (line for line in lines if abs(getattr(line, self.side) - self.line) <= _NEIGHBOURS)
+        return _digest("".join(squeeze(line.text) for line in near))
 
     def holds(self, side: Side, code: str) -> bool:
         return self.side == side and squeeze(self.code) == squeeze(code)

@@ -42,6 +42,8 @@ class _SettingsFile(BaseModel):
     gate: Severity | None = None
     """If set, a commit status is posted, and fails on such a finding or an unfinished review."""
     mode: Literal["comment", "shadow", "approve"] = "comment"
+    quiet: bool = False
+    """Whether a whole review with nothing to say goes without a summary."""
     sweep: bool = True
     """Whether the summary of a fix says where else it may apply."""
 

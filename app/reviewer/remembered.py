@@ -55,6 +55,7 @@ def _finding(match: Match, place: Place) -> Finding:
         precedents=list(match.precedents[:MAX_PRECEDENTS]),
         code=place.code,
         suggestion=suggestion_of(match.fix),
+        neighbours=place.neighbours,
     )
 
 

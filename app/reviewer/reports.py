@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from app.reviewer.findings import Finding, Review
+from app.reviewer.findings import Finding, Related, Review
 from memory_engine import Precedent
 from memory_engine.code.text import clip, one_line
 
@@ -34,6 +34,12 @@ def rows(review: Review) -> Iterator[tuple[str, str]]:
     for finding in review.findings:
         yield from _finding_rows(finding)
         yield "prose", ""
+    for title, lessons in (("Related", review.related), ("Advice for these files", review.advice)):
+        yield from [("prose", f"{title}:")] if lessons else []
+        for each in lessons:
+            yield "aside", f"  {_citation(each)}"
+            if isinstance(each, Related) and each.place:
+                yield "aside", f"    {each.place}: {one_line(each.note)}"
     for gap in review.not_reviewed:
         yield "aside", f"Not reviewed: {gap.path} ({gap.reason})"
     yield "summary", f"{review.status.capitalize()}: {review.summary}"
@@ -56,10 +62,15 @@ def _finding_rows(finding: Finding) -> Iterator[tuple[str, str]]:
         yield "aside", f"  Also at {', '.join(finding.also)}"
 
 
-def _precedent_rows(precedent: Precedent, message: str) -> Iterator[tuple[str, str]]:
+def _citation(precedent: Precedent, message: str = "") -> str:
+    """Without the title, if the message has it."""
     title = one_line(precedent.text)
     said = (precedent.source, "" if title[:200] in message else clip(title, 200), precedent.url)
-    yield "aside", f"  Precedent: {'  '.join(filter(None, said)) or precedent.id[:12]}"
+    return "  ".join(filter(None, said)) or precedent.id[:12]
+
+
+def _precedent_rows(precedent: Precedent, message: str) -> Iterator[tuple[str, str]]:
+    yield "aside", f"  Precedent: {_citation(precedent, message)}"
     if precedent.reason:
         yield "aside", f"    {clip(one_line(precedent.reason), 300)}"
     for role, mark, code in (("before", "-", precedent.before), ("after", "+", precedent.after)):

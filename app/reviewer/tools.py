@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from app.reviewer.briefing import offer
+from app.reviewer.briefing import handle, offer, show_precedent
 from app.reviewer.project import ProjectSettings
 from memory_engine import Precedent
 from memory_engine.code.paths import may_hold_secrets
@@ -28,20 +28,16 @@ class ProjectFiles(Protocol):
         """The path, number and text of lines that contain `text`."""
 
 
-def file_tools(files: ProjectFiles, project: ProjectSettings) -> list[Tool]:
-    def allowed(path: str) -> bool:
-        inside = not path.startswith("/") and ".." not in path.split("/") and "\\" not in path
-        return (
-            inside
-            and path.isprintable()
-            and not may_hold_secrets(path)
-            and not project.ignores(path)
-        )
+def is_allowed(path: str, project: ProjectSettings) -> bool:
+    inside = not path.startswith("/") and ".." not in path.split("/") and "\\" not in path
+    return inside and path.isprintable() and not (may_hold_secrets(path) or project.ignores(path))
 
+
+def file_tools(files: ProjectFiles, project: ProjectSettings) -> list[Tool]:
     def read_file(path: str, first_line: int = 1) -> str:
         """Read up to 150 lines of a file as this change leaves it. The path is from the root."""
         path = str(PurePosixPath(path))
-        if not allowed(path):
+        if not is_allowed(path, project):
             return "That path is outside the project, or private."
         if (text := files.read(path)) is None:
             return "There is no such text file."
@@ -59,7 +55,7 @@ def file_tools(files: ProjectFiles, project: ProjectSettings) -> list[Tool]:
         hits = [
             f"{path}:{number} |{clip(shown, 200)}"
             for path, number, line in files.search(text)
-            if allowed(path) and (shown := _hit(line, text))
+            if is_allowed(path, project) and (shown := shown_hit(line, text))
         ]
         more = [f"and {len(hits) - MAX_HITS} more"] if len(hits) > MAX_HITS else []
         return "\n".join(hits[:MAX_HITS] + more) or "Nothing was found."
@@ -79,7 +75,16 @@ def recall_tool(
     return recall
 
 
-def _hit(line: str, text: str) -> str:
+def opening_tool(listed: Sequence[Precedent]) -> Tool:
+    def open_precedent(id: str) -> str:  # noqa: A002
+        """Show a listed precedent in full: its file, its reason and its code."""
+        found = (each for each in listed if handle(each) == id.strip("[] "))
+        return next(map(show_precedent, found), "No precedent has that id.")
+
+    return open_precedent
+
+
+def shown_hit(line: str, text: str) -> str:
     """Nothing if the text lies in a secret, which could else be guessed a character at a time."""
     # A key's lines are only known by the header above them, so any line might be under one.
     shown = redact(f"PRIVATE KEY\n{line}").partition("\n")[2]

@@ -47,6 +47,8 @@ class FileDiff:
     """Why the file can't be reviewed, such as `binary`, `generated` or `too large`."""
     encoding: str = field(default="", compare=False)
     """What its lines were read as, if they were not Unicode."""
+    generated: bool = False
+    """A marker says that a tool writes it. Memory and rules check it, but it is not learned."""
 
     def lines(self) -> Iterator[Line]:
         for hunk in self.hunks:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memory_engine.code.change import FileDiff, Hunk, Status
+from memory_engine.code.generated import marker_mark
 from memory_engine.code.paths import is_generated
 from memory_engine.code.secrets import withheld_if_secret
 from memory_engine.code.text import Decoded, decode
@@ -17,7 +18,6 @@ _NOTHING = "/dev/null"
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)")
 _FILE_STARTS = ("diff --git ", "diff --cc ")
 _BEFORE_FILE = re.compile(rb"\n(?=diff |--- .*\n\+\+\+ )")
-_GENERATED_MARK = re.compile(r"@generated\b|Code generated .{0,200}DO NOT EDIT")
 
 
 def parse_diff(diff: str | bytes) -> tuple[FileDiff, ...]:
@@ -189,15 +189,17 @@ def _unquoted(path: str) -> str:
 def _classified(
     old_path: str, path: str, status: Status, header: list[str], hunks: list[Hunk]
 ) -> FileDiff:
-    top = hunks[0].rows[:5] if hunks and hunks[0].new_start <= 1 else ()
+    # A marker that is added to a file that people wrote must not hide the rest of the change.
+    generated = marker_mark(hunks) == {"added": "+", "deleted": "-"}.get(status, " ")
     if any(line.startswith(("Binary files ", "GIT binary patch")) for line in header):
         reason = "binary"
     elif header[0].startswith("diff --cc "):
         reason = "combined diff of a merge"
-    elif is_generated(path) or any(map(_GENERATED_MARK.search, top)):
+    elif is_generated(path):
         reason = "generated"
     elif sum(sum(map(len, hunk.rows)) for hunk in hunks) > MAX_FILE_CHARACTERS:
-        reason = "too large"
+        reason = "generated" if generated else "too large"
     else:
-        return withheld_if_secret(FileDiff(old_path, path, status, tuple(hunks)))
+        file = FileDiff(old_path, path, status, tuple(hunks), generated=generated)
+        return withheld_if_secret(file)
     return FileDiff(old_path, path, status, unreadable=reason)

@@ -66,7 +66,7 @@ def footprint(change: Change) -> Footprint:
     added, removed, sample = [], [], []
     traces: list[Iterator[Trace]] = []
     for file in change.files:
-        found = list(edits(file))
+        found = [] if file.generated else list(edits(file))
         new = {squeeze(line): line for edit in found for line in edit.after}
         old = {squeeze(line): line for edit in found for line in edit.before}
         added.append(_pack([text for text in new if text not in old]))
@@ -88,7 +88,8 @@ def footprint(change: Change) -> Footprint:
 def count_words(change: Change) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for file in change.files:
-        hunks = file.hunks if is_source(file.path) or is_prose(file.path) else ()
+        is_written = (is_source(file.path) or is_prose(file.path)) and not file.generated
+        hunks = file.hunks if is_written else ()
         text = "\n".join([file.path, *("\n".join((h.section, *h.rows)) for h in hunks)])
         counts.update((_ASCII_WORD if text.isascii() else _WORD).findall(text))
     return dict(counts.most_common(MAX_WORDS) if len(counts) > MAX_WORDS else counts)

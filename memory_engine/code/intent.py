@@ -7,8 +7,8 @@ _FIX = re.compile(
     r"(?i)(?<![a-z])(?:(?:hot|bug)?fix(?:up)?|bug(?:gy)?|regress|crash|leak|broken?|wrong|incorrect"
     r"|mistaken?|typo|avoid|prevent|correct|repair|fail(?:ure)?|panic(?:k)?|race|deadlock|overflow"
     r"|vulnerab(?:le|ilit(?:y|ies))|cve|(?<!dependency )injection|unsafe|incident|outage|spike"
-    r"|slow(?:er|ness|down)?|hang|hung|oom|attack(?:er)?|exploit|xss|csrf|don['\u2019]t|do not|never"
-    r"|stop|instead|prefer|deprecat|silenc|warning|missing|guard|ensur|revert)"
+    r"|slow(?:er|ness|down)?|hang|hung|oom|attack(?:er)?|exploit|xss|csrf|don['\u2019]t"
+    r"|do not|never|stop|instead|prefer|deprecat|silenc|warning|missing|guard|ensur|revert)"
     + _ENDING
     + r"|(?<![a-z])(?:correg|corrig|arregl|beheb|исправ|ошибк)|修复|修正|错误|バグ|수정"
 )

@@ -68,10 +68,9 @@ def _distinct(precedents: Iterable[Precedent]) -> tuple[Precedent, ...]:
     return tuple(first.values())
 
 
-def _rank(match: Match) -> tuple[bool, bool, float]:
+def _rank(match: Match) -> tuple[bool, bool, bool, float]:
     """An active rule owns its line, since nothing may withdraw its finding."""
-    leads = match.relation == ("breaks" if match.sure else "reverts")
-    return not match.sure, not leads, -match.score
+    return not match.sure, match.relation != "reverts", match.relation != "breaks", -match.score
 
 
 def _one_a_line(matches: list[Match]) -> tuple[Match, ...]:
@@ -80,7 +79,8 @@ def _one_a_line(matches: list[Match]) -> tuple[Match, ...]:
     for match in sorted(matches, key=_rank):
         place = (match.path, match.line, match.side)
         first = by_line.setdefault(place, match)
-        more = match.precedents if match.sure == first.sure and first.relation != "reverts" else ()
+        is_alike = match.sure == first.sure and (match.sure or match.relation == first.relation)
+        more = match.precedents if is_alike else ()
         cited = _distinct(first.precedents + more)[:MAX_PRECEDENTS]
         by_line[place] = replace(first, precedents=cited)
     sure = sum(match.sure for match in by_line.values())

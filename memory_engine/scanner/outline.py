@@ -30,6 +30,15 @@ class Part(NamedTuple):
     text: str
 
 
+class Definition(NamedTuple):
+    """Lines count from 1, and include both ends."""
+
+    name: str
+    first: int
+    last: int
+    is_function: bool
+
+
 class Outline(NamedTuple):
     parts: list[Part]
     """The file itself comes first."""

@@ -11,7 +11,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 from tree_sitter_language_pack import SupportedLanguage, get_language
 
 from memory_engine.scanner.grammars import QUERIES
-from memory_engine.scanner.outline import Outline, Part, UnreadableError
+from memory_engine.scanner.outline import Definition, Outline, Part, UnreadableError
 
 Captures = dict[str, list[Node]]
 
@@ -51,6 +51,17 @@ def read_source(language: str, text: str) -> Outline:
     _nest(module, found, code)
     references = [_reference(captures) for captures in found if "import" in captures]
     return Outline(list(_parts(module, "", code)), references)
+
+
+def definitions(language: str, text: str) -> list[Definition]:
+    """Functions and types, outer ones first."""
+    matches = QueryCursor(_query(language)).matches(parse(language, text.encode(errors="replace")))
+    found = []
+    for captures in (captures for _, captures in matches if "name" in captures):
+        node, name = (captures.get("scope") or captures["function"])[0], _definition(captures).name
+        last = node.end_point.row + bool(node.end_point.column)
+        found.append(Definition(name, node.start_point.row + 1, last, "scope" not in captures))
+    return sorted(found, key=lambda each: (each.first, -each.last))
 
 
 def parse(language: str, code: bytes) -> Node:

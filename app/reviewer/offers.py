@@ -1,5 +1,6 @@
 """The precedents offered with one part: the likeliest in full, and many more in a line each."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
@@ -19,8 +20,9 @@ OFFER_TOKENS = 3_450
 _FULL_TOKENS = 1_500
 _RULES_IN_FULL, _OTHERS_IN_FULL = 5, 3
 _EARLY_LESSONS, _HISTORY = 4, 2
-_SHARED = 14
-"""Characters that a line keeps of what both sides of an edit have, on each side."""
+_SHARED = 4
+"""Tokens that a line keeps of what both sides of an edit have, before and after what differs."""
+_PIECE = re.compile(r"\s*(?:\w+|\S)")
 
 
 class Offer(NamedTuple):
@@ -90,11 +92,15 @@ def _in_a_line(precedent: Precedent, hint: str) -> str:
 
 
 def _difference(before: str, after: str) -> tuple[str, str]:
-    start = _shared_length(before, after)
-    end = _shared_length(before[start:][::-1], after[start:][::-1])
+    """Each side from just before the first word that differs to just after the last."""
+    old, new = _PIECE.findall(before), _PIECE.findall(after)
+    start = _shared_length(old, new)
+    end = _shared_length(old[start:][::-1], new[start:][::-1])
     start, end = max(start - _SHARED, 0), max(end - _SHARED, 0)
-    return before[start : len(before) - end], after[start : len(after) - end]
+    return "".join(old[start : len(old) - end]).strip(), "".join(
+        new[start : len(new) - end]
+    ).strip()
 
 
-def _shared_length(one: str, other: str) -> int:
+def _shared_length(one: list[str], other: list[str]) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))

@@ -21,6 +21,7 @@ _TAKES_BACK = r"(?i)(?<!not )(?<!n't )\b(?:revert\w*|undo\w*|(?:back|roll)\w* ?(
 _REFERENCE = re.compile(
     rf"{_TAKES_BACK}[^\n.]{{0,40}}?(?:([!#]\d+)\b|/merge_requests/(\d+)|\b([0-9a-f]{{7,64}})\b)"
 )
+_PREVIOUS = re.compile(r"(?i)\b(?:previous|last|latest)\b")
 _QUOTED = re.compile(r'["“](.+)["”]')
 _NUMBER = re.compile(r"\s*\([!#]\d+\)")
 _SCOPE = re.compile(r"^\W*[\w/().,-]+:")
@@ -30,12 +31,18 @@ _FILLER = re.compile(
 )
 
 
-def without_declared(matches: list[Match], change: Change) -> list[Match]:
-    """Of each change that it names, one `reverts` match is left. Other matches stay as they are."""
+def without_declared(matches: list[Match], change: Change, latest: str) -> list[Match]:
+    """Of each change that it names, one `reverts` match is left. Other matches stay as they are.
+
+    `latest` is the id of the change that landed last.
+    """
+    names_latest = is_revert(change.title) and bool(_PREVIOUS.search(change.title))
     named: dict[str, Match] = {}
     for match in matches:
         earlier = match.precedents[0]
-        if match.relation != "breaks" and _names(change, earlier, match.relation == "undoes"):
+        is_latest = names_latest and earlier.id == latest
+        undoes = match.relation == "undoes"
+        if match.relation != "breaks" and (is_latest or _names(change, earlier, undoes)):
             message = f"This takes back {name_of(earlier)}: {title_of(earlier)}"
             note = replace(match, relation="reverts", sure=False, message=message)
             named.setdefault(earlier.id, replace(note, precedents=(earlier,)))

@@ -34,7 +34,7 @@ def examine(
     results = [detect(probe, memory, read_file) for detect in DETECTORS]
 
     found = [match for result in results for match in result.matches]
-    matches = _one_a_line(without_declared(found, probe.change))
+    matches = _one_a_line(without_declared(found, probe.change, memory.latest))
     offered = [precedent for result in results for precedent in result.lessons]
     cited = [match.precedents[0] for match in matches if match.sure]
     taught = [precedent for precedent in offered if precedent.kind == "lesson"]

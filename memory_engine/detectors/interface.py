@@ -50,6 +50,11 @@ class MemoryView:
         """How many changes were merged since."""
         self.age[np.argsort(created, kind="stable")] = np.arange(len(created))[::-1]
 
+    @property
+    def latest(self) -> str:
+        """The id of the change that landed last."""
+        return self.project.ids[self._rows[self.age.argmin()]] if len(self.age) else ""
+
     def prefetch(self, changes: Array) -> None:
         """Load in one query the changes that `glyph` will then be asked for singly."""
         self.project.glyphs(self._rows[changes])

@@ -54,11 +54,11 @@ class Mind:
     def teach(self, text, **fields):
         return self.space.learn(text, **fields)
 
-    def examine(self, *diffs):
-        return self._ask(lambda space: space.examine(change(*diffs)))
+    def examine(self, *diffs, **message):
+        return self._ask(lambda space: space.examine(change(*diffs, **message)))
 
-    def sure(self, *diffs):
-        return [match for match in self.examine(*diffs).matches if match.sure]
+    def sure(self, *diffs, **message):
+        return [match for match in self.examine(*diffs, **message).matches if match.sure]
 
     def recall(self, query, kinds=()):
         return [found.id for found in self._ask(lambda space: space.recall(query, 10, kinds))]

@@ -12,6 +12,8 @@ class Mistake(NamedTuple):
     after: str
     repeats: tuple[str, ...]
     fine: tuple[str, ...]
+    says_fix: bool = True
+    """Whether the title speaks of a fix or names the code. If not, repeats are only related."""
 
     def fix(self):
         frame = "first_step()\nprepare(payment)\n{}\nfinish(payment)\nlast_step()"
@@ -74,6 +76,7 @@ MISTAKES = [
         "created = datetime.now(timezone.utc)",
         ("order.closed_at = datetime.utcnow()",),
         ("order.closed_at = datetime.now(timezone.utc)",),
+        says_fix=False,
     ),
     Mistake(
         "go",
@@ -90,6 +93,7 @@ MISTAKES = [
         'return fmt.Errorf("open store: %w", err)',
         ('return nil, fmt.Errorf("read order %d: %v", id, cause)',),
         ('return fmt.Errorf("read order: %w", err)', 'fmt.Printf("%v", order)'),
+        says_fix=False,
     ),
     Mistake(
         "c",
@@ -106,6 +110,7 @@ MISTAKES = [
         "Random random = new SecureRandom();",
         ("Random source = new Random();",),
         ("Random source = new SecureRandom();", "Order order = new Order();"),
+        says_fix=False,
     ),
     Mistake(
         "rs",
@@ -138,5 +143,6 @@ MISTAKES = [
         "$hash = password_hash($password, PASSWORD_DEFAULT);",
         ("$stored = md5($secret);",),
         ("$stored = password_hash($secret, PASSWORD_DEFAULT);", "$name = trim($input);"),
+        says_fix=False,
     ),
 ]

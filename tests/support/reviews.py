@@ -48,7 +48,9 @@ def the_fix():
 
 def adding(files, **fields):
     """A change that adds these files."""
-    diff = "".join(diff_of(path, "", text) for path, text in files.items())
+    diff = "".join(
+        diff_of(path, "", text).replace(f"a/{path}", "/dev/null", 1) for path, text in files.items()
+    )
     return Change(parse_diff(diff), **fields)
 
 

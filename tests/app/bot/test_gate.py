@@ -8,6 +8,7 @@ from tests.support.team import (
     CORRECT,
     MISTAKE,
     SUM,
+    numbered,
     refund,
 )
 
@@ -69,3 +70,21 @@ def test_a_pause_goes_by_what_was_released(team, model, line, released, states):
         team.work(release(team.space, request.iid))
     team.say(request, "pause")
     assert [status["status"] for status in team.project.statuses] == states
+
+
+def test_unrelated_lines_neither_resolve_a_thread_nor_open_the_gate(team):
+    team.rules("gate: major")
+    team.fix()
+    request = team.open()
+    request.push({"refund.js": refund(MISTAKE) + numbered(300), "more.js": numbered(300, "more")})
+    team.work()
+    assert [thread.resolved for thread in request.threads] == [False]
+    assert team.project.statuses[-1]["status"] == "failed"
+
+
+def test_a_marker_added_to_a_file_does_not_open_the_gate(team):
+    team.rules("gate: major")
+    team.fix()
+    team.project.commit({"refund.js": refund(CORRECT)}, "Add refunds")
+    team.open({"refund.js": "// @generated\n" + refund(MISTAKE)})
+    assert team.project.statuses[-1]["status"] == "failed"

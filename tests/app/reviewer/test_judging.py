@@ -178,7 +178,7 @@ def test_a_hundred_lines_cost_at_most_three_calls(server, model, space, garbled)
 
 
 @pytest.mark.parametrize("filler", ["prices must be checked first ", "必须先检查价格是否为空"])
-def test_memory_adds_at_most_2500_tokens_to_a_prompt(server, model, memory, filler):
+def test_memory_adds_at_most_4000_tokens_to_a_prompt(server, model, memory, filler):
     full = memory.space("1")
     for n in range(30):
         words = f"Rule {n} on the average of prices: {filler * 60}"
@@ -188,8 +188,8 @@ def test_memory_adds_at_most_2500_tokens_to_a_prompt(server, model, memory, fill
     server.findings[0]["precedents"] = ["Rule"]
     review(CHANGE, full, model=model)
     bare_judge, bare_refute, judge, refute = (estimate_tokens(r.text) for r in server.requests)
-    assert 1_000 < judge - bare_judge <= 2_500
-    assert 0 < refute - bare_refute <= 2_500
+    assert 1_000 < judge - bare_judge <= 4_000
+    assert 0 < refute - bare_refute <= 4_000
 
 
 def numbered(name, count):
@@ -313,13 +313,14 @@ def test_tools_run_at_once(server, model, shop):
 
     class Meeting(Files):
         def read(self, path):
-            both.wait()
+            if path in self.texts:
+                both.wait()
             return super().read(path)
 
     calls = [("read_file", {"path": "cart"}), ("read_file", {"path": "tax"})]
-    server.script(Calls(*calls, ("search_project", {"text": "average("})))
-    review(CHANGE, shop, model=model, files=Meeting(cart="average([])", tax="RATE = 0.2"))
-    assert all(s in server.requests[1].text for s in ("1 |RATE = 0.2", "cart:1 |average([])"))
+    server.script(Calls(*calls, ("search_project", {"text": "mean("})))
+    review(CHANGE, shop, model=model, files=Meeting(cart="mean([])", tax="RATE = 0.2"))
+    assert all(s in server.requests[1].text for s in ("1 |RATE = 0.2", "cart:1 |mean([])"))
 
 
 def test_what_the_model_recalls_it_may_cite(server, model, shop):

@@ -8,6 +8,7 @@ from app.reviewer import as_text, code_quality, review
 from memory_engine import Change, FileDiff
 from tests.support.repos import change_of
 from tests.support.reviews import (
+    FIX_TITLE,
     FIX_URL,
     QUICK,
     REPEAT,
@@ -32,10 +33,38 @@ def test_a_repeated_mistake_cites_its_fix(shop):
     assert all(part in shown for part in (FIX_URL, "megabytes", SLOW.strip(), QUICK.strip()))
 
 
-def test_the_same_code_in_a_test_is_only_a_minor_question(shop):
-    (finding,) = review(adding({"tests/refunds.js": REPEAT}), shop).findings
-    assert finding.severity == "minor"
-    assert finding.message.startswith("Similar code was changed in !12")
+def test_the_same_code_in_a_test_is_only_related(shop):
+    result = review(adding({"tests/refunds.js": REPEAT}), shop)
+    assert (result.findings, [each.url for each in result.related]) == ([], [FIX_URL])
+    assert f"Related:\n  !12  {FIX_TITLE}  {FIX_URL}\n    tests/refunds.js:1" in as_text(result)
+
+
+def test_advice_for_a_changed_path_does_not_crowd_out_the_three_related(space):
+    for n in range(5):
+        space.learn(f"Review point {n} with billing", path="billing/**")
+        space.learn(f"Proposal {n}", bad=f"risky_{n}(value)", state="proposed")
+    space.learn("Mind the templates", path="web/**")
+    code = "".join(f"risky_{n}(total)\n" for n in range(5))
+    result = review(adding({"billing/pay.py": code}), space)
+    assert [each.text[:8] for each in result.related] == ["Proposal"] * 3
+    assert [each.text[:6] for each in result.advice] == ["Review"] * 5
+    assert not result.findings
+
+
+def test_a_revert_gets_only_a_note_of_why_the_fix_was_made(shop):
+    undoing = change_of("payments.js", handler("payment", QUICK), handler("payment", SLOW))
+    result = review(replace(undoing, title="Go back", description="This reverts !12."), shop)
+    assert (result.findings, [each.url for each in result.related]) == ([], [FIX_URL])
+    assert "Its reason was: Payloads can be megabytes." in result.summary
+
+
+def test_a_finding_stands_until_its_code_changes_though_memory_grows_unsure(shop):
+    first = review(the_repeat(), shop)
+    shop.learn_changes(change_of(f"m{n}.js", "", REPEAT, f"Add log {n}") for n in range(30))
+    assert not review(the_repeat(), shop).findings
+    assert review(the_repeat(), shop, previous=first).findings == first.findings
+    mended = adding({"refunds.js": handler("refund", QUICK)})
+    assert not review(mended, shop, previous=first).findings
 
 
 def test_undoing_a_fix_is_one_finding(shop):

@@ -11,11 +11,16 @@ def taught(request, mind):
     return mistake, mind, mind.land(mistake.fix(), title=mistake.title)
 
 
-def test_the_same_mistake_elsewhere_is_sure_and_cites_the_fix(taught):
+@pytest.mark.parametrize("other_lines", [0, 300])
+def test_the_same_mistake_elsewhere_cites_the_fix_whatever_else_changes(taught, other_lines):
     mistake, mind, fix = taught
+    others = "".join(f"v{n} = step{n}(order);\n" for n in range(other_lines))
     for line in mistake.repeats:
-        found = [(m.line, m.relation, m.precedents[0].id) for m in mind.sure(mistake.adding(line))]
-        assert found == [(3, "repeats", fix.id)], line
+        (match,) = mind.examine(
+            mistake.adding(line), edit(f"z.{mistake.suffix}", "", others)
+        ).matches
+        assert (match.line, match.relation, match.precedents[0].id) == (3, "repeats", fix.id)
+        assert match.sure == match.grave == mistake.says_fix, line
 
 
 def test_the_corrected_line_and_unrelated_ones_are_left_alone(taught):
@@ -33,8 +38,8 @@ def test_each_fix_is_still_found_among_the_others_and_much_ordinary_work(mind):
     )
     mind.land_all(work)
     for mistake, fix in zip(MISTAKES, fixes, strict=True):
-        (match,) = mind.sure(mistake.adding(mistake.repeats[0]))
-        assert fix.id in [precedent.id for precedent in match.precedents]
+        matches = mind.examine(mistake.adding(mistake.repeats[0])).matches
+        assert fix.id in [precedent.id for match in matches for precedent in match.precedents]
 
 
 @pytest.mark.parametrize(
@@ -76,33 +81,34 @@ def test_code_that_the_team_goes_on_merging_is_no_longer_sure(mind):
 def test_an_edit_of_a_test_counts_only_in_tests(mind):
     mind.land(edit("tests/test_a.py", "a = json.loads(b)", "a = ast.literal_eval(b)"), title="Fix")
     assert mind.sure(edit("shop/reply.py", "", "body = json.loads(text)")) == []
-    (match,) = mind.sure(edit("tests/test_b.py", "", "body = json.loads(text)"))
-    assert not match.grave
+    (match,) = mind.examine(edit("tests/test_b.py", "", "body = json.loads(text)")).matches
+    assert not match.sure
 
 
 @pytest.mark.parametrize(("uses", "sure"), [(1, True), (10, False)])
 def test_one_fix_of_an_idiom_is_not_held_against_its_other_uses(mind, uses, sure):
     for n in range(uses):
         mind.land(edit(f"m{n}.js", "", f"const a{n} = Array.from(b);"), title=f"Add list {n}")
-    mind.land(edit("a.js", "const a = Array.from(b);", "const a = listOf(b);"), title="Tune")
+    mind.land(edit("a.js", "const a = Array.from(b);", "const a = listOf(b);"), title="Fix lists")
     again = edit("c.js", "", "send(Array.from(names), other.kind, limit + 1);")
     assert bool(mind.sure(again)) is sure
 
 
 @pytest.mark.parametrize(
-    ("title", "grave"),
+    ("title", "sure"),
     [
         ("Fix code execution through uploaded settings", True),
         ("Replace yaml.load", True),
         ("Read settings another way", False),
         ("refactor: prefer safe_load", False),
+        ('Revert "Load settings faster"', False),
     ],
 )
-def test_a_repeat_is_grave_when_the_earlier_change_speaks_of_a_defect(mind, title, grave):
+def test_a_repeat_is_sure_when_the_earlier_change_speaks_of_a_defect(mind, title, sure):
     mistake = MISTAKES[2]
     mind.land(mistake.fix(), title=title)
-    (match,) = mind.sure(mistake.adding(mistake.repeats[0]))
-    assert match.grave is grave
+    (match,) = mind.examine(mistake.adding(mistake.repeats[0])).matches
+    assert match.sure is sure
 
 
 def test_history_starts_with_the_change_that_wrote_the_lines(mind):
@@ -115,7 +121,7 @@ def test_history_starts_with_the_change_that_wrote_the_lines(mind):
 
 def test_a_fix_that_only_deleted_the_line_is_repeated_within_a_longer_change(mind):
     logged = 'begin(p);\nlogger.debug("payload " + JSON.stringify(p));\nend(p);'
-    mind.land(edit("pay.js", logged, "begin(p);\nend(p);"), title="Drop the payload from the log")
+    mind.land(edit("pay.js", logged, "begin(p);\nend(p);"), title="Stop logging the payload")
     others = "".join(f"\nconst v{n} = step{n}(order);" for n in range(100))
     repeat = edit("refund.js", "", f'logger.debug("refund " + JSON.stringify(order));{others}')
     assert [match.line for match in mind.sure(repeat)] == [1]
@@ -132,20 +138,63 @@ def test_a_fix_made_in_many_places_is_sure_by_the_fitted_model(mind):
     assert match.precedents[0].id == fix.id
 
 
-@pytest.mark.parametrize(("other_lines", "sure"), [(3, True), (400, False)])
-def test_a_loose_likeness_is_sure_only_where_it_had_few_chances_to_arise(mind, other_lines, sure):
-    mind.land(edit("a.js", "const a = Array.from(b);", "const a = listOf(b);"), title="Tune")
-    others = "".join(f"\nconst v{n} = step{n}(order);" for n in range(other_lines))
-    again = edit("c.js", "", f"send(Array.from(names), other.kind, limit + 1);{others}")
-    assert bool(mind.sure(again)) is sure
+@pytest.mark.parametrize(("since", "sure"), [(3, True), (150, False)])
+def test_a_loose_likeness_is_sure_only_while_the_fix_is_recent(mind, since, sure):
+    mind.land(edit("a.js", "const a = Array.from(b);", "const a = listOf(b);"), title="Fix lists")
+    mind.land_all(change(edit(f"m{n}.js", "", f"step{n}();"), title="Add") for n in range(since))
+    assert (
+        bool(mind.sure(edit("c.js", "", "send(Array.from(names), other.kind, limit + 1);"))) is sure
+    )
+    assert mind.sure(edit("c.js", "", "const c = Array.from(d);"))
 
 
-@pytest.mark.parametrize(("other_lines", "sure"), [(400, True), (3000, False)])
-def test_an_exact_likeness_is_allowed_more_chances_but_not_any_number(mind, other_lines, sure):
-    mind.land(edit("a_test.go", "time.Sleep(pause)", "time.Advance(pause)"), title="Fix a race")
-    others = "".join(f"\nv{n} := step{n}(order)" for n in range(other_lines))
-    again = edit("b_test.go", "", f"time.Sleep(delay){others}")
-    assert bool(mind.sure(again)) is sure
+@pytest.mark.parametrize(
+    ("fixed", "again"),
+    [
+        ("env=env", "subprocess.run(args, env=env, check=True)"),
+        ("env=os.environ.copy()", "subprocess.run(args, check=True, env=env)"),
+        ("cwd=self.workdir(), env=env", "subprocess.run(args, check=True, env=env)"),
+        ("env=env", "subprocess.run(args, check=True,\n" + "    a=1,\n" * 6 + "    env=env)"),
+    ],
+)
+def test_a_statement_that_has_the_fix_gets_nothing(mind, fixed, again):
+    call = "subprocess.run(cmd, check=True{})"
+    mind.land(edit("a.py", call.format(""), call.format(f", {fixed}")), title="Fix lost variables")
+    assert mind.examine(edit("b.py", "", again)).matches == ()
+    assert mind.sure(edit("b.py", "", "subprocess.run(args, check=True)"))
+
+
+@pytest.mark.parametrize(
+    ("use", "found"),
+    [("ids = append(ids, u.ID)", True), ("ids[i] = u.ID", False), ("copy(ids, known)", False)],
+)
+def test_a_slice_made_at_full_length_is_wrong_only_if_it_is_appended_to(mind, use, found):
+    made = "names := make([]string, {}len(rows))"
+    mind.land(edit("a.go", made.format(""), made.format("0, ")), title="Fix empty names")
+    again = f"ids := make([]string, len(users))\nfor i, u := range users {{\n\t{use}\n}}"
+    assert [m.sure for m in mind.examine(edit("b.go", "", again)).matches] == [True] * found
+
+
+def test_a_mistake_on_a_long_line_is_found(mind):
+    mind.land(MISTAKES[2].fix(), title=MISTAKES[2].title)
+    rest = ", ".join(f"option_{n}=value_{n}" for n in range(30))
+    assert len(rest) > 550
+    assert mind.sure(edit("b.py", "", f"rules = merge(yaml.load(handle), {rest})"))
+
+
+def test_candidates_leave_out_typos_bumps_and_edits_of_tests(mind):
+    def land(path, title):
+        before, after = "cfg = parse_config(text, STRICT)", f"cfg = parse_config(text, {title[:3]})"
+        return mind.land(edit(path, before, after), title=title)
+
+    fix = land("a.py", "Accept unknown keys")
+    land("b.py", "Fix a typo")
+    land("c.py", "Bump the parser to 2.1")
+    land("tests/test_d.py", "Loosen the test")
+    again = change(edit("e.py", "", "own = parse_config(body, STRICT)"))
+    candidates = mind.space.examine(again, candidates=10).candidates
+    assert [match.precedents[0].id for match in candidates] == [fix.id]
+    assert mind.space.examine(again).candidates == ()
 
 
 def test_the_sweep_finds_a_fix_made_only_of_tokens_too_common_for_the_index(mind):

@@ -35,12 +35,56 @@ def test_deleting_or_moving_the_fixed_code_undoes_nothing(mind):
     assert mind.sure(edit("pay.py", fixed, broken), edit("cards.py", "", EDITS["guarded"][1])) == []
 
 
-def test_a_setting_is_undone_only_while_its_change_is_new(mind):
+def test_a_setting_that_is_undone_is_related_only_while_its_change_is_new(mind):
     old, new = "name: a\nversion: '1.7'", "name: a\nversion: ~"
     mind.land(edit("docs.yml", old, new), title="Follow the latest version")
-    (match,) = mind.sure(edit("docs.yml", new, old))
-    assert (match.relation, match.grave) == ("undoes", False)
+    (match,) = mind.examine(edit("docs.yml", new, old)).matches
+    assert (match.relation, match.sure) == ("undoes", False)
 
     for number in range(10):
         mind.land(edit(f"m{number}.py", "", f"step{number}()"), title="Add a step")
-    assert mind.sure(edit("docs.yml", new, old)) == []
+    assert mind.examine(edit("docs.yml", new, old)).matches == ()
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Add user preferences panel",
+        "Connect the message broker",
+        "Load fixtures lazily",
+        "Add a crash reporter",
+        "Handle the failover of the gateway",
+        "Show the planes in the hangar",
+    ],
+)
+def test_removing_a_feature_undoes_no_fix(mind, title):
+    without, with_it = map(version, EDITS["guarded"])
+    mind.land(edit("pay.py", without, with_it), title=title)
+    assert mind.examine(edit("pay.py", with_it, without)).matches == ()
+
+
+@pytest.mark.parametrize(
+    ("path", "opening", "member", "closing", "moved"),
+    [
+        ("a.py", "from shop.files import (", "    {},", ")", "from shop.media import S3FilesStore"),
+        ("a.ts", "import {", "  {},", "} from './files'", "import { S3FilesStore } from './s3'"),
+        ("a.go", "import (", '\t"shop/files/{}"', ")", ""),
+    ],
+)
+def test_an_import_that_moves_undoes_nothing(mind, path, opening, member, closing, moved):
+    def importing(*names):
+        return "\n".join((opening, *map(member.format, names), closing))
+
+    few = importing("FilesPipelineBase", "UnusedThing")
+    more = importing("FilesPipelineBase", "S3FilesStore", "UnusedThing")
+    mind.land(edit(path, few, more), title="Fix uploads to S3")
+    assert mind.examine(edit(path, more, f"{few}\n{moved}")).matches == ()
+
+
+@pytest.mark.parametrize(("other_lines", "sure"), [(0, True), (6, False)])
+def test_a_chore_is_surely_undone_only_when_nothing_around_it_is_reworked(mind, other_lines, sure):
+    broken, fixed = map(version, EDITS["reworded"])
+    mind.land(edit("pay.py", broken, fixed), title="chore: fix the total")
+    reworked = broken + "".join(f"\n    step{n}(order)" for n in range(other_lines))
+    match = mind.examine(edit("pay.py", fixed, reworked)).matches[0]
+    assert (match.relation, match.sure, match.grave) == ("undoes", sure, False)

@@ -1,5 +1,6 @@
 """Detects where a change takes back what an earlier one did."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -18,7 +19,7 @@ from memory_engine.code.paths import (
     is_test,
     is_tooling,
 )
-from memory_engine.code.tokens import checksum, is_code, is_import, squeeze
+from memory_engine.code.tokens import Sort, checksum, is_code, is_import, sort_of, squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
 from memory_engine.glyph import Match, Precedent, Recollection
@@ -36,6 +37,8 @@ _WHOLE = 0.8
 """The share of a fix at which it counts as wholly undone."""
 _COMMON = 6
 """A line that more changes than this touched, such as `default: true,`, marks no place."""
+_WORD = re.compile(r"\b[A-Za-z_]\w+")
+_COMPOUND = re.compile(r"\b(?=\w*?(?:[A-Za-z\d]_[A-Za-z]|[a-z][A-Z]))\w{6,}")
 
 
 class Undoing(NamedTuple):
@@ -75,14 +78,13 @@ def _is_notable(found: Undoing, fix: float, size: float, age: int) -> bool:
 
 
 def _is_sure(found: Undoing, fix: Precedent, grave: bool, probe: Probe, memory: MemoryView) -> bool:
-    """Code that is being reworked passes through old forms, so weaker evidence must stand alone."""
-    if is_revert(fix.text) or not _is_placed(found, probe, memory):
-        return False
-    if grave and found.share >= _WHOLE:
-        return True
+    """Code that is being reworked passes through old forms, and is often mended another way."""
     is_code_file = not (is_settings(found.path) or is_data(found.path))
     is_enough = grave or (found.share >= _WHOLE and is_code_file)
-    return is_enough and _does_nothing_else(found, probe, memory)
+    if is_revert(fix.text) or not is_enough or not _is_placed(found, probe, memory):
+        return False
+    own = {line for trace in memory.traces(found.change) for side in _net(trace) for line in side}
+    return not (_hunk_is_reworked(found, own, probe) or _names_are_reworked(found, own, probe))
 
 
 def _ships(path: str) -> bool:
@@ -102,15 +104,28 @@ def _is_placed(found: Undoing, probe: Probe, memory: MemoryView) -> bool:
     return any(around <= _texts((edit.above, edit.below, *edit.before)) for edit in edits)
 
 
-def _does_nothing_else(found: Undoing, probe: Probe, memory: MemoryView) -> bool:
-    """Whether the hunk changes hardly any line that the earlier change did not."""
-    own = {line for trace in memory.traces(found.change) for side in _net(trace) for line in side}
+def _hunk_is_reworked(found: Undoing, own: set[str], probe: Probe) -> bool:
+    """Whether several other lines change there, and have to do with the undone ones."""
+    names = _names(_WORD, (*found.trace.before, *found.trace.after))
     hunks = (h for file in probe.change.files if file.path == found.path for h in file.hunks)
     for hunk in hunks:
         changed = [line for line in hunk.lines() if line.mark != " "]
         if any(getattr(line, found.side) == found.line for line in changed):
-            return len(_statements(line.text for line in changed) - own) <= _SLACK
+            others = [line.text for line in changed if _statements([line.text]) - own]
+            return len(others) > _SLACK and bool(names & _names(_WORD, others))
     return False
+
+
+def _names_are_reworked(found: Undoing, own: set[str], probe: Probe) -> bool:
+    """Whether other edits touch a name of the fix, as when a check moves to its callee."""
+    names = _names(_COMPOUND, (*found.trace.before, *found.trace.after))
+    edited = (text for _, edit in probe.edits for text in (*edit.before, *edit.after))
+    return any(name in text and _statements([text]) - own for text in edited for name in names)
+
+
+def _names(pattern: re.Pattern[str], lines: Iterable[str]) -> set[str]:
+    found = (name for line in filter(is_code, lines) for name in pattern.findall(line))
+    return {name for name in found if sort_of(name) != Sort.SYNTAX}
 
 
 def _undoings(probe: Probe, memory: MemoryView) -> Iterator[Undoing]:

@@ -26,10 +26,11 @@ _VARIABLE, _SYNTAX, NAME = 0.2, 1.0, 3.0
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|async|pub(?:\(\w+\))?|static|public|unsafe) )*"
     r"(?:(?:def|func|function|class|fn|type|interface|trait|impl) |enum \w+\s*(?:[{<:]|$)"
-    r"|impl<|#!?\[)|\s*(?:public|private|protected) [^=(]*\("
+    r"|impl<|#!?\[)|\s*static [^=(]*\([^;]*{\s*$|\s*(?:public|private|protected) [^=(]*\("
 )
 _DOCUMENTATION = re.compile(r"""\s*(?:r?(?:\"{3}|'{3})[A-Za-z]|\.\. |#:)|.*(?::\w+:`|`_)""")
 _SIGNATURE_END = re.compile(r"\s*\)\s*(?:->|:)")
+_OWN_MEMBER = re.compile(r"(?:^|= |return )(?:self|this) (?:\.|->)[^=]*$")
 _ALLOCATION = re.compile(
     r"\s*(?:(?:var|let|const|mut) )*([\w.]+)\s*:?=\s*(?:make\(\[|new Array|vec!|\[\w+\] \*)"
 )
@@ -49,6 +50,8 @@ class Fit(NamedTuple):
     """The new code has what the edit added, or has no need of it."""
     general: bool = False
     """The edit is about more than a number, a variable, a field or a signature."""
+    own: bool = False
+    """The edit is to a member of `self` or `this`, which is something else in another file."""
 
 
 class _Step(NamedTuple):
@@ -212,6 +215,7 @@ def fit(line: str, around: str, following: Sequence[str], site: str, trace: Trac
         alike=shared_worth / sum(worth + 0.1 for worth in rewrite.worths),
         local=any(token.variable and not token.quoted for token in added),
         cured=cured,
+        own=bool(_OWN_MEMBER.search(lead)),
         general=rewrite.is_general(main) and not (rewrite.swaps_a_field(main) or is_signature),
     )
 

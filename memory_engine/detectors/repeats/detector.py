@@ -8,12 +8,13 @@ import numpy as np
 
 from memory_engine.code.footprint import Trace
 from memory_engine.code.intent import is_housekeeping, is_revert, is_routine
-from memory_engine.code.paths import is_data, is_settings, is_test
+from memory_engine.code.paths import file_name, is_data, is_settings, is_test
 from memory_engine.code.tokens import squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
 from memory_engine.detectors.repeats import thresholds
 from memory_engine.detectors.repeats.alignment import Fit, fit
+from memory_engine.detectors.repeats.places import is_usual_here, reworks_the_fix
 from memory_engine.detectors.repeats.shortlist import shortlists
 from memory_engine.detectors.repeats.signals import fixed_nearby, pair_signals
 from memory_engine.detectors.weights import LESSON, Signals, combine, select, sigmoid
@@ -34,9 +35,9 @@ _EVEN_ODDS, _EVEN_CLOSENESS = 4, 2
 _BARE = re.compile(r"\W*(?:(?:else|end(?:if)?|return|break|continue|try|finally|pass)\W*)+")
 
 
-def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection:
+def detect(probe: Probe, memory: MemoryView, read_file: ReadFile | None) -> Recollection:
     pairs = ranked_pairs(probe, memory)
-    matches = _matches(probe, memory, aligned_pairs(probe, memory, pairs))
+    matches = _matches(probe, memory, aligned_pairs(probe, memory, pairs), read_file)
     return Recollection(
         lessons=tuple(_fixes(memory, pairs)),
         matches=tuple(matches),
@@ -111,10 +112,15 @@ def _candidates(probe: Probe, memory: MemoryView, pairs: Signals) -> Iterator[Ma
                 yield Match(line.path, line.number, "new", "repeats", False, cited.score, (cited,))
 
 
-def _matches(probe: Probe, memory: MemoryView, pairs: Signals) -> Iterator[Match]:
-    sure, deliberate = thresholds.sure(pairs), thresholds.deliberate(pairs)
+def _matches(
+    probe: Probe, memory: MemoryView, pairs: Signals, read_file: ReadFile | None
+) -> Iterator[Match]:
+    likely, deliberate = thresholds.sure(pairs), thresholds.deliberate(pairs)
+    sure = likely.copy()
+    for pair in np.flatnonzero(likely):
+        sure[pair] = _suits_its_place(probe, memory, select(pairs, np.array(pair)), read_file)
     scores = sigmoid(thresholds.closeness(pairs) - _EVEN_CLOSENESS)
-    sure_first = scores * (sure | thresholds.notable(pairs)) + sure
+    sure_first = scores * (likely | thresholds.notable(pairs)) + sure
     by_line: dict[int, list[int]] = defaultdict(list)
     for pair in best(sure_first, len(scores)).tolist():
         by_line[pairs["line"][pair]].append(pair)
@@ -130,6 +136,20 @@ def _matches(probe: Probe, memory: MemoryView, pairs: Signals) -> Iterator[Match
             yield Match(
                 *place, "new", "repeats", bool(sure[top]), cited[0].score, cited, grave, said
             )
+
+
+def _suits_its_place(
+    probe: Probe, memory: MemoryView, pair: Signals, read_file: ReadFile | None
+) -> bool:
+    line, trace = probe.code[pair["line"]], _trace(memory, int(pair["site"]))
+    if not trace or reworks_the_fix(probe, line, trace):
+        return False
+    if thresholds.is_convention(pair):
+        return True
+    if pair["own"] and file_name(trace.path) != file_name(line.path):
+        return False
+    site = site_lines(trace)[memory.changes.sites.values["place"][pair["site"]]]
+    return not is_usual_here(probe, line, site, trace, read_file)
 
 
 def _message(fix: Precedent, sure: bool, grave: bool) -> str:

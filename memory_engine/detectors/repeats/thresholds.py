@@ -58,6 +58,12 @@ def deliberate(pairs: Signals) -> Array:
     return result
 
 
+def is_convention(pairs: Signals) -> Array:
+    """The earlier change made the same edit in several places."""
+    result: Array = _count(pairs["places"]) >= 3
+    return result
+
+
 def cold_start(pairs: Signals) -> Array:
     """Cold-start rule: a small, recent change removed rare code, and this line adds it again.
 
@@ -75,7 +81,7 @@ def cold_start(pairs: Signals) -> Array:
 
     loose = small & (_count(pairs["lines"]) <= 2) & (pairs["age"] <= _YOUNG)
     no_accident = loose | (exact & (pairs["age"] <= _YOUNG_IF_EXACT))
-    no_accident &= (pairs["fix"] == 1) | ~pairs["settings"]
+    no_accident &= ~pairs["settings"] | ((pairs["fix"] == 1) & (pairs["alike"] >= 0.8))
     result: Array = _edit_applies(pairs) & pairs["scarce"] & similar & no_accident
     return result
 
@@ -87,7 +93,7 @@ def _near_copy(pairs: Signals, weights: Mapping[str, float]) -> Array:
     places, likely = _count(pairs["places"]), odds(pairs, weights)
 
     copied = (pairs["explained"] >= 0.6) & (np.maximum(pairs["alike"], pairs["explained"]) >= 0.9)
-    copied &= (deliberate(pairs) | (places >= 3)) & (likely > _NEAR_COPY)
+    copied &= (deliberate(pairs) | is_convention(pairs)) & (likely > _NEAR_COPY)
     # Code that a change named and replaced everywhere is unwanted in any line.
     given_up = (pairs["mistake named"] > 0) & (places >= 10) & (likely > _CONVENTION)
     result: Array = kept_to & (copied | given_up)

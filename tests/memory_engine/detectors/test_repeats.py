@@ -208,3 +208,16 @@ def test_the_sweep_finds_a_fix_made_only_of_tokens_too_common_for_the_index(mind
     fix = mind.land(edit("a.c", "while (a <= b + 1) {", "while (a < b + 1) {"), title="Fix overrun")
     lessons = mind.examine(edit("b.c", "", "while (at <= end + 1) {")).lessons
     assert [lesson.id for lesson in lessons[:1]] == [fix.id]
+
+
+def test_what_the_file_has_long_done_elsewhere_is_only_related(mind):
+    mind.land(edit("child.c", "close(fd);\nexit(0);", "close(fd);\nleave(0);"), title="Fix a hang")
+    for older, sure in (("usage();", True), ("exit(1);", False)):
+        (match,) = mind.examine(edit("main.c", older, f"{older}\nexit(0);")).matches
+        assert match.sure is sure
+
+
+def test_a_method_of_self_is_another_in_another_file(mind):
+    mind.land(edit("pipe.py", "self.close()", "self.close_write()"), title="Fix lost writes")
+    assert mind.sure(edit("pool.py", "", "self.close()")) == []
+    assert mind.sure(edit("pipe.py", "", "self.close()"))

@@ -82,9 +82,18 @@ def test_an_import_that_moves_undoes_nothing(mind, path, opening, member, closin
 
 
 @pytest.mark.parametrize(("other_lines", "sure"), [(0, True), (6, False)])
-def test_a_chore_is_surely_undone_only_when_nothing_around_it_is_reworked(mind, other_lines, sure):
+def test_an_undoing_is_sure_only_when_the_code_around_is_not_reworked(mind, other_lines, sure):
     broken, fixed = map(version, EDITS["reworded"])
     mind.land(edit("pay.py", broken, fixed), title="chore: fix the total")
     reworked = broken + "".join(f"\n    step{n}(order)" for n in range(other_lines))
     match = mind.examine(edit("pay.py", fixed, reworked)).matches[0]
     assert (match.relation, match.sure, match.grave) == ("undoes", sure, False)
+
+
+def test_a_check_that_moves_elsewhere_is_not_surely_undone(mind):
+    broken, fixed = version(""), version("    require_valid_card(card)\n")
+    mind.land(edit("pay.py", broken, fixed), title="Fix charges")
+    moved = edit("gateway.py", "", "def send(given):\n    require_valid_card(given)")
+    unrelated = edit("mail.py", "", "".join(f"greet_{n}(order)\n" for n in range(50)))
+    assert mind.sure(edit("pay.py", fixed, broken), moved) == []
+    assert mind.sure(edit("pay.py", fixed, broken), unrelated)

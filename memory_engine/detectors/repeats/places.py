@@ -1,0 +1,35 @@
+"""What the file of a likely repeat says against it."""
+
+from memory_engine.code import versions
+from memory_engine.code.footprint import MAX_LINE_LENGTH, Trace
+from memory_engine.code.tokens import is_code, squeeze
+from memory_engine.detectors.interface import ReadFile
+from memory_engine.detectors.probe import NewLine, Probe
+from memory_engine.detectors.repeats.alignment import fit
+from memory_engine.index.terms import words
+
+_MAX_COMPARED = 300
+
+
+def reworks_the_fix(probe: Probe, line: NewLine, trace: Trace) -> bool:
+    """The same file loses lines that the fix wrote. Whether that undoes it is another question."""
+    wrote = {squeeze(text) for text in trace.after if is_code(text)} - set(
+        map(squeeze, trace.before)
+    )
+    removed = (text for path, edit in probe.edits if path == line.path for text in edit.before)
+    return not wrote.isdisjoint(map(squeeze, removed))
+
+
+def is_usual_here(
+    probe: Probe, line: NewLine, site: str, trace: Trace, read_file: ReadFile | None
+) -> bool:
+    """The edit would also fit older lines of the file, so it only suited its own place."""
+    file = next(file for file in probe.change.files if file.path == line.path)
+    read = read_file(file.path) if read_file and file.status != "added" else None
+    text = versions.after(file, read) or versions.as_shown(file)
+    added = {each.new for each in file.lines() if each.mark == "+"}
+    older = (each for number, each in enumerate(text.split("\n"), 1) if number not in added)
+    shared = set(words(site)) & set(words(line.text))
+    near = [each for each in older if is_code(each) and len(each) <= MAX_LINE_LENGTH]
+    near.sort(key=lambda each: -len(shared.intersection(words(each))))
+    return any(fit(each, each, (), site, trace).applies for each in near[:_MAX_COMPARED])

@@ -12,7 +12,7 @@ from memory_engine import Change, FileDiff, PrecedentError, Space
 from memory_engine.code.paths import is_source, is_supporting, language
 from memory_engine.code.secrets import redact
 from memory_engine.code.text import clip
-from memory_engine.code.tokens import Sort, is_code, sort_of
+from memory_engine.code.tokens import Sort, compound_names, is_code, sort_of
 from memory_engine.glyph import SCANNED
 from memory_engine.scanner.definitions import definitions_in
 from memory_engine.scanner.outline import Definition
@@ -26,7 +26,6 @@ MAX_USES = 8
 _MAX_HOMES = 3
 """A name that more files seem to define can't be told from its namesakes."""
 _CALL = re.compile(r"\b([A-Za-z_]\w{3,})\s*\(")
-_COMPOUND = re.compile(r"[A-Za-z]_[A-Za-z]|[a-z][A-Z]")
 
 
 class Source:
@@ -135,7 +134,7 @@ def called_names(files: Sequence[FileDiff]) -> list[tuple[str, str]]:
         for line in (line for line in file.lines() if line.mark == "+"):
             callers |= {name: file.path for name in calls_in(line.text) if name not in callers}
     return sorted(
-        callers.items(), key=lambda call: (is_supporting(call[1]), not _COMPOUND.search(call[0]))
+        callers.items(), key=lambda call: (is_supporting(call[1]), not compound_names(call[0]))
     )
 
 

@@ -11,6 +11,7 @@ _CODE = re.compile(r"\s*+(?!//|/\*|\*(?:\s|/|$)|#(?:\s|#|$)|--\s|<!--)\W*+\w")
 _REMARK = re.compile(r"""[ \t](?://|/\*|#[ \t])[^\n"]*$""", re.MULTILINE)
 _STRING = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _WORD = re.compile(r"\w")
+_COMPOUND = re.compile(r"\b(?=\w*?(?:[A-Za-z\d]_[A-Za-z]|[a-z][A-Z]))\w{6,}")
 
 ACCESSORS = frozenset((".", "->", "::"))
 _MARKS = frozenset("()[]{},;:=\"'`$\\\n")
@@ -109,3 +110,8 @@ def is_code(line: str) -> bool:
 
 def is_import(line: str) -> bool:
     return bool(_IMPORT.match(line))
+
+
+def compound_names(text: str) -> list[str]:
+    """Names such as `max_size` and `readAll`, which seldom mean two things in one project."""
+    return _COMPOUND.findall(text)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from memory_engine.code.change import Change
 from memory_engine.code.intent import is_revert
 from memory_engine.code.text import one_line
+from memory_engine.code.tokens import compound_names
 from memory_engine.detectors.interface import name_of, title_of
 from memory_engine.glyph import Match, Precedent
 from memory_engine.index import terms
@@ -14,12 +15,16 @@ _REMOVES = re.compile(
     r"(?i)\b(?:remov(?:e[sd]?|ing|als?)|drop(?:s|ped|ping)?|delet(?:e[sd]?|ing)|disabl(?:e[sd]?|ing)"
     r"|(?:get|got) rid of|take out)\b"
 )
+_REPLACES = re.compile(
+    r"(?i)\b(?:replac\w+|instead of|chang\w+ \S+ to|switch\w* from|stop using)\b"
+)
 _NEGATED = re.compile(
     r"(?i)(?:n['\u2019]t|\bnot|\bnever|\bstop|\bavoid|\bprevent|\bfix\w*|\bwhen)\b"
 )
-_TAKES_BACK = r"(?i)(?<!not )(?<!n't )\b(?:revert\w*|undo\w*|(?:back|roll)\w* ?(?:out|back))\b"
+_BLAMES = r"\b(?:(?:caused|introduced|broken) (?:by|in)|regression (?:from|in)|supersedes)\b"
+_TAKES_BACK = r"(?<!not )(?<!n't )\b(?:revert\w*|undo\w*|(?:back|roll)\w* ?(?:out|back))\b"
 _REFERENCE = re.compile(
-    rf"{_TAKES_BACK}[^\n.]{{0,40}}?(?:([!#]\d+)\b|/merge_requests/(\d+)|\b([0-9a-f]{{7,64}})\b)"
+    rf"(?i)(?:{_TAKES_BACK}|{_BLAMES})[^\n.]{{0,40}}?(?:([!#]\d+)\b|/merge_requests/(\d+)|\b([0-9a-f]{{7,64}})\b)"
 )
 _PREVIOUS = re.compile(r"(?i)\b(?:previous|last|latest)\b")
 _QUOTED = re.compile(r'["“](.+)["”]')
@@ -72,10 +77,13 @@ def _names(change: Change, earlier: Precedent, undoes: bool) -> bool:
 
 def _describes(title: str, earlier: Precedent) -> bool:
     """Whether the title's object is mostly the earlier change's subject, or code that it added."""
+    brought_in = set(compound_names(earlier.after)) - set(compound_names(earlier.before))
+    if _REPLACES.search(title) and brought_in.intersection(compound_names(title)):
+        return True
     subject = _terms(f"{earlier.text} {earlier.path}")
     added = _terms(earlier.after) - _terms(earlier.before)
     if is_revert(title):
-        said = _terms(_FILLER.sub(" ", re.sub(_TAKES_BACK, " ", title)))
+        said = _terms(_FILLER.sub(" ", re.sub(_TAKES_BACK, " ", title, flags=re.I)))
     elif (verb := _REMOVES.search(title)) and not _NEGATED.search(
         _SCOPE.sub("", title[: verb.start()])
     ):

@@ -1,6 +1,5 @@
 """Detects where a change takes back what an earlier one did."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -19,7 +18,16 @@ from memory_engine.code.paths import (
     is_test,
     is_tooling,
 )
-from memory_engine.code.tokens import Sort, checksum, is_code, is_import, sort_of, squeeze
+from memory_engine.code.tokens import (
+    TOKEN,
+    Sort,
+    checksum,
+    compound_names,
+    is_code,
+    is_import,
+    sort_of,
+    squeeze,
+)
 from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
 from memory_engine.glyph import Match, Precedent, Recollection
@@ -37,8 +45,6 @@ _WHOLE = 0.8
 """The share of a fix at which it counts as wholly undone."""
 _COMMON = 6
 """A line that more changes than this touched, such as `default: true,`, marks no place."""
-_WORD = re.compile(r"\b[A-Za-z_]\w+")
-_COMPOUND = re.compile(r"\b(?=\w*?(?:[A-Za-z\d]_[A-Za-z]|[a-z][A-Z]))\w{6,}")
 
 
 class Undoing(NamedTuple):
@@ -106,26 +112,26 @@ def _is_placed(found: Undoing, probe: Probe, memory: MemoryView) -> bool:
 
 def _hunk_is_reworked(found: Undoing, own: set[str], probe: Probe) -> bool:
     """Whether several other lines change there, and have to do with the undone ones."""
-    names = _names(_WORD, (*found.trace.before, *found.trace.after))
+    names = _names((*found.trace.before, *found.trace.after))
     hunks = (h for file in probe.change.files if file.path == found.path for h in file.hunks)
     for hunk in hunks:
         changed = [line for line in hunk.lines() if line.mark != " "]
         if any(getattr(line, found.side) == found.line for line in changed):
             others = [line.text for line in changed if _statements([line.text]) - own]
-            return len(others) > _SLACK and bool(names & _names(_WORD, others))
+            return len(others) > _SLACK and bool(names & _names(others))
     return False
 
 
 def _names_are_reworked(found: Undoing, own: set[str], probe: Probe) -> bool:
     """Whether other edits touch a name of the fix, as when a check moves to its callee."""
-    names = _names(_COMPOUND, (*found.trace.before, *found.trace.after))
+    names = set(compound_names(" ".join(_names((*found.trace.before, *found.trace.after)))))
     edited = (text for _, edit in probe.edits for text in (*edit.before, *edit.after))
     return any(name in text and _statements([text]) - own for text in edited for name in names)
 
 
-def _names(pattern: re.Pattern[str], lines: Iterable[str]) -> set[str]:
-    found = (name for line in filter(is_code, lines) for name in pattern.findall(line))
-    return {name for name in found if sort_of(name) != Sort.SYNTAX}
+def _names(lines: Iterable[str]) -> set[str]:
+    tokens = (token for line in filter(is_code, lines) for token in TOKEN.findall(line))
+    return {token for token in tokens if sort_of(token) < Sort.SYNTAX}
 
 
 def _undoings(probe: Probe, memory: MemoryView) -> Iterator[Undoing]:

@@ -104,7 +104,7 @@ class _Rewrite:
         """A new layout, variable, wording, number or truth value says nothing of other code."""
         tokens = [*(self.old[at] for at in step.out), *step.new]
         texts = [t.text for t in tokens if not t.variable and sort_of(t.text) < Sort.MARK]
-        numbers = all(re.match(r"v?\d+$", text) for text in texts)
+        numbers = all(re.match(r"v?\d+$|-$", text) for text in texts)
         if NAME not in self.worths and set(texts) == {"true", "false"}:
             return False
         return not numbers or (bool(texts) and not step.out)

@@ -14,7 +14,7 @@ from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, tit
 from memory_engine.detectors.probe import Probe
 from memory_engine.detectors.repeats import thresholds
 from memory_engine.detectors.repeats.alignment import Fit, fit
-from memory_engine.detectors.repeats.places import is_usual_here, reworks_the_fix
+from memory_engine.detectors.repeats.places import older_uses, reworks_the_fix
 from memory_engine.detectors.repeats.shortlist import shortlists
 from memory_engine.detectors.repeats.signals import fixed_nearby, pair_signals
 from memory_engine.detectors.weights import LESSON, Signals, combine, select, sigmoid
@@ -25,6 +25,8 @@ from memory_engine.index.sites import site_lines
 _KEPT_PAIRS = 1500
 _ALIGNED_PAIRS = 80
 _FOLLOWING = 15
+_STRAGGLERS = 2
+"""Lines of a file that a change made in many places may simply have missed."""
 _STRETCH = 200
 """Lines of a file that share one list of candidates."""
 _MAX_CANDIDATES = 500
@@ -144,12 +146,11 @@ def _suits_its_place(
     line, trace = probe.code[pair["line"]], _trace(memory, int(pair["site"]))
     if not trace or reworks_the_fix(probe, line, trace):
         return False
-    if thresholds.is_convention(pair):
-        return True
-    if pair["own"] and file_name(trace.path) != file_name(line.path):
+    is_convention = thresholds.is_convention(pair)
+    if pair["own"] and not is_convention and file_name(trace.path) != file_name(line.path):
         return False
     site = site_lines(trace)[memory.changes.sites.values["place"][pair["site"]]]
-    return not is_usual_here(probe, line, site, trace, read_file)
+    return older_uses(probe, line, site, trace, read_file) <= (_STRAGGLERS if is_convention else 0)
 
 
 def _message(fix: Precedent, sure: bool, grave: bool) -> str:

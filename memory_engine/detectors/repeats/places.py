@@ -20,10 +20,10 @@ def reworks_the_fix(probe: Probe, line: NewLine, trace: Trace) -> bool:
     return not wrote.isdisjoint(map(squeeze, removed))
 
 
-def is_usual_here(
+def older_uses(
     probe: Probe, line: NewLine, site: str, trace: Trace, read_file: ReadFile | None
-) -> bool:
-    """The edit would also fit older lines of the file, so it only suited its own place."""
+) -> int:
+    """How many older lines of the file the edit would also fit. Nobody has minded those."""
     file = next(file for file in probe.change.files if file.path == line.path)
     read = read_file(file.path) if read_file and file.status != "added" else None
     text = versions.after(file, read) or versions.as_shown(file)
@@ -32,4 +32,4 @@ def is_usual_here(
     shared = set(words(site)) & set(words(line.text))
     near = [each for each in older if is_code(each) and len(each) <= MAX_LINE_LENGTH]
     near.sort(key=lambda each: -len(shared.intersection(words(each))))
-    return any(fit(each, each, (), site, trace).applies for each in near[:_MAX_COMPARED])
+    return sum(fit(each, each, (), site, trace).applies for each in near[:_MAX_COMPARED])

@@ -28,7 +28,7 @@ _DATA = frozenset(("json", "mod", "csv"))
 _NOTES = re.compile(r"(?i)changes|changelog|release.notes|news|readme|authors|thanks|todo|licen.e")
 _TEST = re.compile(r"(?i:(?:^|[/_.-])(?:test|spec)s?(?:$|[/_.-]))|[a-z]Tests?\.")
 _ILLUSTRATION = re.compile(r"(?i)(?:^|[/_.-])(?:fixture|example|doc)s?(?:$|[/_.-])")
-_TOOLING = re.compile(r"(?:^|/)(?:\.[^/]|ci/|tox\.ini$|appveyor)")
+_TOOLING = re.compile(r"(?:^|/)(?:\.[^/]|ci/|tox\.ini$|appveyor)|\.config\.[cm]?[jt]s$")
 _GENERATED = re.compile(
     r"(?:^|/)(?:npm-shrinkwrap\.json|go\.sum|node_modules/.*)$"
     r"|(?:\.lock|-lock\.(?:json|yaml)|[.-]min\.(?:js|css)|\.(?:js|css)\.map|\.pb\.go|_pb2\.pyi?)$"
@@ -88,7 +88,7 @@ def is_supporting(path: str) -> bool:
 
 
 def is_tooling(path: str) -> bool:
-    """A file that sets up CI or a linter, and is changed back and forth as tools move on."""
+    """A file that sets up CI, a linter or a bundler, and is changed back and forth as tools move on."""
     return bool(_TOOLING.search(path))
 
 

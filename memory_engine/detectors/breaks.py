@@ -136,11 +136,7 @@ def _share(lesson: Glyph, probe: Probe, is_named: bool) -> float | None:
     return share if is_named or lesson.path or shared > 1 or share >= _RELEVANT else None
 
 
-@lru_cache(maxsize=2**13)
-def _terms(text: str) -> set[int]:
-    return {term for word in terms.words(text) for term in terms.terms_of(word)}
-
-
+_terms = lru_cache(maxsize=2**13)(terms.stems)
 _cues = lru_cache(maxsize=2**13)(terms.cues_named)
 
 

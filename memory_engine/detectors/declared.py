@@ -1,6 +1,7 @@
 """A change that says that it takes an earlier one back is not told so as a finding."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from memory_engine.code.change import Change
@@ -9,7 +10,7 @@ from memory_engine.code.text import one_line
 from memory_engine.code.tokens import compound_names
 from memory_engine.detectors.interface import name_of, title_of
 from memory_engine.glyph import Match, Precedent
-from memory_engine.index import terms
+from memory_engine.index.terms import stems
 
 _REMOVES = re.compile(
     r"(?i)\b(?:remov(?:e[sd]?|ing|als?)|drop(?:s|ped|ping)?|delet(?:e[sd]?|ing)|disabl(?:e[sd]?|ing)"
@@ -27,6 +28,7 @@ _REFERENCE = re.compile(
     rf"(?i)(?:{_TAKES_BACK}|{_BLAMES})[^\n.]{{0,40}}?(?:([!#]\d+)\b|/merge_requests/(\d+)|\b([0-9a-f]{{7,64}})\b)"
 )
 _PREVIOUS = re.compile(r"(?i)\b(?:previous|last|latest)\b")
+_BRANCH = re.compile(r"Merge branch '")
 _QUOTED = re.compile(r'["“](.+)["”]')
 _NUMBER = re.compile(r"\s*\([!#]\d+\)")
 _SCOPE = re.compile(r"^\W*[\w/().,-]+:")
@@ -41,13 +43,14 @@ def without_declared(matches: list[Match], change: Change, latest: str) -> list[
 
     `latest` is the id of the change that landed last.
     """
-    names_latest = is_revert(change.title) and bool(_PREVIOUS.search(change.title))
+    implied = _implied(matches, change, latest)
     named: dict[str, Match] = {}
     for match in matches:
         earlier = match.precedents[0]
-        is_latest = names_latest and earlier.id == latest
         undoes = match.relation == "undoes"
-        if match.relation != "breaks" and (is_latest or _names(change, earlier, undoes)):
+        if match.relation != "breaks" and (
+            earlier.id == implied or _names(change, earlier, undoes)
+        ):
             message = f"This takes back {name_of(earlier)}: {title_of(earlier)}"
             note = replace(match, relation="reverts", sure=False, message=message)
             named.setdefault(earlier.id, replace(note, precedents=(earlier,)))
@@ -60,6 +63,16 @@ def without_declared(matches: list[Match], change: Change, latest: str) -> list[
     return [*named.values(), *kept]
 
 
+def _implied(matches: list[Match], change: Change, latest: str) -> str:
+    """What a revert means that names only a branch, or "the last change"."""
+    undone = Counter(match.precedents[0].id for match in matches if match.relation == "undoes")
+    if not (is_revert(change.title) and undone):
+        return ""
+    if _BRANCH.search(change.title) and not _REFERENCE.search(change.description):
+        return undone.most_common(1)[0][0]
+    return latest if _PREVIOUS.search(change.title) else ""
+
+
 def _names(change: Change, earlier: Precedent, undoes: bool) -> bool:
     title = _NUMBER.sub("", one_line(change.title))
     for number, request, commit in _REFERENCE.findall(f"{change.title}\n{change.description}"):
@@ -70,6 +83,8 @@ def _names(change: Change, earlier: Precedent, undoes: bool) -> bool:
             return True
         if number and f"({number})" in earlier.text:
             return True
+    if is_revert(title) and earlier.source.lstrip("!") in re.findall(r"\b\d{2,}\b", title):
+        return True
     if is_revert(title) and (quoted := _QUOTED.search(title)):
         return quoted[1].casefold() == _NUMBER.sub("", one_line(earlier.text)).casefold()
     return undoes and _describes(title, earlier)
@@ -80,21 +95,17 @@ def _describes(title: str, earlier: Precedent) -> bool:
     brought_in = set(compound_names(earlier.after)) - set(compound_names(earlier.before))
     if _REPLACES.search(title) and brought_in.intersection(compound_names(title)):
         return True
-    subject = _terms(f"{earlier.text} {earlier.path}")
-    added = _terms(earlier.after) - _terms(earlier.before)
+    subject = stems(f"{earlier.text} {earlier.path}")
+    added = stems(earlier.after) - stems(earlier.before)
     if is_revert(title):
-        said = _terms(_FILLER.sub(" ", re.sub(_TAKES_BACK, " ", title, flags=re.I)))
+        said = stems(_FILLER.sub(" ", re.sub(_TAKES_BACK, " ", title, flags=re.I)))
     elif (verb := _REMOVES.search(title)) and not _NEGATED.search(
         _SCOPE.sub("", title[: verb.start()])
     ):
-        said = _terms(_FILLER.sub(" ", title[verb.end() :]))
+        said = stems(_FILLER.sub(" ", title[verb.end() :]))
         # "Remove logging" does not announce that a slow log line comes back.
         if earlier.before and not said & added:
             return False
     else:
         return False
     return 2 * len(said & (subject | added)) > len(said)
-
-
-def _terms(text: str) -> set[int]:
-    return {term for word in terms.words(text) for term in terms.terms_of(word)}

@@ -8,7 +8,7 @@ import numpy as np
 
 from memory_engine.code.edits import Edit
 from memory_engine.code.footprint import Trace
-from memory_engine.code.intent import is_revert, mends_a_defect
+from memory_engine.code.intent import fix_likeness, is_revert, mends_a_defect
 from memory_engine.code.paths import (
     file_name,
     is_data,
@@ -33,6 +33,7 @@ from memory_engine.detectors.probe import Probe
 from memory_engine.glyph import Match, Precedent, Recollection
 from memory_engine.index.arrays import Array, best
 from memory_engine.index.changes import REMOVED_BIT
+from memory_engine.index.terms import stems
 
 _SHORTLIST = 24
 _TELLING, _TELLING_IN_PLACE = 40, 30
@@ -85,12 +86,21 @@ def _is_notable(found: Undoing, fix: float, size: float, age: int) -> bool:
 
 def _is_sure(found: Undoing, fix: Precedent, grave: bool, probe: Probe, memory: MemoryView) -> bool:
     """Code that is being reworked passes through old forms, and is often mended another way."""
-    is_code_file = not (is_settings(found.path) or is_data(found.path))
+    is_code_file = not (is_settings(found.path) or is_data(found.path) or is_tooling(found.path))
     is_enough = grave or (found.share >= _WHOLE and is_code_file)
     if is_revert(fix.text) or not is_enough or not _is_placed(found, probe, memory):
         return False
     own = {line for trace in memory.traces(found.change) for side in _net(trace) for line in side}
-    return not (_hunk_is_reworked(found, own, probe) or _names_are_reworked(found, own, probe))
+    is_reworked = _hunk_is_reworked(found, own, probe) or _names_are_reworked(found, own, probe)
+    return not (is_reworked or _is_second_try(fix, own, probe))
+
+
+def _is_second_try(fix: Precedent, own: set[str], probe: Probe) -> bool:
+    """Whether the change fixes the same thing, and brings code of its own for that."""
+    title = probe.change.title
+    shared = stems(title) & stems(fix.text) - stems("fix bug error")
+    added = (text for path, edit in probe.edits if is_source(path) for text in edit.after)
+    return fix_likeness(title, "") == 1 and len(shared) >= 2 and bool(_statements(added) - own)
 
 
 def _ships(path: str) -> bool:

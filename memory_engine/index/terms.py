@@ -81,6 +81,11 @@ def terms_of(word: str) -> tuple[int, ...]:
     return tuple(found)
 
 
+def stems(text: str) -> set[int]:
+    """The distinct terms of a text."""
+    return {term for word in words(text) for term in terms_of(word)}
+
+
 def count_terms(counts: Mapping[str, float]) -> dict[int, float]:
     totals: dict[int, float] = {}
     for word, count in counts.items():

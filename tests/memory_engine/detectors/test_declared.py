@@ -19,6 +19,7 @@ def fix(mind):
         (f'Draft: Revert "{FIX} (#12)"', ""),
         ("Revert \"Merge branch 'slow' into 'main'\"", "This reverts commit {commit}."),
         ("Wait for as long as it takes", "Reverts {commit:.8}, which cut off exports."),
+        ("Revert \"Merge branch 'slow' into 'main'\"", ""),
         ("Let exports finish", "Mends a regression from {commit:.8}."),
         ("Revert the gateway hang fix", ""),
         ("Revert the last change", ""),

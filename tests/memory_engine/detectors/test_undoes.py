@@ -97,3 +97,11 @@ def test_a_check_that_moves_elsewhere_is_not_surely_undone(mind):
     unrelated = edit("mail.py", "", "".join(f"greet_{n}(order)\n" for n in range(50)))
     assert mind.sure(edit("pay.py", fixed, broken), moved) == []
     assert mind.sure(edit("pay.py", fixed, broken), unrelated)
+
+
+def test_a_second_try_at_the_same_fix_is_only_related(mind):
+    broken, fixed = map(version, EDITS["guarded"])
+    mind.land(edit("pay.py", broken, fixed), title="Fix charges with no card")
+    diffs = edit("pay.py", fixed, broken), edit("orders.py", "", "assert order.card")
+    assert mind.sure(*diffs, title="Fix charges with no card earlier") == []
+    assert mind.sure(*diffs, title="Fix a typo in charges")

@@ -13,6 +13,7 @@ from benchmarks.quality import ablation, scoring
 from benchmarks.quality.corpus import WINDOW, YOUNG, Corpus
 from benchmarks.quality.evidence import Evidence, Replay, gather
 from benchmarks.quality.fitting import rank
+from benchmarks.quality.offered import offered
 from benchmarks.quality.renamed import shortlisted
 from memory_engine.detectors.weights import LESSON
 from memory_engine.index import features
@@ -66,6 +67,13 @@ def fit(clones: Clones, keep: Keep = None) -> None:
     """Print the tables of detectors/weights.py, and what each signal adds."""
     with _folder(keep) as folder:
         ablation.report([_evidence(c, folder / f"{c.name}.pickle") for c in map(Corpus, clones)])
+
+
+@cli.command()
+def prompts(clones: Clones) -> None:
+    """Count the repeats whose earlier fix a model would be shown."""
+    for corpus in map(Corpus, clones):
+        print(f"{corpus.name}: {scoring.summary(offered(corpus))}", flush=True)
 
 
 @cli.command()

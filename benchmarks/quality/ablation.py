@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.quality.evidence import Evidence, Labelled
-from benchmarks.quality.fitting import Projects, Weights, alarms, fit_ranking, fit_sureness, rank
+from benchmarks.quality.fitting import Projects, Weights, fit_ranking, fit_sureness, rank
 from memory_engine.detectors.weights import HISTORY, LESSON, SURE, combine, select
 from memory_engine.holographic.binding import DIMENSIONS, atom, bind, role, unbind
 
@@ -38,15 +38,6 @@ def repeats(projects: Projects, names: Sequence[str]) -> str:
     return f"{(ranks <= TOP).sum()} of {len(ranks)}, MRR {np.mean((ranks <= TOP) / ranks):.3f}"
 
 
-def catches(projects: Projects, names: Sequence[str]) -> str:
-    def trials() -> Iterator[tuple[Evidence, Weights]]:
-        for left_out, rest in _folds(projects):
-            rescore(projects, _fit_lesson(rest))
-            yield left_out, fit_sureness(rest, names)
-
-    return str(alarms(trials()))
-
-
 def _fit_lesson(projects: Projects) -> Weights:
     return fit_ranking((case for project in projects for case in project.repeats), list(LESSON))
 
@@ -72,7 +63,7 @@ def report(projects: Projects) -> None:
     print("LESSON =", lesson := _fit_lesson(projects))
     rescore(projects, lesson)
     print("SURE =", fit_sureness(projects, list(SURE)))
-    for measure, weights in ((cited, HISTORY), (repeats, LESSON), (catches, SURE)):
+    for measure, weights in ((cited, HISTORY), (repeats, LESSON)):
         print(f"\n{measure.__name__}, leaving one project out: {measure(projects, list(weights))}")
         for name in (name for name in weights if name != "one"):
             others = [other for other in weights if other != name]

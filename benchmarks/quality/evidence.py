@@ -33,8 +33,6 @@ class Labelled:
 
 @dataclass
 class Reviewed:
-    kinds: set[str]
-    """Any of `ordinary`, `earlier`, `large` and `young`."""
     checked: Signals
     undoes: bool
 
@@ -100,18 +98,18 @@ def gather(corpus: Corpus, young: int = YOUNG) -> Evidence:
             found.catches.append(
                 _labelled(aligned_pairs(probe, memory, pairs), repeat, probe, replay)
             )
-        if kinds := {kind for kind, commits in corpus.samples.items() if commit in commits}:
-            found.reviews.append(_reviewed(probe, memory, kinds))
+        if any(commit in commits for commits in corpus.samples.values()):
+            found.reviews.append(_reviewed(probe, memory))
     replay, start = Replay(), max(len(corpus.commits) - young, 0)
     for probe in replay.probes(corpus.changes[start:], corpus.commits[start:]):
-        found.reviews.append(_reviewed(probe, replay.view(probe), {"young"}))
+        found.reviews.append(_reviewed(probe, replay.view(probe)))
     return found
 
 
-def _reviewed(probe: Probe, memory: MemoryView, kinds: set[str]) -> Reviewed:
+def _reviewed(probe: Probe, memory: MemoryView) -> Reviewed:
     checked = aligned_pairs(probe, memory, ranked_pairs(probe, memory))
     undone = undoes.detect(probe, memory, None).matches
-    return Reviewed(kinds, checked, any(match.sure for match in undone))
+    return Reviewed(checked, any(match.sure for match in undone))
 
 
 def _labelled(pairs: Signals, repeat: Repeat, probe: Probe, replay: Replay) -> Labelled:

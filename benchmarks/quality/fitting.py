@@ -1,8 +1,6 @@
 """Fit the weights, and see what they and each signal are worth on a project left out."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,14 +8,12 @@ from scipy.special import expit
 
 from benchmarks.quality.evidence import Evidence, Labelled
 from memory_engine.detectors.repeats import thresholds
-from memory_engine.detectors.weights import Signals, combine, select
+from memory_engine.detectors.weights import SURE, Signals, combine, select
 from memory_engine.index.arrays import Array
 
 Weights = dict[str, float]
 Projects = Sequence[Evidence]
 
-ALARM_LIMITS = {"ordinary": 0.04, "earlier": 0.048, "large": 0.085, "young": 0.04}
-"""Below what is promised, to leave room for projects that the weights have not seen."""
 _SHRINKAGE = 2.0
 
 
@@ -71,16 +67,6 @@ def rank(case: Labelled, weights: Weights) -> float:
     return len(set(changes[scores > scores[case.right].max()].tolist())) + 1
 
 
-class Alarms(NamedTuple):
-    caught: int
-    alarmed: Mapping[str, int]
-    reviewed: Mapping[str, int]
-
-    def __str__(self) -> str:
-        rates = (f"{kind} {n}/{self.reviewed[kind]}" for kind, n in self.alarmed.items())
-        return f"caught {self.caught}; alarmed: {', '.join(rates)}"
-
-
 def fit_sureness(projects: Projects, names: Sequence[str]) -> Weights:
     """Tell a real repeat from the likeliest pair of a change that is taken to have none."""
     names = [name for name in names if name != "one"]
@@ -103,39 +89,4 @@ def fit_sureness(projects: Projects, names: Sequence[str]) -> Weights:
         misfit = worth @ np.logaddexp(0, np.where(wanted, -odds, odds))
         return misfit + shrunk @ weights[:-1] / 2, slope
 
-    weights = bags.weights(_minimum(loss, len(names) + 1)[:-1])
-    return weights | {"one": _boldest(projects, weights)}
-
-
-def _boldest(projects: Projects, weights: Weights) -> float:
-    """The largest constant that keeps every kind of change within its limit of alarms.
-
-    Projects with no labels are held to the limits by themselves: they stand for unseen ones.
-    """
-    tops: dict[tuple[bool, str], list[float]] = defaultdict(list)
-    for project in projects:
-        for review in project.reviews:
-            odds = combine(weights, review.checked)[thresholds.admissible(review.checked)]
-            anyway = review.undoes or thresholds.cold_start(review.checked).any()
-            for kind in review.kinds:
-                tops[bool(project.repeats), kind].append(99 if anyway else odds.max(initial=-99))
-    bars = (
-        np.quantile(odds, 1 - ALARM_LIMITS[kind], method="higher")
-        for (_, kind), odds in tops.items()
-    )
-    return -round(float(max(bars)) + 0.01, 2)
-
-
-def alarms(trials: Iterable[tuple[Evidence, Weights]]) -> Alarms:
-    caught, alarmed, reviewed = 0, dict.fromkeys(ALARM_LIMITS, 0), dict.fromkeys(ALARM_LIMITS, 0)
-    for project, weights in trials:
-        for case in project.catches:
-            found = case.placed & thresholds.sure(case.signals, weights)
-            caught += bool(found.any())
-        for review in project.reviews:
-            for kind in review.kinds:
-                reviewed[kind] += 1
-                alarmed[kind] += bool(
-                    review.undoes or thresholds.sure(review.checked, weights).any()
-                )
-    return Alarms(caught, alarmed, reviewed)
+    return bags.weights(_minimum(loss, len(names) + 1)[:-1]) | {"one": SURE["one"]}

@@ -55,7 +55,7 @@ def peer(corpus: Corpus) -> Reviews:
     ]
     index.index(documents, show_progress=False)
     asked = {*corpus.citations, *(repeat.offender for repeat in corpus.repeats)}
-    reviews = {commit: {"findings": []} for commit in corpus.scored}
+    reviews = {commit: {"findings": [], "related": []} for commit in corpus.scored}
     for place, change in enumerate(corpus.changes):
         if change.commit in asked:
             scores = index.get_scores(_words(change) or ["nothing"])[:place]
@@ -78,7 +78,11 @@ def score(corpus: Corpus, reviews: Reviews) -> Counter[str]:
         review = reviews[repeat.offender]
         count("repeats", _rank(review["lessons"], repeat.fixes) <= TOP)
         placed = (f for f in review["findings"][:5] if repeat.is_at(f["path"], f["line"]))
-        count("caught", any(_rank(finding["precedents"], repeat.fixes) <= 3 for finding in placed))
+        caught = any(_rank(finding["precedents"], repeat.fixes) <= 3 for finding in placed)
+        count("caught", caught)
+        count("shown", caught or _rank(review["related"], repeat.fixes) <= 3)
+    for commit in corpus.ordinary:
+        count("listed", bool(reviews[commit]["related"]))
     for commit, named in corpus.citations.items():
         count("cited", 1 / _rank(reviews[commit]["history"], named))
     for measure, commits in corpus.samples.items():

@@ -88,7 +88,7 @@ def is_supporting(path: str) -> bool:
 
 
 def is_tooling(path: str) -> bool:
-    """A file that sets up CI, a linter or a bundler, and is changed back and forth as tools move on."""
+    """A file that sets up CI, a linter or a bundler. It goes back and forth as tools move on."""
     return bool(_TOOLING.search(path))
 
 

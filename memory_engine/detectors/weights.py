@@ -43,7 +43,7 @@ SURE = {
     "probe": -0.25,  # A larger change has more lines to match by chance.
     "one": -3.62,
 }
-"""Above 0, a repeat is sure. The intercept, `one`, is set by the false-positive budget."""
+"""The log-odds that a repeat is real. The bars in `thresholds.py` count from `one`."""
 
 
 def select(signals: Signals, rows: Array) -> Signals:

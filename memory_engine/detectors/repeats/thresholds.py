@@ -1,7 +1,5 @@
 """When a repeat is certain enough to be a finding, and when it is only worth a look."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from memory_engine.detectors.repeats.alignment import NAME
@@ -43,8 +41,8 @@ def admissible(pairs: Signals) -> Array:
     return result
 
 
-def odds(pairs: Signals, weights: Mapping[str, float] = SURE) -> Array:
-    return combine(weights, pairs | {"probe": np.full(len(pairs["probe"]), _TYPICAL_SIZE)})
+def odds(pairs: Signals) -> Array:
+    return combine(SURE, pairs | {"probe": np.full(len(pairs["probe"]), _TYPICAL_SIZE)})
 
 
 def closeness(pairs: Signals) -> Array:
@@ -86,11 +84,11 @@ def cold_start(pairs: Signals) -> Array:
     return result
 
 
-def _near_copy(pairs: Signals, weights: Mapping[str, float]) -> Array:
+def _near_copy(pairs: Signals) -> Array:
     """A one-line edit, which the team has kept to since, and a line that is nearly the old one."""
     kept_to = admissible(pairs) & (_count(pairs["lines"]) == 1) & (pairs["fresh"] > 0.8)
     kept_to &= (pairs["general"] > 0) & (pairs["local"] == 0) & (pairs["alike"] >= 0.6)
-    places, likely = _count(pairs["places"]), odds(pairs, weights)
+    places, likely = _count(pairs["places"]), odds(pairs)
 
     copied = (pairs["explained"] >= 0.6) & (np.maximum(pairs["alike"], pairs["explained"]) >= 0.9)
     copied &= (deliberate(pairs) | is_convention(pairs)) & (likely > _NEAR_COPY)
@@ -100,8 +98,8 @@ def _near_copy(pairs: Signals, weights: Mapping[str, float]) -> Array:
     return result
 
 
-def sure(pairs: Signals, weights: Mapping[str, float] = SURE) -> Array:
-    certain = (cold_start(pairs) & deliberate(pairs)) | _near_copy(pairs, weights)
+def sure(pairs: Signals) -> Array:
+    certain = (cold_start(pairs) & deliberate(pairs)) | _near_copy(pairs)
     excused = (
         pairs["test"] | pairs["revert"] | pairs["routine"] | (pairs["nearby"] >= _FIXED_NEARBY)
     )

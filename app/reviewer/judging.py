@@ -1,4 +1,4 @@
-"""The model's work on one part: find defects, then try with a fresh context to refute them."""
+"""The model's work on one part: find defects, then try with a fresh context to refute some."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -91,6 +91,10 @@ class Judge:
     def _refute(
         self, name: str, judgement: Judgement, prompts: Prompts, new: list[Claim], repairs: int
     ) -> None:
+        # With nothing more to show, a second pass refutes next to nothing.
+        if not self.case.silence.rejections:
+            judgement.findings += [claim.finding for claim in new if claim.unseen == []]
+            new = [claim for claim in new if claim.unseen != []]
         claims = [*new, *map(Claim, self._open_to_doubt(judgement.part))]
         if not claims:
             return

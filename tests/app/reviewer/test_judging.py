@@ -30,6 +30,12 @@ def test_a_finding_that_survives_the_second_pass_is_kept(server, model, space):
     assert len(server.requests[1].body["contents"]) == 1, "the second pass starts afresh"
 
 
+def test_a_claim_that_rests_on_nothing_unseen_needs_no_second_pass(server, model, space):
+    server.findings = [DIVISION | {"unseen": []}]
+    result = review(CHANGE, space, model=model)
+    assert (len(result.findings), result.status, asked(server)) == (1, "reviewed", ["findings"])
+
+
 def test_nothing_found_costs_one_call(server, model, space):
     result = review(CHANGE, space, model=model)
     assert (result.status, asked(server)) == ("reviewed", ["findings"])

@@ -7,8 +7,8 @@ from typing import NamedTuple
 _CREDIT = re.compile(r"^(?:[\w-]+-(?:by|to)(?: on \w+)?|cc|change-id): .*\n?", re.I | re.M)
 _MERGE_SUBJECT = re.compile(r"Merge (?:branch|pull request|remote-tracking branch) ")
 _MERGE_REQUEST = re.compile(
-    r"^See merge request (?:(?P<url>https?://\S+/merge_requests/)|(?P<project>[\w./-]*)!)"
-    r"(?P<iid>\d+)$",
+    r"^See merge request (?:(?P<url>https?://[^\s<>\"]{1,1000}/merge_requests/)|(?P<project>[\w./-]*)!)"
+    r"(?P<iid>\d{1,10})[ \t\r]*$",
     re.M,
 )
 
@@ -16,6 +16,14 @@ _MERGE_REQUEST = re.compile(
 class Message(NamedTuple):
     title: str
     description: str
+    source: str
+    url: str | None
+
+
+class Trailer(NamedTuple):
+    """The merge request that a text names, and the text without that line."""
+
+    rest: str
     source: str
     url: str | None
 
@@ -30,21 +38,25 @@ class Origin(NamedTuple):
 
 def read_message(text: str, origin: Origin | None = None) -> Message:
     """A merge commit gives the title of what it merged, and its merge request where named."""
-    source, url = "", None
-    if named := _MERGE_REQUEST.search(text):
-        source = f"!{named['iid']}"
-        if named["url"]:
-            url = named["url"] + named["iid"]
-        elif origin and (
-            not named["project"] or f"/{origin.project}".endswith(f"/{named['project']}")
-        ):
-            url = f"{origin.url}/-/merge_requests/{named['iid']}"
-        text = text.replace(named[0], "")
+    text, source, url = read_trailer(text, origin)
     subject, _, body = text.strip().partition("\n")
     body = _CREDIT.sub("", body).strip()
     if body and _MERGE_SUBJECT.match(subject):
         subject, _, body = body.partition("\n")
     return Message(subject.strip(), body.strip(), source, url)
+
+
+def read_trailer(text: str, origin: Origin | None = None) -> Trailer:
+    """Of several `See merge request` lines the last counts, since the others are quoted."""
+    found = list(_MERGE_REQUEST.finditer(text))
+    if not found:
+        return Trailer(text, "", None)
+    named, url = found[-1], None
+    if named["url"]:
+        url = named["url"] + named["iid"]
+    elif origin and (not named["project"] or f"/{origin.project}".endswith(f"/{named['project']}")):
+        url = f"{origin.url}/-/merge_requests/{named['iid']}"
+    return Trailer(_MERGE_REQUEST.sub("", text).strip(), f"!{named['iid']}", url)
 
 
 def read_origin(remote: str) -> Origin | None:

@@ -96,3 +96,19 @@ def test_a_branch_is_compared_with_a_default_branch_of_another_name(checkout, de
 def test_only_the_projects_own_merge_requests_are_linked(named, linked):
     origin = Origin("g/workshop", "https://host.test/g/workshop")
     assert bool(read_message(f"Add\n\nSee merge request {named}!3", origin).url) == linked
+
+
+@pytest.mark.parametrize("ending", ["", "\n", " \n", "\r\n", "\n\n(cherry picked from commit 1a)"])
+@pytest.mark.parametrize("named", ["g/p!7", "!7", "https://host.test/g/p/-/merge_requests/7"])
+def test_a_merge_request_is_linked_however_its_message_ends(checkout, named, ending):
+    checkout.git("remote", "add", "origin", "git@host.test:g/p.git")
+    quoted = "See merge request g/p!3"
+    message = f"Merge branch 'a' into 'main'\n\nAdd\n\n{quoted}\n\nSee merge request {named}"
+    file = checkout.root / "message"
+    file.write_bytes((message + ending).encode())
+    commit = checkout.git("commit-tree", checkout.git("write-tree"), "-F", file)
+
+    change = Repository(checkout.root).change(commit)
+
+    assert (change.source, change.url) == ("!7", "https://host.test/g/p/-/merge_requests/7")
+    assert "See merge request" not in change.description

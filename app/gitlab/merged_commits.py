@@ -1,6 +1,5 @@
 """What a merge landed, as the changes that `precedent history` finds in git."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -12,16 +11,11 @@ from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.gitlab.resources import Commit
 from memory_engine import Change
-from memory_engine.code.message import read_message
+from memory_engine.code.message import read_message, read_trailer
+from memory_engine.code.reasons import reason_of
 
 MAX_COMMITS = 250
 COMMITS_PER_PAGE = 100
-
-# What a description template leaves behind: comments, checklists, pictures and its own headings.
-_TEMPLATE = re.compile(
-    r"<!--(?s:.*?)(?:-->|\Z)|^ *[-*] \[[ xX~]\] .*|!\[[^\]\n]{0,200}\]\(\S{0,500}\)|^#{1,6} .*",
-    re.MULTILINE,
-)
 
 
 def merged_changes(
@@ -86,9 +80,7 @@ def _is_fast_forward(request: MergeRequest) -> bool:
 
 
 def _reason(request: MergeRequest) -> str:
-    """The description, which like a commit's message loses the lines that name people."""
-    written = _TEMPLATE.sub("", request.info.description.replace("\r\n", "\n"))
-    return read_message("Title\n\n" + re.sub(r"\n{3,}", "\n\n", written)).description
+    return reason_of(read_trailer(request.info.description).rest)
 
 
 def _change(request: MergeRequest, commit: Commit) -> Change:

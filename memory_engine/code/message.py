@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-# Reviews name changes, never people.
-_CREDIT = re.compile(r"^(?:[\w-]+-(?:by|to)(?: on \w+)?|cc|change-id): .*\n?", re.I | re.M)
+from memory_engine.code.local_paths import without_local_paths
+from memory_engine.code.reasons import reason_of
+
 _MERGE_SUBJECT = re.compile(r"Merge (?:branch|pull request|remote-tracking branch) ")
 _MERGE_REQUEST = re.compile(
     r"^See merge request (?:(?P<url>https?://[^\s<>\"]{1,1000}/merge_requests/)|(?P<project>[\w./-]*)!)"
@@ -40,10 +41,10 @@ def read_message(text: str, origin: Origin | None = None) -> Message:
     """A merge commit gives the title of what it merged, and its merge request where named."""
     text, source, url = read_trailer(text, origin)
     subject, _, body = text.strip().partition("\n")
-    body = _CREDIT.sub("", body).strip()
+    body = reason_of(body)
     if body and _MERGE_SUBJECT.match(subject):
         subject, _, body = body.partition("\n")
-    return Message(subject.strip(), body.strip(), source, url)
+    return Message(without_local_paths(subject.strip()), body.strip(), source, url)
 
 
 def read_trailer(text: str, origin: Origin | None = None) -> Trailer:
@@ -66,7 +67,7 @@ def read_origin(remote: str) -> Origin | None:
         r"(?(scheme)(?P<port>:\d+)?/|:/?)(?P<project>[^/].*?)(?:\.git)?/?",
         remote,
     )
-    if not found:
+    if not found or remote.startswith("file:"):
         return None
     if found["scheme"] in ("http", "https"):
         site = f"{found['scheme']}://{found['host']}{found['port'] or ''}"

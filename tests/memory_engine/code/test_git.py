@@ -77,6 +77,9 @@ def test_an_unknown_revision_is_named(checkout, revision):
         ("http://user:hunter2@host.test:8080/a/b/c/", "http://host.test:8080/a/b/c"),
         ("/srv/a/b/c.git", None),
         ("file:///srv/a/b/c.git", None),
+        ("file://localhost/srv/a/b/c.git", None),
+        ("file:/srv/a/b/c.git", None),
+        ("C:/srv/a/b/c.git", None),
     ],
 )
 def test_a_remote_names_its_project(remote, url):

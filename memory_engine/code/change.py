@@ -68,3 +68,5 @@ class Change:
     """A short name for people, such as `!12`. The short commit id when empty."""
     time: float = 0.0
     """When it landed, in Unix seconds."""
+    from_branch: bool = False
+    """It had no description of its own, so it has what its branch's commits say."""

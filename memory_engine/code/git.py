@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
+from memory_engine.code.branches import MAX_BRANCH_COMMITS, merged_branches, with_branch_reason
 from memory_engine.code.change import Change
 from memory_engine.code.diff import parse_diff
 from memory_engine.code.message import Origin, read_message, read_origin
+from memory_engine.code.reasons import says_nothing
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
 
@@ -24,11 +26,20 @@ _PATCH = (
     *("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--diff-algorithm=myers"),
     *("--src-prefix=a/", "--dst-prefix=b/"),
 )
+_FIRST_PARENT_PATCH = ("--root", "--diff-merges=first-parent", *_PATCH)
 # No line of a patch starts with NUL and no message holds one, so neither can forge a boundary.
-_LOG_FORMAT = "--format=%x00%H %ct%n%B %x00"
+_LOG_FORMAT = "--format=%x00%H %ct %P%n%B %x00"
 _BOUNDARY = b"\n\0"
 _USUAL_NAMES = ("main", "master", "trunk", "develop")
 _DEFAULT_BRANCHES = ("origin/HEAD", *(f"origin/{name}" for name in _USUAL_NAMES), *_USUAL_NAMES)
+
+
+class _Entry(NamedTuple):
+    commit: str
+    time: float
+    parents: list[str]
+    message: str
+    patch: bytes
 
 
 class Repository:
@@ -43,13 +54,13 @@ class Repository:
         top = "--absolute-git-dir" if self.bare else "--show-toplevel"
         self.root = Path(os.fsdecode(self.run("rev-parse", top).rstrip(b"\n")))
 
-    def run(self, *arguments: str, **variables: str) -> bytes:
+    def run(self, *arguments: str, stdin: str = "", **variables: str) -> bytes:
         """Git's output. A failure becomes a PrecedentError with git's own words."""
         try:
             done = subprocess.run(
                 [*_GIT, "-C", self.root, *arguments],
                 capture_output=True,
-                stdin=subprocess.DEVNULL,
+                input=stdin.encode(),
                 env={**os.environ, "LC_ALL": "C", **variables},
             )
         except FileNotFoundError:
@@ -103,13 +114,42 @@ class Repository:
     def changes(self, revision: str = "HEAD", last: int | None = None) -> Iterator[Change]:
         return self.changes_of(self.commits(revision, last))
 
-    def changes_of(self, commits: Sequence[str]) -> Iterator[Change]:
-        """What each commit changed in its first parent, streamed from one git process."""
+    def changes_of(self, commits: Sequence[str], *, diffs: bool = True) -> Iterator[Change]:
+        """What each commit changed in its first parent. Give them oldest first."""
         if not commits:
             return
-        origin = self.origin()
-        log = ["log", "--no-walk=unsorted", "--stdin", "--root", "--diff-merges=first-parent"]
-        command = [*_GIT, "-C", str(self.root), *log, *_PATCH, "--encoding=UTF-8", _LOG_FORMAT]
+        origin, branches = self.origin(), None
+        for entry in self._log(commits, *(_FIRST_PARENT_PATCH if diffs else ())):
+            message = read_message(entry.message, origin)._asdict()
+            change = Change(
+                parse_diff(entry.patch), commit=entry.commit, time=entry.time, **message
+            )
+            if len(entry.parents) > 1 and says_nothing(change.description):
+                if branches is None:
+                    branches = self._branches(commits, after=entry.parents[0])
+                change = with_branch_reason(change, branches.pop(entry.commit, {}))
+            yield change
+
+    def _branches(self, commits: Sequence[str], after: str) -> dict[str, dict[str, str]]:
+        """The messages of what each merge brought in, newest first, from two git processes."""
+        wanted = "\n".join([*commits, f"^{after}", ""])
+        listed = self.run("rev-list", "--parents", "--topo-order", "--stdin", stdin=wanted)
+        parents = {commit: own for commit, *own in map(str.split, listed.decode().splitlines())}
+        merge_of: dict[str, str] = {}
+        for merge, branch in merged_branches(commits, parents).items():
+            if len(branch) <= MAX_BRANCH_COMMITS:
+                merge_of |= dict.fromkeys(branch, merge)
+        branches: dict[str, dict[str, str]] = {}
+        for entry in self._log([commit for commit in parents if commit in merge_of]):
+            branches.setdefault(merge_of[entry.commit], {})[entry.commit] = entry.message
+        return branches
+
+    def _log(self, commits: Sequence[str], *options: str) -> Iterator[_Entry]:
+        """Streamed from one git process."""
+        if not commits:
+            return
+        log = ["log", "--no-walk=unsorted", "--stdin", *options, "--encoding=UTF-8", _LOG_FORMAT]
+        command = [*_GIT, "-C", str(self.root), *log]
         with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as errors:
             wanted.write("\n".join([*commits, ""]).encode())
             wanted.seek(0)
@@ -121,11 +161,11 @@ class Repository:
                     pending += block
                     if pending.find(_BOUNDARY, max(0, len(pending) - len(block) - 1)) >= 0:
                         *whole, pending = pending.split(_BOUNDARY)
-                        yield from (_logged(bytes(entry), origin) for entry in whole)
+                        yield from (_entry(bytes(entry)) for entry in whole)
             if git.returncode:
                 errors.seek(0)
                 raise _failure(errors.read())
-            yield _logged(bytes(pending), origin)
+            yield _entry(bytes(pending))
 
     def change(self, span: str | None = None) -> Change:
         """What `A..B` would merge into A, one commit, or this branch with its uncommitted work."""
@@ -190,12 +230,11 @@ def is_tracked(file: Path) -> bool:
         return True
 
 
-def _logged(entry: bytes, origin: Origin | None) -> Change:
-    head, _, patch = entry.removeprefix(b"\0").partition(b"\0")
-    first_line, _, text = decode(head).text.partition("\n")
-    commit, seconds = first_line.split()
-    message = read_message(text, origin)
-    return Change(parse_diff(patch), commit=commit, time=float(seconds), **message._asdict())
+def _entry(logged: bytes) -> _Entry:
+    head, _, patch = logged.removeprefix(b"\0").partition(b"\0")
+    first_line, _, message = decode(head).text.partition("\n")
+    commit, seconds, *parents = first_line.split()
+    return _Entry(commit, float(seconds), parents, message, patch)
 
 
 def _failure(stderr: bytes) -> PrecedentError:

@@ -1,6 +1,7 @@
 """The record that each kind of teaching writes."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -64,6 +65,8 @@ def change_record(change: Change) -> Record:
     record = Record.written(checked(glyph), at)
     if not change.source:
         del record.stamps["source"]  # Any real name wins over the commit id.
+    if change.from_branch:  # The merge request's own description wins, however short.
+        record.stamps["reason"] = math.nextafter(at, 0)
     return record
 
 

@@ -115,3 +115,8 @@ def test_a_merge_request_is_linked_however_its_message_ends(checkout, named, end
 
     assert (change.source, change.url) == ("!7", "https://host.test/g/p/-/merge_requests/7")
     assert "See merge request" not in change.description
+
+
+@pytest.mark.parametrize("pulled", ["branch 'main' of /srv/shop/.git/", "/srv/git/shop"])
+def test_a_pull_from_a_folder_does_not_name_where_it_is(pulled):
+    assert read_message(f"Merge {pulled}").title == f"Merge {pulled.partition('/')[0]}…/shop"

@@ -7,7 +7,9 @@ import sqlalchemy as sa
 
 from memory_engine.errors import PrecedentError
 from memory_engine.store.connection import commit, connect, database_name, lock_schema
-from memory_engine.store.schema import FORMAT, metadata
+from memory_engine.store.merge import mend_stored
+from memory_engine.store.rows import Rows
+from memory_engine.store.schema import FORMAT, metadata, spaces
 
 _migrating = threading.Lock()  # Alembic keeps its context in a global.
 
@@ -60,6 +62,10 @@ def _upgrade(connection: sa.Connection) -> None:
         connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT}")
     if sa.inspect(connection).has_table("alembic_version"):
         migrate(connection)
+        for space in connection.scalars(sa.select(spaces.c.name)).all():
+            rows = Rows(connection, space)
+            rows.raise_revision()
+            mend_stored(rows)
     else:
         metadata.create_all(connection)
         connection.exec_driver_sql("CREATE TABLE alembic_version (version_num TEXT PRIMARY KEY)")

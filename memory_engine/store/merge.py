@@ -11,9 +11,20 @@ from typing import Any
 
 import msgspec
 
+from memory_engine.code.message import Origin
 from memory_engine.glyph import SCANNED, Glyph, Outcome
-from memory_engine.store.records import BLANK, RULE_FIELDS, Contents, Merged, Record, ScannedFile
-from memory_engine.store.rows import Rows, T, Values
+from memory_engine.store.mending import has_trailer, mended, origin_in
+from memory_engine.store.records import (
+    BLANK,
+    PROJECT_MARK,
+    RULE_FIELDS,
+    URL_MARK,
+    Contents,
+    Merged,
+    Record,
+    ScannedFile,
+)
+from memory_engine.store.rows import BATCH, Rows, T, Values
 
 SCAN_FIELDS = frozenset(BLANK) - {"used", "pinned", "retired"} - RULE_FIELDS
 """What a scan decides. The rest is the team's, and outlives a rescan."""
@@ -27,7 +38,9 @@ def merge(rows: Rows, contents: Contents, *, encoded: bool = True) -> Merged:
 
     before = rows.scanned_in(rescanned) | rows.records({r.glyph.id for r in contents.records})
     after = dict(before)
-    for record in contents.records:
+    origin = _origin(rows) if any(map(has_trailer, contents.records)) else None
+    for given in contents.records:
+        record = mended(given, origin)
         after[record.glyph.id] = join(after.get(record.glyph.id, record), record)
     scanned = [r.glyph for r in after.values() if r.glyph.kind in SCANNED]
     scans = rows.files.get({glyph.path for glyph in scanned if glyph.path})
@@ -41,6 +54,14 @@ def merge(rows: Rows, contents: Contents, *, encoded: bool = True) -> Merged:
     added = sum(_seen(before.get(glyph.id)) is None for glyph in shown)
     offered = {record.glyph.id for record in contents.records}
     return Merged(added, len(shown) - added, len(offered - {glyph.id for glyph in shown}))
+
+
+def mend_stored(rows: Rows) -> None:
+    """For a space that an earlier release wrote. No merge could do it: the fuller text wins."""
+    origin, ids = _origin(rows), rows.ids(["change", "lesson"])
+    for start in range(0, len(ids), BATCH):
+        stored = rows.records(ids[start : start + BATCH]).values()
+        rows.put([new for old in stored if (new := mended(old, origin)) != old], encoded=False)
 
 
 def replacing(current: Contents, wanted: Contents, now: float) -> Contents:
@@ -86,6 +107,10 @@ def join(one: Record, other: Record) -> Record:
             stamps[name] = max(my_time, their_time)
     kind = max(one.glyph.kind, other.glyph.kind)
     return Record(Glyph(one.glyph.id, kind, **fields), stamps)
+
+
+def _origin(rows: Rows) -> Origin | None:
+    return origin_in(rows.marks.get([PROJECT_MARK, URL_MARK]).values())
 
 
 def _fullness(value: object) -> tuple[int, bytes]:

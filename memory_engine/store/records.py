@@ -44,6 +44,11 @@ class Record(Struct, frozen=True, array_like=True):
         fields = {name for name, blank in BLANK.items() if getattr(glyph, name) != blank}
         return cls(glyph, dict.fromkeys(sorted(fields.union(also)), at))
 
+    def without_diff(self) -> "Record":
+        """A write of all but a change's footprint."""
+        stamps = {name: at for name, at in self.stamps.items() if name != "footprint"}
+        return Record(msgspec.structs.replace(self.glyph, footprint=None), stamps)
+
     def pack(self) -> bytes:
         text = msgspec.json.encode(self)
         if len(text) > 4096:

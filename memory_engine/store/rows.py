@@ -46,6 +46,9 @@ class Rows:
     def revision(self) -> int:
         return self.connection.execute(_REVISION, {"name": self.space}).scalar() or 0
 
+    def raise_revision(self) -> None:
+        self.stamp = self.plain(_RAISE_REVISION).scalar_one()
+
     def contents(self) -> Contents:
         return replace(self.beside_glyphs(0), records=tuple(self._records(sa.true())))
 
@@ -240,7 +243,7 @@ def parts(engine: sa.Engine, space: str, since: int = 0) -> Iterator[Contents]:
 def writing(engine: sa.Engine, space: str) -> Iterator[Rows]:
     """One transaction. Raising the revision comes first, and locks out other writers."""
     with reading(engine, space) as rows:
-        rows.stamp = rows.plain(_RAISE_REVISION).scalar_one()
+        rows.raise_revision()
         yield rows
         if rows.changed:
             commit(rows.connection)

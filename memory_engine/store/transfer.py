@@ -9,6 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from memory_engine.glyph import Outcome
 from memory_engine.store import glia
 from memory_engine.store.database import checked_format
 from memory_engine.store.lines import read_lines, split, write_lines
+from memory_engine.store.mending import has_trailer, mended, origin_in
 from memory_engine.store.records import LOCAL, Contents, Mark, Record, ScannedFile, whole_spaces
 from memory_engine.store.validation import checked_contents
 
@@ -75,7 +77,16 @@ def _read(file: Path, limit: int | None) -> list[Contents]:
             except UnicodeError:
                 cause = "This is neither a SQLite database nor an export, which is UTF-8."
                 raise PrecedentError(cause) from None
-    return [checked_contents(contents) for contents in spaces]
+    return [_linked(checked_contents(contents)) for contents in spaces]
+
+
+def _linked(contents: Contents) -> Contents:
+    """By its own address, since an upload's marks are dropped and its new space may have none."""
+    origin, records = origin_in(contents.marks), []
+    for record in contents.records:
+        linked = mended(record, origin) if has_trailer(record) else record
+        records.append(linked if linked.glyph.url else record)
+    return replace(contents, records=tuple(records))
 
 
 def _start(file: Path) -> bytes:

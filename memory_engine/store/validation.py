@@ -30,7 +30,7 @@ def checked(glyph: Glyph) -> Glyph:
     key(glyph.id, "id")
     if glyph.path:
         key(glyph.path, "path")
-    if glyph.url and not _URL.fullmatch(glyph.url):
+    if glyph.url and not is_web_address(glyph.url):
         raise PrecedentError(f"A link must be an http or https address, not {glyph.url[:80]!r}.")
     if glyph.commit and not _COMMIT.fullmatch(glyph.commit):
         raise PrecedentError(f"{glyph.commit[:80]!r} is not a commit id.")
@@ -40,6 +40,10 @@ def checked(glyph: Glyph) -> Glyph:
     links = tuple(Link(key(link.label, "label"), key(link.target, "link")) for link in glyph.links)
     glyph = replace(glyph, url=glyph.url and redact(glyph.url), links=links, **texts)
     return _checked_rule(glyph) if glyph.rule or glyph.more_bad or glyph.more_good else glyph
+
+
+def is_web_address(url: str) -> bool:
+    return bool(_URL.fullmatch(url))
 
 
 def _checked_rule(glyph: Glyph) -> Glyph:

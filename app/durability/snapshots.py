@@ -19,6 +19,8 @@ from app.durability.ledger import Ledger, Position
 from app.durability.packing import DamagedError, pack, unpack
 from memory_engine import Memory, PrecedentError, Space
 from memory_engine.memory import engine_of
+from memory_engine.store.mending import has_trailer
+from memory_engine.store.records import Contents, Record
 from memory_engine.store.rows import parts
 
 SERIES_LENGTH = 100
@@ -104,14 +106,17 @@ class Snapshots:
     def _merge(self, space: Space, unseen: Series) -> None:
         """From the latest back to a whole snapshot that can be read. Merging needs no order."""
         numbers = sorted(unseen, reverse=True)
+        unlinked: list[Record] = []
         while numbers:
             count = next((i + 1 for i, n in enumerate(numbers) if _is_whole(n)), len(numbers))
             paths, numbers = [unseen[number].path for number in numbers[:count]], numbers[count:]
             with ThreadPoolExecutor(DOWNLOADS) as pool:
                 downloads = zip(paths, pool.map(self._download, paths), strict=True)
-                merged = [self._merge_one(space, path, packed) for path, packed in downloads]
+                merged = [self._merge_one(space, *download, unlinked) for download in downloads]
             if merged[-1]:
-                return
+                break
+        if unlinked:  # A link needs the project's address, which comes after the changes.
+            space.merge(Contents(records=tuple(unlinked)))
 
     def _download(self, path: str) -> bytes:
         found = self._bucket.read(path)
@@ -119,10 +124,11 @@ class Snapshots:
             raise BucketError(f"The snapshot {path} was deleted while it was being restored.")
         return found[0]
 
-    def _merge_one(self, space: Space, path: str, packed: bytes) -> bool:
+    def _merge_one(self, space: Space, path: str, packed: bytes, unlinked: list[Record]) -> bool:
         try:
             for contents in unpack(packed):
                 space.merge(contents)
+                unlinked += map(Record.without_diff, filter(has_trailer, contents.records))
         except DamagedError as error:
             # Only this is skipped. Going on past a newer format would bury what it holds.
             log.error("Skipping the damaged snapshot %s: %s", path, error)

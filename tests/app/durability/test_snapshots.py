@@ -12,6 +12,7 @@ from app.settings import Settings
 from memory_engine import Glyph, Memory, PrecedentError
 from memory_engine.memory import engine_of
 from memory_engine.store.records import Contents, Record
+from tests.support.released import COMMIT, PROJECT, URL, old_change, put_unmended
 
 
 class Instance(Snapshots):
@@ -175,3 +176,14 @@ def test_an_instance_that_could_not_restore_overwrites_nothing(start, bucket, me
     Instance(memory, bucket).teach("b")
     assert start().lessons() == {"a", "b"}
     assert cut_off.status().error is None
+
+
+def test_the_releases_snapshots_are_restored_with_their_links(start):
+    old = start()
+    old.space.describe(PROJECT, URL)
+    old.save()
+    put_unmended(old.space, old_change(f"Too slow.\n\nSee merge request {PROJECT}!7"))
+    old.save()
+    change = start().space.get(COMMIT)
+    assert (change.url, change.reason) == (f"{URL}/-/merge_requests/7", "Too slow.")
+    assert change.footprint.paths == ("pay.js",)

@@ -36,6 +36,13 @@ def records_of(repository: Repository, commits: Sequence[str]) -> Iterator[Commi
     return _from_second_process(repository, commits)
 
 
+def messages_of(repository: Repository, commits: Sequence[str]) -> Iterator[Record]:
+    """For commits that were learned before: the merge requests and reasons that they may lack."""
+    for change in repository.changes_of(commits, diffs=False):
+        if change.source or change.from_branch:
+            yield change_record(change).without_diff()
+
+
 def _record_of(change: Change) -> CommitRecord:
     encodings = {file.path: file.encoding for file in change.files if file.encoding}
     return CommitRecord(change_record(change), encodings)

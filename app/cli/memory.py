@@ -84,8 +84,8 @@ def history(
     space: SpaceName = "local",
     as_json: Json = False,
 ) -> None:
-    """Learn first-parent commits. Those already learned are passed over."""
-    from memory_engine.commit_records import records_of
+    """Learn first-parent commits. Those already learned gain only a missing link or reason."""
+    from memory_engine.commit_records import messages_of, records_of
     from memory_engine.space import learn_records
 
     repository = Repository(repo)
@@ -101,11 +101,17 @@ def history(
         known = opened.known(commits)
         new = [commit for commit in commits if commit not in known]
         learned = learn_records(opened, records(new)).added
+        old = [commit for commit in commits if commit in known]
+        mended = learn_records(opened, messages_of(repository, old)).updated
         embed_new(opened, repo, db)
         output.warn_of_encodings(encodings)
         done: dict[str, object] = {"learned": learned, "known": len(known)}
         if not as_json:
             output.say(f"Learned {counted(learned, 'change')}; {len(known):,} already known.")
+        if mended:
+            done["mended"] = mended
+            if not as_json:
+                output.say(f"Added a missing link or reason to {counted(mended, 'change')}.")
         if distil:
             from app.cli.distil import distil_fixes, report
 

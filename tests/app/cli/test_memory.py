@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.encodings import LEGACY
 from tests.support.models import Failure, ModelServer
+from tests.support.released import PROJECT, URL, old_change, old_store
 
 RULE = "Never log a whole payment; log its id"
 
@@ -135,3 +136,26 @@ def test_a_file_of_secrets_is_never_stored_and_is_named_as_unread(run, checkout,
     stored = run("export").stdout + run("runs", 1, "--json").stdout
     assert "total = 2" in stored
     assert "plainword" not in stored
+
+
+def test_history_again_adds_the_links_and_reasons_that_the_store_lacks(run, checkout, tmp_path):
+    checkout.commit("Start", {"pay.js": "log(payment)\n"})
+    checkout.git("checkout", "-b", "topic")
+    checkout.commit("Log only ids\n\nIt blocked the event loop.", {"pay.js": "log(id)\n"})
+    checkout.git("checkout", "main")
+    reason = f"Closes #3\n\nSee merge request {PROJECT}!7"
+    checkout.git("merge", "--no-ff", "topic", "-m", f"Merge branch 'a'\n\nLog only ids\n\n{reason}")
+    commit, at = checkout.git("log", "-1", "--format=%H %ct").split()
+    old = old_change(reason, commit=commit, at=float(at))
+    store = ("--db", old_store(tmp_path / "old.db", old, url=None), "--json")
+    checkout.git("remote", "add", "origin", URL)
+
+    assert run("history", *store).json == {"learned": 1, "known": 1, "mended": 1}
+
+    shown = run("show", commit, *store).json
+    assert (shown["source"], shown["url"]) == ("!7", f"{URL}/-/merge_requests/7")
+    assert (shown["reason"], shown["paths"]) == (
+        "It blocked the event loop.\n\nCloses #3",
+        ["pay.js"],
+    )
+    assert run("history", *store).json == {"learned": 0, "known": 2}

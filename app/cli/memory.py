@@ -160,7 +160,7 @@ def learn(
     from app.memory import learn as learning
 
     drafts: list[Draft] = []
-    for name, content in _texts(text, file or []):
+    for name, content in _texts(text, file or [], repo):
         draft = learning.Draft(content, source or name, path, bad or [], good or [], language)
         draft = replace(draft, severity=severity and severity.value)
         many = lines or name.endswith(".jsonl")
@@ -239,7 +239,7 @@ def stats(repo: Repo = Path(), db: Db = None, as_json: Json = False) -> None:
     output.say(f"{counted(totals['spaces'], 'space')}, {size / 1e6:.1f} MB in {path}", "dim")
 
 
-def _texts(text: str | None, files: list[Path]) -> list[tuple[str, str]]:
+def _texts(text: str | None, files: list[Path], repo: Path) -> list[tuple[str, str]]:
     """Each text to learn, after the name of the file that it came from."""
     if text is None and not files and sys.stdin.isatty():
         raise PrecedentError('Give the lesson, as in `precedent learn "Never log card numbers"`.')
@@ -250,8 +250,16 @@ def _texts(text: str | None, files: list[Path]) -> list[tuple[str, str]]:
         content = read_text(file)
         if "\0" in content or not content.strip():
             raise PrecedentError(f"{file} holds no text.")
-        texts.append((file.as_posix(), content))
+        texts.append((_source_name(file, repo), content))
     return texts
+
+
+def _source_name(file: Path, repo: Path) -> str:
+    """Reviews quote it, so it is the path within the project, or else only the name."""
+    folder, root = file.parent.resolve(), find_root(repo)
+    if folder.is_relative_to(root):
+        return (folder.relative_to(root) / file.name).as_posix()
+    return file.name
 
 
 def _print_precedent(precedent: "Precedent", query: str) -> None:

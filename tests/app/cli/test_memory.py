@@ -138,6 +138,14 @@ def test_a_file_of_secrets_is_never_stored_and_is_named_as_unread(run, checkout,
     assert "plainword" not in stored
 
 
+def test_a_lessons_file_is_named_from_the_project(run, checkout, tmp_path):
+    checkout.write({"docs/rules.md": "Keep cents"})
+    (tmp_path / "mine.md").write_text("Use UTC")
+    files = ("--file", checkout.root / "docs/rules.md", "--file", tmp_path / "mine.md")
+    lessons = run("learn", *files, "--json").json["lessons"]
+    assert [lesson["source"] for lesson in lessons] == ["docs/rules.md", "mine.md"]
+
+
 def test_history_again_adds_the_links_and_reasons_that_the_store_lacks(run, checkout, tmp_path):
     checkout.commit("Start", {"pay.js": "log(payment)\n"})
     checkout.git("checkout", "-b", "topic")

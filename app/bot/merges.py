@@ -1,6 +1,7 @@
 """Learning from a merge: its changes at once, and its lessons in a task of their own."""
 
 import logging
+from dataclasses import replace
 
 from app.bot.fixes import forget_written, keep_merged_rule
 from app.bot.held import discard
@@ -17,6 +18,7 @@ from app.jobs.job import Task
 from app.learner import distil, record_merged
 from app.models import ModelError
 from memory_engine import Space
+from memory_engine.code.reasons import says_nothing
 
 MAX_UNUSABLE = 3
 """Tries at a merge to which the model gives no usable reply. Unlike an outage, each is paid for."""
@@ -68,6 +70,8 @@ def _draw_lessons(job: MergeRequestJob) -> None:
     if not model and not any(thread.led_to_change for thread in threads):
         return
     change = whole_change(request)
+    if says_nothing(change.description) and (learned := job.space.get(request.info.merged_commit)):
+        change = replace(change, description=learned.reason)  # It has what the branch says.
     if keep_merged_rule(job, change) and not threads:
         return  # The rule is all that this merge has to teach.
     author = request.info.author

@@ -10,7 +10,7 @@ from app.bot.old_threads import propose_from_threads
 from app.bot.progress import merge_stage
 from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError, has_status
 from app.gitlab.merge_request import MergeRequest
-from app.gitlab.merged_commits import commits_before, merged_changes
+from app.gitlab.merged_commits import commits_before, has_description, merged_changes
 from app.gitlab.project import Project
 from app.gitlab.resources import Commit, MergeRequestInfo
 from app.retries import Backoff
@@ -82,9 +82,11 @@ class Batch:
         return MergeRequest.find(self._project, iid)
 
     def _is_learned(self, request: MergeRequest) -> bool:
-        """A commit that came from git alone still lacks its merge request's name and reasons."""
+        """A commit that came from git alone may lack its merge request's link or description."""
         change = self._space.get(request.info.merged_commit)
-        return change is not None and change.source == request.name
+        if not change or not change.url or change.source != request.name:
+            return False
+        return has_description(change.reason, request)
 
     def _commits_from(self, request: MergeRequest) -> dict[str, Commit]:
         """The newest is learned first, so its history holds the commits of the others."""

@@ -6,16 +6,19 @@ from dataclasses import replace
 from itertools import islice
 
 from app.gitlab.diffs import OVERFLOW, commit_files, read_change
-from app.gitlab.errors import NoAccessError
+from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.gitlab.resources import Commit
 from memory_engine import Change
+from memory_engine.code.branches import MAX_BRANCH_COMMITS, with_branch_reason
 from memory_engine.code.message import read_message, read_trailer
-from memory_engine.code.reasons import reason_of
+from memory_engine.code.reasons import reason_of, says_nothing
+from memory_engine.code.secrets import redact
 
 MAX_COMMITS = 250
 COMMITS_PER_PAGE = 100
+_COMPARED_CHARACTERS = 200
 
 
 def merged_changes(
@@ -26,8 +29,10 @@ def merged_changes(
         commits = _first_parents(request, known or {})
         changes = [_change(request, commit) for commit in reversed(commits)]
         if any(change.files for change in changes):
+            if not _is_fast_forward(request):
+                changes = [_with_reason(request, change) for change in changes]
             return _with_title(changes, request.info.title)
-    return [whole_change(request)]
+    return [_with_reason(request, whole_change(request))]
 
 
 def whole_change(request: MergeRequest) -> Change:
@@ -47,6 +52,27 @@ def commits_before(project: Project, tip: str) -> dict[str, Commit]:
     path = f"{project.api}/repository/commits"
     listed = project.gitlab.each(Commit, path, COMMITS_PER_PAGE, ref_name=tip, first_parent="true")
     return {commit.id: commit for commit in islice(listed, COMMITS_PER_PAGE)}
+
+
+def has_description(reason: str, request: MergeRequest) -> bool:
+    """Whether a stored reason already has what the merge request's description says."""
+    described = redact(_reason(request))
+    return says_nothing(described) or described[:_COMPARED_CHARACTERS] in reason
+
+
+def _with_reason(request: MergeRequest, change: Change) -> Change:
+    """Where nobody gave one, a further request reads it from the branch's commits."""
+    if not says_nothing(change.description):
+        return change
+    wanted = MAX_BRANCH_COMMITS + 1
+    try:
+        listed = islice(request.gitlab.each(Commit, f"{request.api}/commits", wanted), wanted)
+        return with_branch_reason(change, {c.id: c.message or c.title for c in listed})
+    except GitLabError as error:
+        # An old merge request's list can be broken for good, and the change matters more.
+        if isinstance(error, NoAccessError) or error.status == 500:
+            return change
+        raise
 
 
 def _with_title(changes: list[Change], title: str) -> list[Change]:

@@ -222,3 +222,23 @@ def test_a_strangers_description_is_no_ground_for_a_lesson(team, model):
     team.project.open(TITLE, {"pay.js": payment(AFTER)}, order, source=fork, by=stranger).merge()
     team.work()
     assert team.lessons() == [RULE]
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_an_unfilled_template_gives_way_to_the_branchs_commits(team, model, method):
+    template = "## Why\n<!-- Say why. -->\n- [ ] Tests\n\n/label ~bug\n/assign me"
+    request = team.project.open(TITLE, {"pay.js": payment(AFTER)}, template)
+    request.push({"a.py": "a = 1\n"}, f"{TITLE}\n\n{REASON}")
+    request.merge(method)
+    team.work()
+    assert team.space.get(request.landed).reason == REASON
+    assert REASON in str(model.requests[-1])
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_a_merge_is_learned_although_its_branch_cannot_be_listed(team, status):
+    request = team.project.open(TITLE, {"pay.js": payment(AFTER)})
+    request.merge()
+    team.gitlab.fail("GET", r"/\d+/commits", status, times=None)
+    team.work()
+    assert list(changes(team.space)) == [request.landed]

@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -8,8 +9,9 @@ from app.bot.dispatch import handle
 from app.bot.tasks import WarmStartTask
 from app.gitlab.errors import UnavailableError
 from app.sandbox import DiffLimits
+from memory_engine.code.git import Repository
 from memory_engine.scanner.stored import scanned
-from tests.support.team import AFTER, BEFORE, TITLE, payment
+from tests.support.team import AFTER, BEFORE, REASON, TITLE, payment
 
 
 @pytest.fixture
@@ -48,10 +50,11 @@ def asked(team, words):
     return [request for request in team.gitlab.requests if words in request]
 
 
-def merge(project, count):
+def merge(project, count, description="It was asked for."):
     for _ in range(count):
         number = len(project.merge_requests)
-        project.open(f"Add {number}", {f"m{number}.py": f"def f{number}(): ...\n"}).merge()
+        files = {f"m{number}.py": f"def f{number}(): ...\n"}
+        project.open(f"Add {number}", files, description).merge()
 
 
 def merge_after_advice(team, advice, path="", **options):
@@ -236,6 +239,28 @@ def test_a_merge_request_costs_one_request_and_none_when_connected_again(team, p
     assert len(team.gitlab.requests) == 60 + listing + settings + scan + 2 * each_batch
     connect(team)
     assert not asked(team, "/repository/commits")
+
+
+def test_only_a_merge_request_with_no_reason_costs_a_request_for_its_branch(team, past):
+    merge(team.project, 1)
+    request = team.project.open(TITLE, {"pay.js": payment(AFTER)})
+    request.push({"a.py": "a = 1\n"}, f"{TITLE}\n\n{REASON}")
+    request.merge()
+    connect(team)
+    assert team.space.get(request.landed).reason == REASON
+    assert (len(asked(team, "/1/commits")), len(asked(team, "/2/commits"))) == (0, 1)
+    connect(team)
+    assert not asked(team, "/commits")
+
+
+def test_a_change_that_git_linked_still_gains_its_description(team, past):
+    request = team.project.open(TITLE, {"pay.js": payment(AFTER)}, REASON)
+    request.push({"a.py": "a = 1\n"}, f"More\n\n{'The branch says a lot. ' * 9}")
+    request.merge()
+    from_git = Repository(team.project.repository.folder).change(request.landed)
+    team.space.learn_changes([replace(from_git, url=request.web_url)])
+    connect(team)
+    assert team.space.get(request.landed).reason == REASON
 
 
 def test_it_leaves_half_of_the_rate_limit_to_live_reviews(team, past):

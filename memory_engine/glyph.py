@@ -17,6 +17,7 @@ Time = Annotated[float, Meta(ge=0, le=1e11)]
 Severity = Literal["info", "minor", "major", "critical"]
 State = Literal["active", "proposed", "muted"]
 """An active lesson's matches are findings. A proposed one's are only candidates."""
+Closeness = Literal["exact", "weak"]
 
 SCANNED: tuple[Kind, ...] = ("symbol", "doc")
 _ACCEPTED_TO_CONFIRM = 2
@@ -123,9 +124,13 @@ class Precedent:
     space: str = ""
     created: float = 0.0
     """When it landed or was taught, in Unix seconds. 0 if that is unknown."""
+    match: Closeness | None = None
+    """From recall: it has the id or the very string asked for, or only a few of the words."""
 
     @classmethod
-    def of(cls, glyph: Glyph, score: float = 0.0, space: str = "") -> "Precedent":
+    def of(
+        cls, glyph: Glyph, score: float = 0.0, space: str = "", match: Closeness | None = None
+    ) -> "Precedent":
         return cls(
             id=glyph.id,
             kind=glyph.kind,
@@ -141,6 +146,7 @@ class Precedent:
             after=glyph.good,
             space=space,
             created=glyph.created,
+            match=match,
         )
 
 

@@ -17,6 +17,7 @@ import msgspec
 from memory_engine.code.change import Change
 from memory_engine.code.git import PIPE_BYTES, Repository
 from memory_engine.errors import PrecedentError
+from memory_engine.space import Space, learn_records
 from memory_engine.store.records import Record
 from memory_engine.store.writes import change_record
 
@@ -36,11 +37,24 @@ def records_of(repository: Repository, commits: Sequence[str]) -> Iterator[Commi
     return _from_second_process(repository, commits)
 
 
-def messages_of(repository: Repository, commits: Sequence[str]) -> Iterator[Record]:
-    """For commits that were learned before: the merge requests and reasons that they may lack."""
-    for change in repository.changes_of(commits, diffs=False):
-        if change.source or change.from_branch:
-            yield change_record(change).without_diff()
+def mend_known(
+    space: Space, repository: Repository, commits: list[str], known: set[str], *, whole: bool
+) -> int:
+    """Give known commits the links and reasons that they lack, and count those that gained.
+
+    A mark says how far a long, `whole` history has been read, which spares the next run.
+    """
+    origin = repository.origin()
+    mark = f"messages:{origin.url if origin else ''}"
+    read_to = space.mark(mark)
+    unread = commits[commits.index(read_to) + 1 :] if read_to in commits else commits
+    unread = [commit for commit in unread if commit in known]
+    changes = repository.changes_of(unread, diffs=False)
+    records = (change_record(c).without_diff() for c in changes if c.source or c.from_branch)
+    mended = learn_records(space, records).updated
+    if whole and len(unread) >= LONG_HISTORY:
+        space.set_mark(mark, commits[-1])
+    return mended
 
 
 def _record_of(change: Change) -> CommitRecord:

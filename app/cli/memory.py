@@ -85,7 +85,7 @@ def history(
     as_json: Json = False,
 ) -> None:
     """Learn first-parent commits. Those already learned gain only a missing link or reason."""
-    from memory_engine.commit_records import messages_of, records_of
+    from memory_engine.commit_records import mend_known, records_of
     from memory_engine.space import learn_records
 
     repository = Repository(repo)
@@ -101,8 +101,8 @@ def history(
         known = opened.known(commits)
         new = [commit for commit in commits if commit not in known]
         learned = learn_records(opened, records(new)).added
-        old = [commit for commit in commits if commit in known]
-        mended = learn_records(opened, messages_of(repository, old)).updated
+        whole = not last and ".." not in revision
+        mended = mend_known(opened, repository, commits, known, whole=whole)
         embed_new(opened, repo, db)
         output.warn_of_encodings(encodings)
         done: dict[str, object] = {"learned": learned, "known": len(known)}

@@ -4,7 +4,7 @@ import pytest
 
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
-from memory_engine.commit_records import LONG_HISTORY, records_of
+from memory_engine.commit_records import LONG_HISTORY, mend_known, records_of
 from memory_engine.store.writes import change_record
 
 
@@ -34,3 +34,13 @@ def test_a_long_history_gives_the_same_records_and_runs_none_of_its_code(
 def test_gits_complaint_about_a_long_history_is_the_error(repository):
     with pytest.raises(PrecedentError, match=r"^git says: bad object f{40}$"):
         list(records_of(repository, [*repository.commits(), "f" * 40]))
+
+
+def test_a_long_historys_messages_are_read_again_only_once(
+    repository, space, monkeypatch, tmp_path
+):
+    commits, trace = repository.commits(), tmp_path / "trace"
+    monkeypatch.setenv("GIT_TRACE", str(trace))
+    for _ in range(2):
+        assert mend_known(space, repository, commits, set(commits), whole=True) == 0
+    assert trace.read_text().count("git log") == 1

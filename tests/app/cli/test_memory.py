@@ -156,9 +156,10 @@ def test_history_again_adds_the_links_and_reasons_that_the_store_lacks(run, chec
     commit, at = checkout.git("log", "-1", "--format=%H %ct").split()
     old = old_change(reason, commit=commit, at=float(at))
     store = ("--db", old_store(tmp_path / "old.db", old, url=None), "--json")
-    checkout.git("remote", "add", "origin", URL)
 
     assert run("history", *store).json == {"learned": 1, "known": 1, "mended": 1}
+    checkout.git("remote", "add", "origin", URL)
+    assert run("history", *store).json == {"learned": 0, "known": 2, "mended": 1}
 
     shown = run("show", commit, *store).json
     assert (shown["source"], shown["url"]) == ("!7", f"{URL}/-/merge_requests/7")

@@ -26,6 +26,7 @@ from memory_engine.holographic.associations import Neighbour
 from memory_engine.holographic.plasticity import Standing
 from memory_engine.marks import Marked, read_rows, write_rows
 from memory_engine.search.recall import recall
+from memory_engine.search.references import as_reference, referred_to
 from memory_engine.store import writes
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import DECAY_MARK, SHARED, Contents, Merged, Record
@@ -140,10 +141,15 @@ class Space(Marked):
 
     # Asking
 
-    def recall(self, query: str, top_k: int = 10, kinds: Collection[Kind] = ()) -> list[Precedent]:
-        """What best answers a question or a piece of code, here or in the shared space."""
+    def recall(
+        self, query: str, top_k: int = 10, kinds: Collection[Kind] = (), *, thorough: bool = False
+    ) -> list[Precedent]:
+        """What best answers a question, an id, an error or code, here or in the shared space.
+
+        `thorough` is slower: it marks weak matches, and tries any statement as an exact string.
+        """
         with self._substrates.pair(self.name, SHARED) as substrates:
-            return recall(substrates, query, top_k, kinds, self.clock())
+            return recall(substrates, query, top_k, kinds, self.clock(), thorough)
 
     def examine(
         self,
@@ -180,13 +186,19 @@ class Space(Marked):
         return None
 
     def find(self, prefix: str) -> Glyph:
-        """A glyph by its id, or by a start of it that no other has."""
+        """A glyph by its id, a start of it that no other has, or a merge request such as `!12`."""
         with read_rows(self) as rows:
             ids = rows.ids(prefix=key(prefix, "search for an id"), limit=4)
         if glyph := self.get(prefix) or (self.get(ids[0]) if len(ids) == 1 else None):
             return glyph
         if ids:
             raise PrecedentError(f"Several ids start with `{prefix}`: {', '.join(ids)}.")
+        landed = changes_named(self, prefix)
+        if len(landed) > 1:
+            commits = ", ".join(change.id[:10] for change in landed)
+            raise PrecedentError(f"`{prefix}` landed as several commits. Name one: {commits}.")
+        if landed:
+            return landed[0]
         raise self._missing(prefix)
 
     def glyphs(
@@ -276,6 +288,15 @@ def learn_records(space: Space, changes: Iterable[Record]) -> Merged:
             retired = writes.retirements(rows, [record.glyph for record in records])
             merge(rows, Contents(records=retired))
     return total
+
+
+def changes_named(space: Space, name: str) -> list[Glyph]:
+    """What a merge request or a commit landed as, oldest first and with the retired."""
+    if not (reference := as_reference(name)):
+        return []
+    with space._substrates.substrate(space.name) as substrate:
+        changes = [g for g in referred_to(substrate, reference).values() if g.kind == "change"]
+    return sorted(changes, key=lambda change: change.created)
 
 
 def refuse_if_shared(space: Space) -> None:

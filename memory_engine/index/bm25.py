@@ -65,6 +65,31 @@ def query_weights(
     return weights
 
 
+def rows_with_all(index: Postings, keys: Array) -> Array:
+    """The intersection of some terms' postings, from the rarest term up."""
+    runs: dict[int, list[Array]] = {}
+    for key, own, _ in index.runs(keys):
+        runs.setdefault(key, []).append(own)
+    if not 0 < len(keys) == len(runs):
+        return np.zeros(0, np.int32)
+    postings = (own[0] if len(own) == 1 else np.sort(np.concatenate(own)) for own in runs.values())
+    rows, *others = sorted(postings, key=len)
+    for other in others:
+        rows = rows[other.take(other.searchsorted(rows), mode="clip") == rows]
+        if not len(rows):
+            break
+    return rows
+
+
+def weights_at(index: Postings, keys: Array, rows: Array) -> Array:
+    """Shape (keys, rows): each row's weight for each term, and 0 where it lacks the term."""
+    found = np.zeros((len(keys), len(rows)), np.uint8)
+    for key, own, values in index.runs(keys):
+        at = own.searchsorted(rows)
+        np.putmask(found[key], own.take(at, mode="clip") == rows, values.take(at, mode="clip"))
+    return found
+
+
 def _prose(glyph: Glyph) -> str:
     return "\n".join((glyph.text, glyph.reason, glyph.bad, glyph.good, glyph.path or ""))
 
@@ -79,8 +104,12 @@ def _terms(words: Iterable[str]) -> list[int]:
 
 
 def _exact(glyph: Glyph) -> set[int]:
-    """Keys that add nothing to a glyph's length: lone letters, and a lesson's code and commit."""
+    """Keys that add nothing to a glyph's length: lone letters, references and a lesson's code."""
     keys = set() if (prose := _prose(glyph)).isascii() else set(terms.letters(prose))
+    if glyph.commit:
+        keys.add(terms.reference_key(glyph.commit))
+    if glyph.source.startswith("!"):
+        keys.add(terms.reference_key(glyph.source))
     if glyph.kind == "lesson":
         keys |= terms.cues_named(glyph.text) | terms.cues_named(glyph.bad)
         keys |= {terms.cue(glyph.commit)} if glyph.commit else set()

@@ -104,6 +104,11 @@ def cue(name: str) -> int:
     return checksum(f"cue:{name}")
 
 
+def reference_key(name: str) -> int:
+    """A key for a merge request, such as `!12`, or for a commit by the start of its id."""
+    return checksum(f"reference:{name if name.startswith('!') else name[:7]}")
+
+
 def cues_named(prose: str) -> set[int]:
     """The code that a sentence names, such as `JSON.stringify`, `eval()` or `max_retries`."""
     return {cue(name) for name in (*_dotted(prose), *_CODE_NAME.findall(prose))}

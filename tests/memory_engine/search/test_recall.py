@@ -1,6 +1,8 @@
 import pytest
 
+from memory_engine import PrecedentError
 from memory_engine.glyph import Glyph, Link
+from tests.support.repos import change_of
 
 LESSONS = {
     "支付日志中不要序列化整个对象": "支付日志",
@@ -58,3 +60,74 @@ def test_neighbours_are_found_in_both_directions_however_many_links_a_glyph_has(
         ]
     assert len(mind.space.neighbours("shop.js", "in")) == 100
     assert mind.space.neighbours("shop.js", "calls") == []
+
+
+URL = "https://gitlab.example.test/g/p/-/merge_requests"
+ERROR = "failed to open the ledger file"
+
+
+def land(space, title, iid, line="x = 1", **fields):
+    about = {"source": f"!{iid}", "url": f"{URL}/{iid}", **fields}
+    change = change_of("a.go", "", f"{line}\n", title, **about)
+    space.learn_changes([change])
+    return change.commit
+
+
+def matches(space, query, **options):
+    return [(found.id, found.match) for found in space.recall(query, **options)]
+
+
+@pytest.mark.parametrize("name", ["!7", " g/p!7 ", "MR 7", f"{URL}/7/diffs", "{0:.7}", "{1}"])
+def test_a_merge_request_or_a_commit_is_found_by_its_name(space, name):
+    commit = land(space, "Log only ids", 7)
+    land(space, "Merge requests 7 and g/p", 70)
+    name = name.format(commit, commit.upper())
+    assert matches(space, name) == [(commit, "exact")]
+    assert matches(space, f"why were merge requests changed by {name}?")[0] == (commit, "exact")
+    assert space.find(name).id == commit
+
+
+def test_a_name_finds_the_lessons_drawn_from_it_and_nothing_of_another_project(space):
+    commit = land(space, "Log only ids", 7)
+    lesson = space.learn("Keep cards out of logs", source="!7")
+    assert [found.id for found in space.recall("!7")] == [commit, lesson.id]
+    assert [found.id for found in space.recall("!7", kinds=["lesson"])] == [lesson.id]
+    assert space.recall("other/p!7", kinds=["change"]) == []
+
+
+def test_a_merge_request_of_several_commits_is_not_one_item(space):
+    commits = [land(space, title, 7) for title in ("One", "Two")]
+    with pytest.raises(PrecedentError, match=f"{commits[0]:.10}, {commits[1]:.10}"):
+        space.find("!7")
+
+
+@pytest.mark.parametrize(
+    "query", [ERROR, "Failed to open the ledger file.", f'who says "{ERROR}"?']
+)
+@pytest.mark.parametrize("place", ["line", "description"])
+def test_an_exact_error_outranks_titles_with_its_words(space, place, query):
+    for iid in range(12):
+        land(space, f"Ledger file failed, so open ledger file {iid}", iid)
+    text = {"line": f'return errors.New("{ERROR}")', "description": ERROR.replace(" l", "\nl")}
+    commit = land(space, "Tidy", 20, **{place: text[place]})
+    first, second, *_ = space.recall(query)
+    assert (first.id, first.match, second.match) == (commit, "exact", None)
+    assert first.after == (text["line"] if place == "line" else "")
+
+
+def test_a_few_plain_words_are_exact_only_as_a_whole_string(space):
+    titled = land(space, "Say when storage is closed", 1)
+    raised = land(space, "Tidy", 2, 'return errors.New("storage is closed")')
+    assert matches(space, "storage is closed", thorough=True) == [(raised, "exact"), (titled, None)]
+
+
+@pytest.mark.parametrize(
+    ("query", "match"),
+    [
+        ("idempotancy", None),
+        ("should retried charges get a fresh key", None),
+        ("kafka consumer rebalancing key", "weak"),
+    ],
+)
+def test_a_match_with_few_of_the_words_is_weak(taught, query, match):
+    assert [found.match for found in taught.space.recall(query, thorough=True)] == [match]

@@ -53,7 +53,12 @@ def list_glyphs(
 
 @commands.command()
 def show(
-    glyph_id: Id,
+    glyph_id: Annotated[
+        str,
+        typer.Argument(
+            metavar="ID", help="An item's id or the start of it, '!12', or an exact error."
+        ),
+    ],
     repo: Repo = Path(),
     db: Db = None,
     space: SpaceName = "local",
@@ -210,6 +215,7 @@ def _print_details(glyph: dict[str, Any]) -> None:
         "Retired": glyph["retired"],
         "Findings": glyph["raised"] and findings,
         "Hash": glyph["hash"],
+        "See also": ", ".join(glyph["others"]),
     }
     output.say(glyph["id"], "bold")
     for name, fact in facts.items():

@@ -192,7 +192,10 @@ def learn(
 
 @commands.command()
 def recall(
-    query: Annotated[str, typer.Argument(help="Words, a name or code; - is standard input.")],
+    query: Annotated[
+        str,
+        typer.Argument(help="Words, code, an error, '!12' or a commit id; - is standard input."),
+    ],
     top_k: TopK = 10,
     kind: KindOption = None,
     repo: Repo = Path(),
@@ -216,9 +219,12 @@ def recall(
     if found.note:
         output.warn(found.note)
     if as_json:
-        return output.print_json({"results": found.results})
-    if not found.results:
-        return output.say("Nothing matches that.")
+        caveat = {"caveat": found.caveat} if found.caveat else {}
+        return output.print_json({"results": found.results, **caveat})
+    if found.caveat:
+        output.say(found.caveat, "yellow")
+    elif not found.results:
+        output.say("Nothing matches that.")
     for precedent in found.results:
         _print_precedent(precedent, query)
 
@@ -264,7 +270,7 @@ def _source_name(file: Path, repo: Path) -> str:
 
 def _print_precedent(precedent: "Precedent", query: str) -> None:
     """The first line is where it is, in a form that terminals and editors follow."""
-    from app.memory.markdown import passage, title
+    from app.memory.markdown import labelled_code, passage, title
 
     width = max(output.console().width - 2, 40)
     text = precedent.text
@@ -273,6 +279,11 @@ def _print_precedent(precedent: "Precedent", query: str) -> None:
     output.say(title(precedent), "bold")
     for line in textwrap.wrap(" ".join(text.split()), width, max_lines=3, placeholder=" …"):
         output.say(f"  {line}")
+    if precedent.kind == "change" and precedent.match == "exact":
+        if reason := passage(precedent.reason, query, 2 * width):
+            output.say(textwrap.indent(reason, "  "), "dim")
+        for label, code in labelled_code(precedent):
+            output.say(f"  {label}: {code}", "dim")
 
 
 def _first_line(text: str) -> str:

@@ -63,11 +63,13 @@ class MemoryTools:
     def recall(
         self, query: Query, top_k: Count = 10, kind: Kind | None = None, space: SpaceName = ""
     ) -> CallToolResult:
-        """Find the team's lessons, past fixes and code for a question, a name or an error."""
+        """Find the team's lessons, past fixes and code for a question, a name, an error, a merge
+        request (`!12`) or a commit id."""
         spaces = self._with_shared(space) if space or self.default else self.memory.spaces()
         found = recall(spaces, query, top_k, kinds=[kind] if kind else [], settings=self.settings)
         text = "\n\n".join(filter(None, (found.context or NOTHING, found.note)))
-        return _answer(text, {"results": [asdict(result) for result in found.results]})
+        caveat = {"caveat": found.caveat} if found.caveat else {}
+        return _answer(text, {"results": [asdict(result) for result in found.results], **caveat})
 
     def context(
         self,
@@ -116,10 +118,11 @@ class MemoryTools:
         space: SpaceName = "",
     ) -> Data:
         """Show an item whole, with its origin and neighbours. `label` and `direction` narrow the
-        Mermaid diagram of those: `imports` and `in` give the files that import this one."""
+        Mermaid diagram of those: `imports` and `in` give the files that import this one. A merge
+        request (`!12`) or an exact error string also serves as the id."""
         chosen = self._space(space)
-        drawn = graph(chosen, glyph_id, label, direction)
-        return {**glyphs.show(chosen, glyph_id), "mermaid": drawn.mermaid}
+        details = glyphs.show(chosen, glyph_id)
+        return {**details, "mermaid": graph(chosen, details["id"], label, direction).mermaid}
 
     def stats(self) -> Data:
         """Count what the memory holds, and list its spaces."""

@@ -87,7 +87,10 @@ def context(
         _file(page, spaces, path)
         page.tokens = tokens
     if query:
-        _answer(page, query, recall(spaces, query, CANDIDATES, settings=settings).results)
+        found = recall(spaces, query, CANDIDATES, settings=settings)
+        if found.caveat:
+            page.add(f"\n{found.caveat}" if page.text else found.caveat)
+        _answer(page, query, found.results)
     if not path and not query:
         _project(page, spaces)
     return Context(page.text, count_tokens(page.text), list(page.paths))

@@ -5,16 +5,20 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
-from app.memory.markdown import headline
+from app.memory.markdown import headline, short_id
 from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.code.globs import refuse_if_unmatchable
 from memory_engine.glyph import SCANNED, Kind
+from memory_engine.search.references import as_reference
+from memory_engine.space import changes_named
 from memory_engine.store.records import SHARED
 
 if TYPE_CHECKING:
     from memory_engine.rules.sweeping import Tree
 
 Order = Literal["recent", "strongest"]
+
+_MAX_OTHERS = 10
 
 
 def listing(
@@ -32,7 +36,7 @@ def listing(
 
 def show(space: Space, glyph_id: str) -> dict[str, Any]:
     """All that is known of a glyph: what it says, its origin, its standing and its neighbours."""
-    glyph = space.find(glyph_id)
+    glyph, others = _sought(space, glyph_id)
     own = ("name", "text", "reason", "bad", "good", "url", "commit", "line")
     return {
         **asdict(space.standing(glyph.id)),
@@ -43,7 +47,29 @@ def show(space: Space, glyph_id: str) -> dict[str, Any]:
         "used": _date(glyph.used),
         "paths": list(glyph.footprint.paths) if glyph.footprint else [],
         "neighbours": [asdict(neighbour) for neighbour in space.neighbours(glyph.id)],
+        "others": others,
     }
+
+
+def _sought(space: Space, name: str) -> tuple[Glyph, list[str]]:
+    """By its id, its merge request or a string that it has; and the ids of others that fit too."""
+    reference = as_reference(name)
+    if reference and reference.name.startswith("!") and (landed := changes_named(space, name)):
+        return landed[-1], [change.id for change in landed[:-1]]
+    try:
+        return space.find(name), []
+    except PrecedentError as error:
+        if reference:
+            raise
+        found = space.recall(name, _MAX_OTHERS, thorough=True)
+        exact = [precedent.id for precedent in found if precedent.match == "exact"]
+        if exact:
+            return space.find(exact[0]), exact[1:]
+        if found and " " in name.strip():
+            closest = short_id(found[0].id, found[0].kind)
+            how = "a weak match" if found[0].match == "weak" else "not an exact match"
+            raise PrecedentError(f"{error} The closest is {closest}, which is {how}.") from None
+        raise
 
 
 def edit(
@@ -133,7 +159,8 @@ def _origin(glyph: Glyph) -> str:
     if glyph.kind in SCANNED:
         return f"scanned from {glyph.path}:{glyph.line}"
     if glyph.kind == "change":
-        return f"commit {glyph.commit}"
+        named = glyph.source and not glyph.id.startswith(glyph.source)
+        return f"commit {glyph.commit}" + (f", from {glyph.source}" if named else "")
     return f"taught, from {glyph.source}" if glyph.source else "taught"
 
 

@@ -4,6 +4,7 @@ import math
 import re
 import textwrap
 from bisect import bisect
+from datetime import UTC, datetime
 from itertools import accumulate
 
 from memory_engine import Glyph, Precedent
@@ -32,14 +33,19 @@ def render(precedent: Precedent, query: str = "", chars: int = PROSE_CHARS) -> s
         blocks.append(fenced(shown) if precedent.kind == "symbol" else quoted(shown))
     else:
         blocks += [quoted(clip(text, chars)) for text in (precedent.text, precedent.reason) if text]
-    for label, code in (("Avoid", precedent.before), ("Prefer", precedent.after)):
-        if code:
-            blocks.append(f"{label}:\n{fenced(clip(code, chars))}")
+    for label, code in labelled_code(precedent):
+        blocks.append(f"{label}:\n{fenced(clip(code, chars))}")
     return "\n".join(blocks)
 
 
+def labelled_code(precedent: Precedent) -> list[tuple[str, str]]:
+    labels = ("Removed", "Added") if precedent.kind == "change" else ("Avoid", "Prefer")
+    sides = zip(labels, (precedent.before, precedent.after), strict=True)
+    return [(label, code) for label, code in sides if code]
+
+
 def title(precedent: Precedent) -> str:
-    """What it is and where it came from, on one line."""
+    """What it is, and where and when it came from, on one line."""
     name = short_id(precedent.id, precedent.kind)
     if precedent.kind in SCANNED:
         name = re.sub(r"^::|#\d+$", "", name.removeprefix(precedent.path or ""))
@@ -48,6 +54,8 @@ def title(precedent: Precedent) -> str:
         words = [name if name.startswith(precedent.kind) else f"{precedent.kind} {name}"]
         if precedent.source and not precedent.id.startswith(precedent.source):
             words.append(f"from {precedent.source}")
+        if precedent.created:
+            words.append(f"on {datetime.fromtimestamp(precedent.created, UTC):%Y-%m-%d}")
         words += [f"for {precedent.path}" if precedent.path else "", precedent.url or ""]
     return " ".join(" ".join(words).split())
 

@@ -103,3 +103,38 @@ def test_a_shared_lesson_is_recalled_once_and_changed_only_in_its_own_space(run)
 def test_a_mistyped_space_does_not_hide_a_lesson_in_silence(run):
     assert "`shraed` is a new space" in run("learn", "Cents", "--space", "shraed").stderr
     assert run("learn", "UTC", "--space", "shraed").stderr == ""
+
+
+@pytest.fixture
+def merged(run, checkout, monkeypatch):
+    """Two commits of !7, the later with an error message."""
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2024-03-05T12:00:00Z")
+    first = checkout.commit("Open a ledger\n\nSee merge request !7", {"a.py": "open()\n"})
+    code = 'raise OSError("ledger file is already locked")\n'
+    last = checkout.commit("Lock it\n\nTwo wrote at once.\n\nSee merge request !7", {"b.py": code})
+    run("history")
+    return first, last
+
+
+def test_show_takes_a_merge_request_a_commit_or_an_error(run, merged):
+    first, last = merged
+    for name in ("!7", last[:8].upper(), "ledger file is already locked"):
+        shown = run("show", name).stdout
+        assert f"commit {last}, from !7" in shown
+        assert "2024-03-05" in shown
+    assert run("show", "!7", "--json").json["others"] == [first]
+    assert "no item `!8`" in run("show", "!8", status=2).stderr
+    assert "weak match" in run("show", "kafka consumer ledger storm", status=2).stderr
+    assert "several commits" in run("forget", "!7", status=2).stderr
+
+
+def test_recall_gives_dates_and_says_how_well_it_did(run, merged):
+    shown = run("recall", "ledger file is already locked").stdout
+    assert shown.startswith(f"change {merged[1]:.10} from !7 on 2024-03-05\n  Lock it\n  Two wrote")
+    assert 'Added: raise OSError("ledger file is already locked")' in shown
+    assert "weak" not in shown
+    for command in ("recall", "context"):
+        assert run(command, "kafka consumer ledger storm").stdout.startswith("Only weak matches")
+    assert run("recall", "!8").stdout == "Memory has no !8.\n"
+    run("edit", merged[1], "--retire", "Reverted by !9")
+    assert "is retired (Reverted by !9)" in run("recall", merged[1]).stdout

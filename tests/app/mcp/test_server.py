@@ -14,7 +14,7 @@ from app.settings import Settings
 from memory_engine import Memory
 from memory_engine.scanner import Folder
 from tests.support.models import ModelServer
-from tests.support.repos import diff_of
+from tests.support.repos import change_of, diff_of
 from tests.support.service import API_TOKEN, READ_TOKEN, RunningService
 
 LESSON = {"content": "Never eval input", "bad": "eval(text)", "good": "json.loads(text)"}
@@ -49,6 +49,15 @@ def test_an_agent_scans_learns_and_checks_its_work(call, checkout):
     assert (finding["path"], finding["precedents"][0]["id"]) == ("read.py", lesson)
     call("learn_file", file_path=str(checkout.root / "read.py"))
     assert "Never eval input" in call("context", file_path="read.py")["context"]
+
+
+def test_an_agent_asks_for_a_merge_request_and_is_told_of_a_weak_match(call, memory):
+    change = change_of("a.py", "", "x = 1\n", "Lock the ledger", source="!7")
+    memory.space().learn_changes([change])
+    assert call("show", glyph_id="!7")["id"] == change.commit
+    (found,) = call("recall", query="!7")["results"]
+    assert (found["id"], found["match"], found["created"]) == (change.commit, "exact", change.time)
+    assert "weak" in call("recall", query="kafka consumer ledger storm")["caveat"]
 
 
 def test_an_agent_is_told_what_a_rule_matches_and_sweeps_with_it(call, checkout):

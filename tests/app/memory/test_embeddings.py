@@ -77,3 +77,10 @@ def test_a_question_does_not_wait_a_minute_for_a_busy_provider(space, settings, 
     server.always = Failure(429)
     assert "HTTP 429" in recall([space], "amounts in cents", settings=settings).note
     assert len(server.requests) <= 3
+
+
+def test_meaning_does_not_outrank_an_exact_error(space, settings):
+    solved = space.learn("Sleep with backoff after: cannot round money amounts")
+    space.learn("Money amounts cannot be floats, so round them")
+    first = recall([space], "cannot round money amounts", settings=settings).results[0]
+    assert (first.id, first.match) == (solved.id, "exact")

@@ -18,6 +18,14 @@ def test_a_lesson_with_no_project_is_shared(service, project, recalled):
     assert recalled("UTC timestamps", project.id) == ["Timestamps are stored in UTC"]
 
 
+def test_a_weak_answer_says_so(service):
+    service.client.post("/learn", json={"content": "Timestamps are stored in UTC"})
+    answer = service.client.post("/recall", json={"query": "kafka consumer timestamps lag"}).json()
+    assert [found["match"] for found in answer["results"]] == ["weak"]
+    assert answer["context"].startswith(answer["caveat"])
+    assert "weak" in answer["caveat"]
+
+
 def test_asking_about_a_new_project_stores_nothing(service, project, recalled):
     spaces = service.stats()["spaces"]
     assert recalled("zeppelins", project.path) == []

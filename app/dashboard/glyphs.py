@@ -119,12 +119,15 @@ def _search(visit: Visit, query: str, kinds: tuple[Kind, ...]) -> tuple[list[Gly
     """A glyph that the query names by its id comes first, even a retired one."""
     recalled = recall([visit.space], query, MAX_RESULTS, kinds=kinds, settings=visit.site.settings)
     ids = [precedent.id for precedent in recalled.results]
-    if len(query) >= _SHORTEST_ID and len(query.split()) == 1:
+    caveat = recalled.caveat
+    if len(query.split()) == 1 and (len(query) >= _SHORTEST_ID or query.startswith("!")):
         with suppress(PrecedentError):
             if (named := visit.space.find(query)).kind in kinds:
                 ids.insert(0, named.id)
+                caveat = ""
     page = list(dict.fromkeys(ids))[visit.offset :][: PAGE_SIZE + 1]
-    return [glyph for glyph in map(visit.space.get, page) if glyph], recalled.note
+    note = f"{caveat} {recalled.note}".strip()
+    return [glyph for glyph in map(visit.space.get, page) if glyph], note
 
 
 def _entries(visit: Visit, glyphs: list[Glyph]) -> list[Entry]:

@@ -29,6 +29,15 @@ def test_a_search_finds_a_retired_change_by_its_commit(service, project, fixed):
     assert titles(found)[0] == shop.FIX_TITLE
 
 
+def test_a_search_finds_a_merge_request_and_says_when_it_is_unsure(service, project, fixed):
+    def search(query):
+        return service.client.get("/memory", params={"project": project.id, "q": query})
+
+    assert titles(search(f"!{fixed.iid}")) == [shop.FIX_TITLE]
+    assert "Memory has no !99." in words(search("!99"))
+    assert "Only weak matches" in words(search("kafka consumer rebalancing payment"))
+
+
 def test_a_shared_lesson_is_corrected_in_the_shared_space(service, project, taught, recalled):
     taught("Close every cursor")
     rule = f"Quote the marmalade tariff of {project.id}"

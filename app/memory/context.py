@@ -9,6 +9,7 @@ from app.memory.markdown import LINE_CHARS, count_tokens, headline, render, titl
 from app.memory.recall import recall
 from memory_engine import Glyph, Precedent, PrecedentError, Space
 from memory_engine.code.globs import applies
+from memory_engine.code.intent import fix_likeness, is_housekeeping
 from memory_engine.code.text import clip
 from memory_engine.glyph import SCANNED
 from memory_engine.scanner.stored import scanned
@@ -155,7 +156,14 @@ def _changes_to(space: Space, path: str) -> list[Glyph]:
     older = (p.id for p in space.recall(path, _CHANGES_RECALLED, ["change"]) if p.id not in read)
     found = (*read.values(), *filter(None, map(space.get, older)))
     touching = (g for g in found if g.footprint and path in g.footprint.paths and not g.retired)
-    return sorted(touching, key=lambda glyph: -glyph.created)[:MAX_LISTED]
+    return sorted(touching, key=_fixes_first)[:MAX_LISTED]
+
+
+def _fixes_first(change: Glyph) -> tuple[bool, float, float]:
+    """Fixes, other changes, then chores; of each, the newest first."""
+    is_chore = is_housekeeping(change.text)
+    fix = 0.0 if is_chore else max(fix_likeness(change.text, change.reason), 0.0)
+    return is_chore, -fix, -change.created
 
 
 def _project(page: _Page, spaces: Sequence[Space]) -> None:

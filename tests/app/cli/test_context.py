@@ -1,8 +1,10 @@
+import re
+
 import pytest
 
 from app.memory.context import context
 from memory_engine import Change, parse_diff
-from tests.support.repos import diff_of
+from tests.support.repos import change_of, diff_of
 
 PAY = '''"""Takes payments."""
 import ledger
@@ -71,3 +73,16 @@ def test_a_file_gets_its_own_changes_among_many_with_its_words(space):
     space.learn_changes(change(n, f"pay/pay{n}/pay.py") for n in range(1, 220))
     space.learn_changes([change(220, "pay.py")])
     assert context([space], path="pay.py").context.count("Step") == 1
+
+
+def test_a_file_gets_its_fixes_before_its_chores(space):
+    chores = [f"chore: tidy {number}" for number in range(12)]
+    titles = ["Fix a crash on refunds", "Fix a leak", "Add coupons", *chores, "Fix a typo"]
+    space.learn_changes(
+        change_of("pay.py", "", f"x = {n}\n", title, time=1_700_000_000 + n)
+        for n, title in enumerate(titles)
+    )
+    listed = re.findall(
+        r"- (.*) \(change \w+ on 2023-11-14", context([space], path="pay.py").context
+    )
+    assert listed[:4] == ["Fix a leak", "Fix a crash on refunds", "Add coupons", "Fix a typo"]

@@ -7,6 +7,8 @@ from memory_engine.code.local_paths import without_local_paths
 from memory_engine.code.reasons import reason_of
 
 _MERGE_SUBJECT = re.compile(r"Merge (?:branch|pull request|remote-tracking branch) ")
+_SHORTLOG = re.compile(r"\* .*:\n")
+"""What `git merge --log` writes in place of a title."""
 _MERGE_REQUEST = re.compile(
     r"^See merge request (?:(?P<url>https?://[^\s<>\"]{1,1000}/merge_requests/)|(?P<project>[\w./-]*)!)"
     r"(?P<iid>\d{1,10})[ \t\r]*$",
@@ -42,7 +44,7 @@ def read_message(text: str, origin: Origin | None = None) -> Message:
     text, source, url = read_trailer(text, origin)
     subject, _, body = text.strip().partition("\n")
     body = reason_of(body)
-    if body and _MERGE_SUBJECT.match(subject):
+    if body and _MERGE_SUBJECT.match(subject) and not _SHORTLOG.match(body):
         subject, _, body = body.partition("\n")
     return Message(without_local_paths(subject.strip()), body.strip(), source, url)
 

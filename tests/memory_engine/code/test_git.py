@@ -120,3 +120,8 @@ def test_a_merge_request_is_linked_however_its_message_ends(checkout, named, end
 @pytest.mark.parametrize("pulled", ["branch 'main' of /srv/shop/.git/", "/srv/git/shop"])
 def test_a_pull_from_a_folder_does_not_name_where_it_is(pulled):
     assert read_message(f"Merge {pulled}").title == f"Merge {pulled.partition('/')[0]}…/shop"
+
+
+@pytest.mark.parametrize("body", ["# Conflicts:\n#\ta.py", "* topic:\n  Add b", "/merge"])
+def test_what_git_adds_to_a_merge_is_not_its_title(body):
+    assert read_message(f"Merge branch 'topic'\n\n{body}").title == "Merge branch 'topic'"

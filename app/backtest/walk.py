@@ -9,17 +9,17 @@ from app.learner.fix_rules import fixing_part, keep_rule, rule_of_fix
 from app.memory.checkout import CheckoutFiles
 from app.models import Model, ModelError
 from app.reviewer import ProjectSettings, Review, review
-from app.reviewer.project import SETTINGS_FILE
+from app.reviewer.project import RULE_FILES
 from app.runs import Recorder
 from memory_engine import Change, Memory, Space
 from memory_engine.code.git import Repository
+from memory_engine.rules.repository import RepositoryRules
 
 
 @dataclass
 class Backtest:
     repository: Repository
-    revision: str = "HEAD"
-    only: Collection[str] | None = None
+    reviewed: Collection[str]
     """The commits to review. The others are only learned."""
     diff_only: bool = False
     top_k: int = 10
@@ -27,58 +27,68 @@ class Backtest:
     remember: bool = True
     undistilled: int = 0
     """Changes that the model failed to draw lessons from."""
+    _configuration: tuple[ProjectSettings, RepositoryRules] | None = None
 
     def walk(self, changes: Iterable[Change]) -> Iterator[tuple[Change, Review]]:
         """Each reviewed change, with a review from a throw-away memory of those before it."""
         now = 0.0
-        tip = self.revision.replace("...", "..").rpartition("..")[2] or "HEAD"
-        configured = self.repository.read(tip, SETTINGS_FILE) is not None
         with Memory(clock=lambda: now) as memory:
             space = memory.space()
-            for wanted, run in groupby(
-                changes, lambda c: self.only is None or c.commit in self.only
-            ):
+            for wanted, run in groupby(self._watched(changes), lambda c: c.commit in self.reviewed):
                 if not wanted:
+                    # With no distilling, which would cost a call for every commit of the history.
                     self._learn(space, run)
                     continue
                 for change in run:
                     now = change.time
-                    yield change, self._review(change, space, configured)
+                    project, rules = self._configured(change)
+                    yield change, self._review(change, space, project, rules)
                     self._learn(space, [change])
+                    self._distil(change, space, project)
 
-    def _review(self, change: Change, space: Space, configured: bool) -> Review:
-        project = ProjectSettings()
-        if configured or self.model:
-            project = CheckoutFiles(self.repository, f"{change.commit}^").settings(change)
+    def _watched(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """Reading the configuration takes longer than a review, so it is kept until it changes."""
+        for change in changes:
+            yield change
+            paths = {path for file in change.files for path in (file.old_path, file.path)}
+            if any(path.endswith((".yml", ".yaml", *RULE_FILES)) for path in paths):
+                self._configuration = None
+
+    def _configured(self, change: Change) -> tuple[ProjectSettings, RepositoryRules]:
+        """From before the change, as in any review."""
+        target = CheckoutFiles(self.repository, f"{change.commit}^")
+        self._configuration = self._configuration or (target.settings(Change(())), target.rules())
+        project, rules = self._configuration
+        # Only a model reads the instructions in the folders of the changed files.
+        return target.settings(change) if self.model else project, rules
+
+    def _review(
+        self, change: Change, space: Space, project: ProjectSettings, rules: RepositoryRules
+    ) -> Review:
         return review(
             replace(change, title="", description="") if self.diff_only else change,
             space,
             model=self.model,
             files=CheckoutFiles(self.repository, change.commit),
             project=project,
+            rules=rules,
             top_k=self.top_k,
         )
 
     def _learn(self, space: Space, changes: Iterable[Change]) -> None:
-        if not self.remember:
-            return
-        if not self.model:
+        if self.remember:
             space.learn_changes(changes)
-            return
-        for change in changes:
-            space.learn_changes([change])
-            # Distilling what isn't reviewed would cost a call for every commit of the history.
-            if self.only is None or change.commit in self.only:
-                try:
-                    self._distil(change, space, self.model)
-                except ModelError:
-                    self.undistilled += 1
 
-    def _distil(self, change: Change, space: Space, model: Model) -> None:
+    def _distil(self, change: Change, space: Space, project: ProjectSettings) -> None:
         """As at a merge: a fix's rule, or else whatever the change teaches in words."""
-        fix, files = fixing_part(change), CheckoutFiles(self.repository, change.commit)
-        found = rule_of_fix(fix, files, files, model, Recorder()) if fix else None
-        if found:
-            keep_rule(found.lesson, change, space)
-        else:
-            distil(change, (), space, model)
+        if not (self.model and self.remember):
+            return
+        fix, files = fixing_part(change, project), CheckoutFiles(self.repository, change.commit)
+        try:
+            found = rule_of_fix(fix, files, files, self.model, Recorder()) if fix else None
+            if found:
+                keep_rule(found.lesson, change, space)
+            else:
+                distil(change, (), space, self.model, project=project)
+        except ModelError:
+            self.undistilled += 1

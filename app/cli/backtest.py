@@ -49,8 +49,8 @@ def backtest(
 
     repository = Repository(repo)
     commits = repository.commits(revision, last)
-    wanted = _listed(only, commits) if only else None
-    commits = commits[: max(map(commits.index, wanted)) + 1] if wanted else commits
+    wanted = _listed(only, commits) if only else set(commits)
+    commits = commits[: max(map(commits.index, wanted)) + 1] if only else commits
     if html and not html.parent.is_dir():
         raise PrecedentError(f"Can't write {html}: its folder doesn't exist.")
     results = Results()
@@ -58,9 +58,9 @@ def backtest(
         if no_memory and not model:
             raise PrecedentError("--no-memory needs a model. Set PRECEDENT_PROVIDER.")
         if model:
-            reviews = counted(len(commits if wanted is None else wanted), "commit")
+            reviews = counted(len(wanted), "commit")
             output.warn(f"{model.name} will review {reviews}, within the daily cap.")
-        test = Backtest(repository, revision, wanted, diff_only, top_k, model, not no_memory)
+        test = Backtest(repository, wanted, diff_only, top_k, model, not no_memory)
         changes = output.progress(repository.changes_of(commits), "Replaying", len(commits))
         for change, review in test.walk(changes):
             results.add(change, review)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from app.backtest.lessons import StoredLessons
 from app.learner import distil
 from app.learner.fix_rules import fixing_part, keep_rule, rule_of_fix
 from app.memory.checkout import CheckoutFiles
@@ -25,6 +26,7 @@ class Backtest:
     top_k: int = 10
     model: Model | None = None
     remember: bool = True
+    lessons: StoredLessons | None = None
     undistilled: int = 0
     """Changes that the model failed to draw lessons from."""
     _configuration: tuple[ProjectSettings, RepositoryRules] | None = None
@@ -41,6 +43,8 @@ class Backtest:
                     continue
                 for change in run:
                     now = change.time
+                    if self.lessons:
+                        self.lessons.admit(memory, str(change.commit))
                     project, rules = self._configured(change)
                     yield change, self._review(change, space, project, rules)
                     self._learn(space, [change])

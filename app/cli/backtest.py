@@ -1,20 +1,30 @@
 """`precedent backtest`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import output
-from app.cli.options import Json, Repo, TopK, open_memory, read_text, store_path
+from app.cli.options import (
+    Json,
+    Repo,
+    SpaceName,
+    TopK,
+    find_space,
+    open_memory,
+    read_text,
+    store_path,
+)
 from app.cli.runs import show_review
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.text import counted
 
 if TYPE_CHECKING:
+    from app.backtest.lessons import StoredLessons
     from app.backtest.results import Results
     from app.models import Model
     from app.reviewer import Review
@@ -27,6 +37,10 @@ commands = typer.Typer()
 def backtest(
     revision: Annotated[str, typer.Argument(metavar="[REV]")] = "HEAD",
     last: Annotated[int, typer.Option(metavar="N", min=1, help="How many commits.")] = 1000,
+    learn_before: Annotated[
+        int,
+        typer.Option(metavar="N", min=0, max=10**9, help="First learn the N commits before those."),
+    ] = 0,
     only: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Review only the commits listed here.")
     ] = None,
@@ -39,6 +53,11 @@ def backtest(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the results as one page.")
     ] = None,
+    db: Annotated[
+        Path | None,
+        typer.Option("--db", metavar="FILE", help="A store whose lessons to use. It is only read."),
+    ] = None,
+    space_name: SpaceName = "local",
     top_k: TopK = 10,
     repo: Repo = Path(),
     as_json: Json = False,
@@ -47,20 +66,18 @@ def backtest(
     from app.backtest.results import Results
     from app.backtest.walk import Backtest
 
+    if no_memory and (learn_before or db):
+        raise PrecedentError("--no-memory can't go with --learn-before or --db.")
     repository = Repository(repo)
-    commits = repository.commits(revision, last)
-    wanted = _listed(only, commits) if only else set(commits)
-    commits = commits[: max(map(commits.index, wanted)) + 1] if only else commits
-    if html and not html.parent.is_dir():
-        raise PrecedentError(f"Can't write {html}: its folder doesn't exist.")
+    commits, wanted = _chosen(repository, revision, last, learn_before, only)
+    _check_writable(html)
     results = Results()
-    with _configured_model(repository.root) as model:
-        if no_memory and not model:
-            raise PrecedentError("--no-memory needs a model. Set PRECEDENT_PROVIDER.")
+    lessons = _stored_lessons(repository, db, space_name)
+    with _configured_model(repository.root, db, required=no_memory) as model:
         if model:
             reviews = counted(len(wanted), "commit")
             output.warn(f"{model.name} will review {reviews}, within the daily cap.")
-        test = Backtest(repository, wanted, diff_only, top_k, model, not no_memory)
+        test = Backtest(repository, wanted, diff_only, top_k, model, not no_memory, lessons)
         changes = output.progress(repository.changes_of(commits), "Replaying", len(commits))
         for change, review in test.walk(changes):
             results.add(change, review)
@@ -70,6 +87,8 @@ def backtest(
                 _show_alarm(change, review)
     if test.undistilled:
         output.warn(f"The model failed to distil {counted(test.undistilled, 'change')}.")
+    if lessons:
+        output.warn(lessons.summary())
     if html:
         origin = repository.origin()
         page = results.html(
@@ -78,6 +97,24 @@ def backtest(
         html.write_text(page, encoding="utf-8", errors="replace")
     if not as_json:
         _show_totals(results, html)
+
+
+def _check_writable(html: Path | None) -> None:
+    if html and not html.parent.is_dir():
+        raise PrecedentError(f"Can't write {html}: its folder doesn't exist.")
+
+
+def _chosen(
+    repository: Repository, revision: str, last: int, learn_before: int, only: Path | None
+) -> tuple[list[str], set[str]]:
+    """The commits to walk, and those of them to review."""
+    commits = repository.commits(revision, last)
+    wanted = _listed(only, commits) if only else set(commits)
+    while commits and commits[-1] not in wanted:
+        commits.pop()
+    if commits and learn_before:
+        commits[:1] = repository.commits(commits[0], learn_before + 1)
+    return commits, wanted
 
 
 def _listed(file: Path, commits: Sequence[str]) -> set[str]:
@@ -96,19 +133,40 @@ def _listed(file: Path, commits: Sequence[str]) -> set[str]:
     return wanted
 
 
+def _stored_lessons(repository: Repository, db: Path | None, space: str) -> "StoredLessons | None":
+    from app.backtest.lessons import StoredLessons, copy_of_store
+
+    if not db:
+        if space != "local":
+            raise PrecedentError("--space needs --db.")
+        return None
+    with copy_of_store(db) as store:
+        return StoredLessons(repository, find_space(store, space), store.space("shared"))
+
+
 @contextmanager
-def _configured_model(root: Path) -> Iterator["Model | None"]:
+def _configured_model(root: Path, db: Path | None, *, required: bool) -> Iterator["Model | None"]:
     """Its spending counts towards today's cap in the local store, where there is one."""
+    from app.backtest.lessons import copy_of_store
     from app.models import build_model
     from app.settings import load_settings
     from memory_engine import Memory
 
-    settings = load_settings(root)
+    settings, local = load_settings(root), store_path(root, None)
     if settings.provider == "none":
+        if required:
+            raise PrecedentError("--no-memory needs a model. Set PRECEDENT_PROVIDER.")
         yield None
         return
-    with open_memory(root, None) if store_path(root, None).exists() else Memory() as ledger:
-        yield build_model(settings, ledger.space())
+    ledger: AbstractContextManager[Memory]
+    if not local.exists():
+        ledger = Memory()
+    elif db and db.samefile(local):  # The cap holds, but what this run spends is not kept.
+        ledger = copy_of_store(local)
+    else:
+        ledger = open_memory(root, None)
+    with ledger as memory:
+        yield build_model(settings, memory.space())
 
 
 def _show_alarm(change: "Change", review: "Review") -> None:

@@ -51,3 +51,21 @@ def test_the_model_can_be_measured_without_memory(precedent, checkout, commits):
         review = precedent("backtest", *options, **server.environment("openai")).json
     assert (review["status"], review["usage"]["calls"]) == ("reviewed", 1)
     assert review["findings"] == review["lessons"] == []
+
+
+@pytest.mark.parametrize("window", [("--last", 2), ("HEAD~2..",), ("--last", 2, "--only", "only")])
+@pytest.mark.parametrize(("before", "findings"), [(0, 0), (1, 1), (1000, 1)])
+def test_earlier_commits_are_learned_and_not_reviewed(
+    backtest, checkout, commits, window, before, findings
+):
+    checkout.write({"only": "\n".join(commits[2:])})
+    reviews = backtest(*window, "--learn-before", before)
+    assert list(reviews) == commits[2:]
+    assert len(reviews[commits[2]]["findings"]) == findings
+
+
+def test_it_learns_no_more_than_it_was_asked_to(backtest, checkout, commits):
+    again = checkout.commit("Add fees", {"fee.js": LOG.format("fee", "JSON.stringify(z)")})
+    assert backtest("--last", 1, "--learn-before", 2)[again]["findings"] == []
+    (finding,) = backtest("--last", 1, "--learn-before", 3)[again]["findings"]
+    assert finding["precedents"][0]["commit"] == commits[1]

@@ -114,12 +114,18 @@ class Repository:
     def changes(self, revision: str = "HEAD", last: int | None = None) -> Iterator[Change]:
         return self.changes_of(self.commits(revision, last))
 
-    def changes_of(self, commits: Sequence[str], *, diffs: bool = True) -> Iterator[Change]:
-        """What each commit changed in its first parent. Give them oldest first."""
+    def changes_of(
+        self, commits: Sequence[str], path: str | None = None, *, diffs: bool = True
+    ) -> Iterator[Change]:
+        """What each commit changed in its first parent. Give them oldest first.
+
+        With a `path`, which each commit must have changed, only that file's part.
+        """
         if not commits:
             return
         origin, branches = self.origin(), None
-        for entry in self._log(commits, *(_FIRST_PARENT_PATCH if diffs else ())):
+        only = ("--no-follow", "--", f":(literal){path}") if path else ()
+        for entry in self._log(commits, *(_FIRST_PARENT_PATCH if diffs else ()), *only):
             message = read_message(entry.message, origin)._asdict()
             change = Change(
                 parse_diff(entry.patch), commit=entry.commit, time=entry.time, **message
@@ -148,7 +154,7 @@ class Repository:
         """Streamed from one git process."""
         if not commits:
             return
-        log = ["log", "--no-walk=unsorted", "--stdin", *options, "--encoding=UTF-8", _LOG_FORMAT]
+        log = ["log", "--no-walk=unsorted", "--stdin", "--encoding=UTF-8", _LOG_FORMAT, *options]
         command = [*_GIT, "-C", str(self.root), *log]
         with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as errors:
             wanted.write("\n".join([*commits, ""]).encode())

@@ -1,25 +1,35 @@
 """Walk history as the service would have lived it: review a change, then learn it."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import NamedTuple
 
+from app.backtest.fates import Fate, Follower
 from app.backtest.lessons import StoredLessons
 from app.learner import distil
 from app.learner.fix_rules import fixing_part, keep_rule, rule_of_fix
 from app.memory.checkout import CheckoutFiles
 from app.models import Model, ModelError
-from app.reviewer import ProjectSettings, Review, review
+from app.reviewer import Finding, ProjectSettings, Review, review
 from app.reviewer.project import RULE_FILES
 from app.runs import Recorder
-from memory_engine import Change, Memory, Space
+from memory_engine import Change, Memory, PrecedentError, Space
 from memory_engine.code.git import Repository
 from memory_engine.rules.repository import RepositoryRules
+
+
+class Reviewed(NamedTuple):
+    change: Change
+    review: Review
+    fates: list[Fate | None]
+    """One for each finding. None where git could not read the later history."""
 
 
 @dataclass
 class Backtest:
     repository: Repository
+    follower: Follower
     reviewed: Collection[str]
     """The commits to review. The others are only learned."""
     diff_only: bool = False
@@ -29,9 +39,11 @@ class Backtest:
     lessons: StoredLessons | None = None
     undistilled: int = 0
     """Changes that the model failed to draw lessons from."""
+    unfollowed: list[str] = field(default_factory=list)
+    """For each finding that could not be followed, why not."""
     _configuration: tuple[ProjectSettings, RepositoryRules] | None = None
 
-    def walk(self, changes: Iterable[Change]) -> Iterator[tuple[Change, Review]]:
+    def walk(self, changes: Iterable[Change]) -> Iterator[Reviewed]:
         """Each reviewed change, with a review from a throw-away memory of those before it."""
         now = 0.0
         with Memory(clock=lambda: now) as memory:
@@ -46,7 +58,9 @@ class Backtest:
                     if self.lessons:
                         self.lessons.admit(memory, str(change.commit))
                     project, rules = self._configured(change)
-                    yield change, self._review(change, space, project, rules)
+                    result = self._review(change, space, project, rules)
+                    fates = [self._follow(each, change, space, rules) for each in result.findings]
+                    yield Reviewed(change, result, fates)
                     self._learn(space, [change])
                     self._distil(change, space, project)
 
@@ -78,6 +92,23 @@ class Backtest:
             rules=rules,
             top_k=self.top_k,
         )
+
+    def _follow(
+        self, finding: Finding, change: Change, space: Space, rules: RepositoryRules
+    ) -> Fate | None:
+        """Also notes the fate on the finding."""
+        in_repository = {lesson.id: lesson for lesson in rules.lessons}
+        ids = [precedent.id for precedent in finding.precedents if precedent.kind == "lesson"]
+        lessons = [lesson for id_ in ids if (lesson := in_repository.get(id_) or space.get(id_))]
+        try:
+            fate = self.follower.fate(finding, change, lessons)
+        except PrecedentError as error:
+            self.unfollowed.append(str(error))
+            return None
+        finding.later = fate.later
+        if fate.later == "mended" and fate.change:
+            finding.mended_in = fate.change.commit
+        return fate
 
     def _learn(self, space: Space, changes: Iterable[Change]) -> None:
         if self.remember:

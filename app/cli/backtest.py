@@ -63,7 +63,9 @@ def backtest(
     as_json: Json = False,
 ) -> None:
     """Replay first-parent history in a throw-away store: review each commit, then learn it."""
+    from app.backtest.fates import Follower
     from app.backtest.results import Results
+    from app.backtest.trails import History
     from app.backtest.walk import Backtest
 
     if no_memory and (learn_before or db):
@@ -77,9 +79,12 @@ def backtest(
         if model:
             reviews = counted(len(wanted), "commit")
             output.warn(f"{model.name} will review {reviews}, within the daily cap.")
-        test = Backtest(repository, wanted, diff_only, top_k, model, not no_memory, lessons)
+        follower = Follower(History(repository, revision))
+        test = Backtest(
+            repository, follower, wanted, diff_only, top_k, model, not no_memory, lessons
+        )
         changes = output.progress(repository.changes_of(commits), "Replaying", len(commits))
-        for change, review in test.walk(changes):
+        for change, review, _ in test.walk(changes):
             results.add(change, review)
             if as_json:
                 output.print_json({"commit": change.commit, **review.model_dump(mode="json")})

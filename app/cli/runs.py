@@ -1,7 +1,7 @@
 """`precedent runs` and `precedent replay`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
@@ -114,7 +114,12 @@ def open_model_runs(
 def show_review(review: "Review") -> None:
     from app.reviewer.reports import rows
 
-    for role, text in rows(review):
+    show_rows(rows(review))
+
+
+def show_rows(rows: Iterable[tuple[str, str]]) -> None:
+    """Lines of text, each after the role that gives its colour."""
+    for role, text in rows:
         output.say(text, _STYLES.get(role))
 
 

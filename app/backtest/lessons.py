@@ -76,6 +76,8 @@ class StoredLessons:
         if self._waiting:
             left = counted(len(self._waiting), "lesson")
             said += f" Left out {left} drawn from later commits, or from another history."
+        if self._used:
+            said += " Those that people taught apply throughout, so they may hold hindsight."
         return said
 
 

@@ -16,6 +16,7 @@ from app.reviewer.project import RULE_FILES
 from app.runs import Recorder
 from memory_engine import Change, Memory, PrecedentError, Space
 from memory_engine.code.git import Repository
+from memory_engine.code.text import counted
 from memory_engine.rules.repository import RepositoryRules
 
 
@@ -63,6 +64,16 @@ class Backtest:
                     yield Reviewed(change, result, fates)
                     self._learn(space, [change])
                     self._distil(change, space, project)
+
+    def notes(self) -> Iterator[str]:
+        """Sentences on the walk so far."""
+        if self.lessons:
+            yield self.lessons.summary()
+        if self.undistilled:
+            yield f"The model failed to distil {counted(self.undistilled, 'change')}."
+        if self.unfollowed:
+            findings = counted(len(self.unfollowed), "finding")
+            yield f"{findings} could not be followed. {self.unfollowed[0]}"
 
     def _watched(self, changes: Iterable[Change]) -> Iterator[Change]:
         """Reading the configuration takes longer than a review, so it is kept until it changes."""

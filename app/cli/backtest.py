@@ -18,7 +18,7 @@ from app.cli.options import (
     read_text,
     store_path,
 )
-from app.cli.runs import show_review
+from app.cli.runs import show_rows
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.text import counted
@@ -26,9 +26,8 @@ from memory_engine.code.text import counted
 if TYPE_CHECKING:
     from app.backtest.lessons import StoredLessons
     from app.backtest.results import Results
+    from app.backtest.walk import Backtest
     from app.models import Model
-    from app.reviewer import Review
-    from memory_engine import Change
 
 commands = typer.Typer()
 
@@ -73,7 +72,7 @@ def backtest(
     repository = Repository(repo)
     commits, wanted = _chosen(repository, revision, last, learn_before, only)
     _check_writable(html)
-    results = Results()
+    results = Results(learned=0 if no_memory else len(commits) - len(wanted))
     lessons = _stored_lessons(repository, db, space_name)
     with _configured_model(repository.root, db, required=no_memory) as model:
         if model:
@@ -83,25 +82,40 @@ def backtest(
         test = Backtest(
             repository, follower, wanted, diff_only, top_k, model, not no_memory, lessons
         )
-        changes = output.progress(repository.changes_of(commits), "Replaying", len(commits))
-        for change, review, _ in test.walk(changes):
-            results.add(change, review)
-            if as_json:
-                output.print_json({"commit": change.commit, **review.model_dump(mode="json")})
-            elif review.findings:
-                _show_alarm(change, review)
-    if test.undistilled:
-        output.warn(f"The model failed to distil {counted(test.undistilled, 'change')}.")
-    if lessons:
-        output.warn(lessons.summary())
+        try:
+            _replay(test, commits, results, as_json)
+        except (KeyboardInterrupt, PrecedentError):
+            if results.reviewed:  # Those reviews may have cost hours, or money.
+                results.learned = 0
+                results.notes.append(f"It stopped before reviewing all {len(wanted):,}.")
+                _report(test, results, html, as_json)
+            raise
+    _report(test, results, html, as_json)
+
+
+def _replay(test: "Backtest", commits: Sequence[str], results: "Results", as_json: bool) -> None:
+    changes = output.progress(test.repository.changes_of(commits), "Replaying", len(commits))
+    for reviewed in test.walk(changes):
+        results.add(reviewed)
+        if as_json:
+            fields = reviewed.review.model_dump(mode="json")
+            output.print_json({"commit": reviewed.change.commit, **fields})
+
+
+def _report(test: "Backtest", results: "Results", html: Path | None, as_json: bool) -> None:
+    results.notes += test.notes()
+    if as_json:
+        for note in results.notes:
+            output.warn(note)
+    else:
+        show_rows(results.rows())
     if html:
-        origin = repository.origin()
-        page = results.html(
-            origin.project if origin else repository.root.name, model.name if model else None
-        )
+        origin = test.repository.origin()
+        project = origin.project if origin else test.repository.root.name
+        page = results.html(project, test.model.name if test.model else None)
         html.write_text(page, encoding="utf-8", errors="replace")
-    if not as_json:
-        _show_totals(results, html)
+        if not as_json:
+            output.say(f"Wrote {html}.")
 
 
 def _check_writable(html: Path | None) -> None:
@@ -172,25 +186,3 @@ def _configured_model(root: Path, db: Path | None, *, required: bool) -> Iterato
         ledger = open_memory(root, None)
     with ledger as memory:
         yield build_model(settings, memory.space())
-
-
-def _show_alarm(change: "Change", review: "Review") -> None:
-    from app.backtest.results import day
-
-    output.say(f"{str(change.commit)[:10]} {day(change.time)} {change.title}", "bold")
-    show_review(review)
-    output.say()
-
-
-def _show_totals(results: "Results", html: Path | None) -> None:
-    output.say(
-        f"Reviewed {counted(results.reviewed, 'change')}, {len(results.alarms):,} with"
-        f" a finding: {results.rate:.1f} alarms per 100 changes.",
-        "bold",
-    )
-    if results.incomplete:
-        output.say(f"{results.incomplete:,} could not be fully reviewed; --json says why.")
-    if results.calls:
-        output.say(f"The reviews took {counted(results.calls, 'model call')}.")
-    if html:
-        output.say(f"Wrote {html}.")

@@ -63,7 +63,8 @@ def test_the_report_counts_the_lessons_in_force(run, checkout, commits, memory, 
     space.edit(space.learn("Retired").id, retired="Wrong")
     space.record([Outcome("1:a", "dismissed", 1.0, (space.learn("Rejected").id,))])
     shown = run("backtest", "--db", store, "--html", "page.html")
-    assert "Used 1 lesson of the store. Left out 2 lessons" in shown.stdout + shown.stderr
+    for report in (shown.stdout, (checkout.root / "page.html").read_text()):
+        assert "Used 1 lesson of the store. Left out 2 lessons" in report
     assert "3 with a finding" in shown.stdout
 
 

@@ -52,4 +52,4 @@ def demo(
                 service.wait()
         else:
             screen.heading("Next", "See what it would have caught in your own repository:")
-            screen.say("  precedent backtest --repo PATH --last 500", "bold")
+            screen.say("  precedent backtest --repo PATH --last 500 --learn-before 5000", "bold")

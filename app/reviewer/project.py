@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from app.reviewer.findings import Severity
 from memory_engine import PrecedentError
-from memory_engine.code.globs import matches
+from memory_engine.code.globs import is_too_long, matches, mistake
 from memory_engine.code.text import decode, read_as
 
 SETTINGS_FILE = ".precedent.yml"
@@ -57,6 +57,13 @@ class _SettingsFile(BaseModel):
     def _for_every_path(cls, value: Any) -> Any:
         return {"*": value} if isinstance(value, str) else value
 
+    @field_validator("instructions")
+    @classmethod
+    def _few_enough_paths(cls, value: dict[str, str]) -> dict[str, str]:
+        if is_too_long(tuple(value)):
+            raise ValueError("its path patterns are too many or too long")
+        return value
+
     @field_validator("min_severity", "gate", "mode", mode="before")
     @classmethod
     def _any_case_or_off(cls, value: Any) -> Any:
@@ -100,12 +107,13 @@ def read_project_settings(
 def parse_settings(content: bytes | None) -> ProjectSettings:
     try:
         settings = _parse(content or b"")
-    except _MistakeError as mistake:
-        problem = f"{SETTINGS_FILE} was not used, so the defaults apply: {mistake}."
+    except _MistakeError as error:
+        problem = f"{SETTINGS_FILE} was not used, so the defaults apply: {error}."
         return ProjectSettings(problems=(problem,))
     encoding = decode(content or b"").encoding
-    problems = (read_as(SETTINGS_FILE, encoding),) if encoding else ()
-    return ProjectSettings(**dict(settings), problems=problems)
+    problems = [read_as(SETTINGS_FILE, encoding)] if encoding else []
+    problems += [f"In {SETTINGS_FILE}, {found}." for found in _pattern_mistakes(settings)]
+    return ProjectSettings(**dict(settings), problems=tuple(problems))
 
 
 def with_rule_files(
@@ -130,11 +138,12 @@ def with_rule_files(
 def with_proposal_checked(settings: ProjectSettings, proposed: bytes | None) -> ProjectSettings:
     """Name a mistake in a change's own settings file while it can still be mended."""
     try:
-        _parse(proposed or b"")
-    except _MistakeError as mistake:
-        problem = f"After this change, {SETTINGS_FILE} could not be used: {mistake}."
-        return settings.model_copy(update={"problems": (*settings.problems, problem)})
-    return settings
+        mistakes = _pattern_mistakes(_parse(proposed or b""))
+    except _MistakeError as error:
+        problems = [f"After this change, {SETTINGS_FILE} could not be used: {error}."]
+    else:
+        problems = [f"In this change's {SETTINGS_FILE}, {found}." for found in mistakes]
+    return settings.model_copy(update={"problems": (*settings.problems, *problems)})
 
 
 class _MistakeError(PrecedentError):
@@ -169,6 +178,12 @@ def _parse(content: bytes) -> _SettingsFile:
         )
     except ValidationError as error:
         raise _MistakeError("; ".join(map(_describe, error.errors()[:3]))) from None
+
+
+def _pattern_mistakes(settings: _SettingsFile) -> list[str]:
+    """These cost one pattern, so the rest of the file, and its gate, still apply."""
+    found = (mistake(settings.ignore), *(mistake((glob,)) for glob in settings.instructions))
+    return list(filter(None, found))[:3]
 
 
 def _describe(flaw: Any) -> str:

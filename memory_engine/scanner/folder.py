@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_engine.code.git import Repository
+from memory_engine.code.globs import gitignore
 from memory_engine.code.paths import MAX_FILE_BYTES, THIRD_PARTY_FOLDERS
-from memory_engine.code.text import decode
+from memory_engine.code.text import decode, storable
 from memory_engine.errors import PrecedentError
 from memory_engine.scanner.outline import UnreadableError
 
@@ -65,7 +65,7 @@ class Folder:
         def ignored(path: str) -> bool:
             # The deepest file with a matching rule decides.
             for prefix in sorted(filter(path.startswith, rules), reverse=True):
-                verdict = rules[prefix].check_file(path.removeprefix(prefix)).include
+                verdict = rules[prefix].check_file(storable(path.removeprefix(prefix))).include
                 if verdict is not None:
                     return verdict
             return False
@@ -83,12 +83,6 @@ class Folder:
 
     def _rules(self, path: str) -> "GitIgnoreSpec":
         """As in git, an unreadable file and a malformed pattern match nothing."""
-        from pathspec import GitIgnoreSpec  # Slow to import, and a checkout asks git.
-
-        valid = []
         with suppress(UnreadableError):
-            for line in decode(self.read(path)).text.split("\n"):
-                with suppress(ValueError, re.error):
-                    GitIgnoreSpec.from_lines([line])
-                    valid.append(line)
-        return GitIgnoreSpec.from_lines(valid)
+            return gitignore(decode(self.read(path)).text.split("\n"))
+        return gitignore([])

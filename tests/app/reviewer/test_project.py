@@ -1,6 +1,7 @@
 import pytest
 
 from app.reviewer import ProjectSettings, read_project_settings, review
+from app.reviewer.project import with_proposal_checked
 from tests.support.reviews import the_repeat
 
 SETTINGS = """\
@@ -45,6 +46,47 @@ def test_ignore_reads_a_pattern_as_a_lesson_does():
     project = read("ignore: ['app/[user-id]/**', './docs/*.{md,rst}']")
     paths = ["app/[user-id]/page.js", "docs/a.rst", "docs/a.py", "lib/docs/a.md"]
     assert [*map(project.ignores, paths)] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "|\n  # Not ours, or built.\n  vendor/\n\n  ./dist\n  *.{map,min.js}\n",
+        "vendor/, dist, *.map, *.min.js",
+        "vendor/,dist/**,*.map,*.min.js,",
+        "['{vendor,dist}/**', '{*.map,*.min.{js,css}}']",
+        "\n  - vendor/,\n  - ./dist/\n  - '*.map,x.min.js'",
+    ],
+)
+def test_ignore_is_read_however_it_is_listed(value):
+    project = read(f"ignore: {value}")
+    paths = ["vendor/a.py", "dist/a.js", "web/a.map", "x.min.js", "src/a.js"]
+    assert [path for path in paths if not project.ignores(path)] == ["src/a.js"]
+    assert project.problems == ()
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (">\n  vendor/\n  dist/\n", "a comma and a space"),
+        ("vendor,dist", "a comma and a space"),
+        ("a.py; b.py", "a comma and a space"),
+        ("|\n  - vendor/\n", "a list's dash"),
+        ("|\n  vendor/  # theirs\n", "a comment"),
+        ("['src\\gen']", "separated by `/`"),
+        ("['^vendor/.*']", "regular expression"),
+        ("['../vendor']", "root of the repository"),
+        ("['*.{js']", "braces must close"),
+        ("['!src/']", "no file to include"),
+        (f"['{'{a,b}' * 20}']", "too long"),
+    ],
+)
+def test_a_pattern_that_cannot_work_is_named_and_the_gate_stays(value, cause):
+    content = f"gate: major\nignore: {value}"
+    project = read(content)
+    assert project.gate == "major"
+    assert cause in project.problems[0]
+    assert cause in with_proposal_checked(ProjectSettings(), content.encode()).problems[0]
 
 
 @pytest.mark.parametrize("content", [None, "", "# Nothing yet.\n", "ignore:\ngate:\n", "gate: off"])

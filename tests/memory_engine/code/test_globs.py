@@ -1,6 +1,6 @@
 import pytest
 
-from memory_engine.code.globs import applies
+from memory_engine.code.globs import applies, matches
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,17 @@ def test_a_glob_covers_what_its_writer_meant(glob, inside, outside):
 
 def test_braces_that_multiply_without_end_are_cut_short():
     assert applies("{a,b}" * 200, "a" * 200)
+
+
+@pytest.mark.parametrize("unit", ["*a", "?", "[^é]", "**/a/", "{a,b}", ", "])
+@pytest.mark.parametrize("times", [8, 400, 20_000])
+def test_no_pattern_ties_up_or_breaks_the_matcher(unit, times):
+    globs = ("*.py", *(f"{unit * times}b{number}" for number in range(60_000 // times // 5)))
+    assert matches(globs, "a" * 250 + ".py")
+    assert not matches(globs, "a/" * 500 + "a" * 250)
+
+
+def test_a_name_matches_however_its_accents_are_written():
+    assert applies("caf\u00e9/**", "cafe\u0301/a.py")
+    assert applies("cafe\u0301/**", "caf\u00e9/a.py")
+    assert applies("*.py", "caf\udce9.py")

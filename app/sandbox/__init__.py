@@ -8,6 +8,7 @@ from app.sandbox.diffs import DiffLimits
 from app.sandbox.hooks import Event
 from app.sandbox.merge_request import MergeRequest
 from app.sandbox.notes import Note, Thread
+from app.sandbox.pipelines import Pipeline
 from app.sandbox.project import Project
 from app.sandbox.server import Sandbox
 
@@ -16,6 +17,7 @@ __all__ = [
     "Event",
     "MergeRequest",
     "Note",
+    "Pipeline",
     "Project",
     "Role",
     "Sandbox",

@@ -18,6 +18,7 @@ _SWITCHES = {
     "merge_request": "merge_requests_events",
     "note": "note_events",
     "emoji": "emoji_events",
+    "pipeline": "pipeline_events",
     "push": "push_events",
 }
 

@@ -70,7 +70,7 @@ class Instance:
         """With no files, its repository is empty."""
         project = Project(self, path, default_branch)
         project.members = {
-            self.bot.id: Role.MAINTAINER,
+            self.bot.id: Role.DEVELOPER,
             self.maintainer.id: Role.MAINTAINER,
             self.author.id: Role.DEVELOPER,
         }

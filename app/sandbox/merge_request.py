@@ -10,12 +10,16 @@ from app.sandbox.accounts import User
 from app.sandbox.diffs import Version
 from app.sandbox.hooks import Event, Json
 from app.sandbox.notes import Note, Thread
+from app.sandbox.pipelines import Pipeline, PipelineKind
 from app.sandbox.repository import Files
 
 if TYPE_CHECKING:
     from app.sandbox.project import Project
 
-MergeMethod = Literal["merge", "squash", "fast-forward"]
+MergeMethod = Literal["merge", "squash", "fast-forward", "rebase"]
+"""`rebase` is a fast-forward with automatic rebase."""
+
+_PIPELINE_REFS = {"merge-request": "head", "merged-results": "merge", "merge-train": "train"}
 
 
 class MergeRequest:
@@ -43,6 +47,7 @@ class MergeRequest:
         self.merged_by: User | None = None
         self.merge_commit: str | None = None
         self.squash_commit: str | None = None
+        self.landed: str | None = None
         self.lands_as: str | None = None
         """The commit that merging must land, when history is replayed."""
         self.versions: list[Version] = []
@@ -62,8 +67,31 @@ class MergeRequest:
         return self.versions[-1].head
 
     @property
-    def landed(self) -> str | None:
-        return (self.merge_commit or self.squash_commit or self.head) if self.merged_at else None
+    def head_pipeline(self) -> Pipeline | None:
+        """Until a new head has a pipeline, this is still that of an earlier head."""
+        own = [p for p in (*self.project.pipelines, *self.source.pipelines) if p.request is self]
+        of_branch = [p for p in self.source.pipelines if p.ref == self.source_branch]
+        for version in reversed(self.versions):
+            for rank in (own, of_branch):
+                if found := [pipeline for pipeline in rank if pipeline.head == version.head]:
+                    return max(found, key=lambda pipeline: pipeline.id)
+        return None
+
+    @property
+    def may_merge(self) -> bool:
+        """Whether the project's merge checks pass."""
+        settings, pipeline = self.project.settings, self.head_pipeline
+        if self.state != "opened" or self.draft:
+            return False
+        has_open_thread = any(each.resolvable and not each.resolved for each in self.discussions)
+        if has_open_thread and settings["only_allow_merge_if_all_discussions_are_resolved"]:
+            return False
+        if not settings["only_allow_merge_if_pipeline_succeeds"]:
+            return True
+        if not pipeline or pipeline.head != self.head:
+            return False
+        may_skip = settings["allow_merge_on_skipped_pipeline"]
+        return pipeline.status == "success" or (pipeline.status == "skipped" and may_skip)
 
     @property
     def ready_versions(self) -> list[Version]:
@@ -93,15 +121,40 @@ class MergeRequest:
         return self
 
     def push(self, files: Files, message: str = "Address review", *, ready: bool = False) -> str:
-        before, now = self.head, self.instance.now()
-        self.source.repository.commit(
-            self.source_branch, [before], message, self.author, now, files
+        commit = self.source.repository.commit(
+            self.source_branch, [self.head], message, self.author, self.instance.now(), files
         )
+        return self.force_push(commit, ready=ready)
+
+    def force_push(self, commit: str, *, ready: bool = False) -> str:
+        before = self.head
+        self.source.repository.move(self.source_branch, commit)
         self._add_version()
         Thread(self).add("added 1 commit", self.author, system=True)
         changes = self._change(title=self.title.removeprefix("Draft: ")) if ready else {}
         self.announce("update", self.author, changes, oldrev=before)
         return self.head
+
+    def run_pipeline(
+        self,
+        kind: PipelineKind = "merge-request",
+        tests: str | None = "success",
+        project: Project | None = None,
+    ) -> Pipeline:
+        """It runs in the source project, unless given another. `[skip ci]` leaves no `tests`."""
+        project, sha = project or self.source, self.head
+        if kind in ("merged-results", "merge-train"):
+            scratch = f"pipeline-{next(self.instance.ids)}"
+            sha = self._land("merge", self.project.head(self.target_branch), self.author, scratch)
+            self.project.repository.git("branch", "-D", scratch)
+        if kind in _PIPELINE_REFS:
+            ref = f"refs/merge-requests/{self.iid}/{_PIPELINE_REFS[kind]}"
+            pipeline = Pipeline(project, kind, ref, sha, self.head, self)
+        else:
+            pipeline = Pipeline(project, kind, self.source_branch, sha, self.head)
+        pipeline.jobs = {"test": tests} if tests else {}
+        pipeline.announce()
+        return pipeline
 
     def ready(self) -> None:
         self.edit(title=self.title.removeprefix("Draft: "))
@@ -123,12 +176,13 @@ class MergeRequest:
 
     def merge(self, method: MergeMethod = "merge", by: User | None = None) -> str:
         by, before = by or self.instance.maintainer, self.project.head(self.target_branch)
-        landed = self.lands_as or self._land(method, before, by)
+        landed = self.lands_as or self._land(method, before, by, self.target_branch)
         self.project.repository.move(self.target_branch, landed)
         if method == "squash":
             self.squash_commit = landed
-        elif landed != self.head:
+        elif landed != self.head and method != "rebase":
             self.merge_commit = landed
+        self.landed = landed
         self.versions, self.reads_until_ready = self.versions[-1:], 0
         self.merged_by, self.merged_at, self.state = by, self.instance.now(), "merged"
         self.announce("merge", by)
@@ -193,8 +247,10 @@ class MergeRequest:
         for thread in self.threads:
             thread.follow(version)
 
-    def _land(self, method: MergeMethod, target: str, by: User) -> str:
-        repository = self.project.repository
+    def _land(self, method: MergeMethod, target: str, by: User, branch: str) -> str:
+        repository, now = self.project.repository, self.instance.now()
+        if method == "rebase":
+            return repository.rebase(branch, self.head, target, by, now)
         if method == "fast-forward":
             if repository.merge_base(target, self.head) != target:
                 raise ValueError("The branch must be rebased before a fast-forward")
@@ -207,5 +263,4 @@ class MergeRequest:
                 f"{self.title}\n\nSee merge request {self.project.path}!{self.iid}"
             )
         tree = repository.merged_tree(target, self.head)
-        now = self.instance.now()
-        return repository.commit(self.target_branch, parents, message, by, now, tree=tree)
+        return repository.commit(branch, parents, message, by, now, tree=tree)

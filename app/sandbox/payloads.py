@@ -12,6 +12,7 @@ from app.sandbox.repository import Commit
 if TYPE_CHECKING:
     from app.sandbox.merge_request import MergeRequest
     from app.sandbox.notes import Award, Note
+    from app.sandbox.pipelines import Pipeline
     from app.sandbox.project import Project
 
 _STATE_IDS = {"opened": 1, "closed": 2, "merged": 3}
@@ -49,6 +50,22 @@ def emoji(on: Note, award: Award, action: str) -> Json:
         },
         "note": _note(on),
         "merge_request": _merge_request(on.request),
+    }
+
+
+def pipeline(run: Pipeline) -> Json:
+    return {
+        "object_kind": "pipeline",
+        "object_attributes": {
+            "id": run.id,
+            "ref": run.request.source_branch if run.request else run.ref,
+            "tag": False,
+            "sha": run.sha,
+            "source": run.source,
+            "status": run.status,
+        },
+        "merge_request": _merge_request(run.request) if run.request else None,
+        "project": _project(run.project),
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from app.sandbox import payloads
 from app.sandbox.accounts import Role, User
 from app.sandbox.hooks import Event, Hook, Json
 from app.sandbox.merge_request import MergeRequest
+from app.sandbox.pipelines import Pipeline
 from app.sandbox.repository import Files, Repository, text
 
 if TYPE_CHECKING:
@@ -28,7 +30,17 @@ class Project:
         self.inherited: dict[int, Role] = {}
         self.merge_requests: list[MergeRequest] = []
         self.hooks: list[Hook] = []
+        self.pipelines: list[Pipeline] = []
         self.statuses: list[Json] = []
+        """Each commit status that was posted, oldest first."""
+        self.settings: Json = {
+            "only_allow_merge_if_pipeline_succeeds": True,
+            "only_allow_merge_if_all_discussions_are_resolved": False,
+            "allow_merge_on_skipped_pipeline": False,
+            "builds_access_level": "enabled",
+            "auto_devops_enabled": False,
+            "ci_config_path": "",
+        }
 
     @property
     def web_url(self) -> str:
@@ -36,6 +48,9 @@ class Project:
 
     def role(self, user: User) -> Role:
         return max(self.members.get(user.id, Role.NONE), self.inherited.get(user.id, Role.NONE))
+
+    def protects(self, branch: str) -> bool:
+        return any(fnmatchcase(branch, pattern) for pattern in self.protected)
 
     def head(self, branch: str | None = None) -> str:
         return self.repository.branches()[branch or self.default_branch]
@@ -77,6 +92,7 @@ class Project:
         by: User | None = None,
         target: str | None = None,
         source: Project | None = None,
+        branch: str | None = None,
     ) -> MergeRequest:
         """Commit the files to a new branch, here or in a fork, and ask to merge it."""
         by, target, source = (
@@ -84,7 +100,7 @@ class Project:
             target or self.default_branch,
             source or self,
         )
-        branch = f"change-{len(self.merge_requests) + 1}"
+        branch = branch or f"change-{len(self.merge_requests) + 1}"
         source.repository.commit(branch, [self.head(target)], title, by, self.instance.now(), files)
         title = f"Draft: {title}" if draft else title
         return MergeRequest(self, source, branch, target, title, description, by).open()

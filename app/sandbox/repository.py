@@ -92,6 +92,14 @@ class Repository:
             return text(self.git("rev-parse", f"{head}^{{tree}}")).strip()
         return text(self.git("merge-tree", "--write-tree", target, head)).strip()
 
+    def rebase(self, branch: str, head: str, onto: str, by: User, at: datetime) -> str:
+        """Move the branch to copies of the commits, which keep their authors and messages."""
+        tip = onto
+        for commit in self.log("--reverse", "--no-merges", f"{onto}..{head}"):
+            tree = self.merged_tree(onto, commit.id)
+            tip = self.commit(branch, [tip], commit.message, by, at, tree=tree, original=commit)
+        return tip
+
     def commit(
         self,
         branch: str,
@@ -101,11 +109,16 @@ class Repository:
         at: datetime,
         files: Files | None = None,
         tree: str | None = None,
+        original: Commit | None = None,
     ) -> str:
         """Move the branch to a new commit: the first parent with these files, or a given tree."""
         who = f"{author.username} <{author.username}@example.com> {int(at.timestamp())} +0000"
+        wrote = who
+        if original:
+            written_at = int(original.authored_at.timestamp())
+            wrote = f"{original.author} <{original.email}> {written_at} +0000"
         script = [
-            f"commit refs/heads/{branch}\nmark :1\ncommitter {who}\n".encode(),
+            f"commit refs/heads/{branch}\nmark :1\nauthor {wrote}\ncommitter {who}\n".encode(),
             _data(message),
         ]
         for keyword, parent in zip(("from", "merge"), parents, strict=False):

@@ -4,11 +4,17 @@ import re
 from urllib.parse import unquote
 
 from app.sandbox.accounts import Token
-from app.sandbox.api import discussions, merge_requests, projects, repositories
+from app.sandbox.api import discussions, merge_requests, pipelines, projects, repositories
 from app.sandbox.api.calls import ApiError, Call, Reply, Request, failure, reply
 from app.sandbox.instance import Instance
 
-_ROUTES = [*projects.routes, *repositories.routes, *merge_requests.routes, *discussions.routes]
+_ROUTES = [
+    *projects.routes,
+    *repositories.routes,
+    *merge_requests.routes,
+    *discussions.routes,
+    *pipelines.routes,
+]
 _OPEN_TO_JOBS = re.compile(r"/merge_requests(/\d+(/notes(/\d+)?)?)?$|/repository/files/[^/]+/raw$")
 
 

@@ -5,6 +5,7 @@ from app.sandbox.api.calls import Call
 from app.sandbox.diffs import Patch
 from app.sandbox.hooks import Json
 from app.sandbox.merge_request import MergeRequest
+from app.sandbox.pipelines import Pipeline
 from app.sandbox.project import Project
 from app.sandbox.repository import Commit
 
@@ -56,6 +57,17 @@ def diff(call: Call, patch: Patch) -> Json:
         "deleted_file": patch.status == "D",
         "diff": body,
         **({} if legacy else flags),
+    }
+
+
+def pipeline(found: Pipeline) -> Json:
+    return {
+        "id": found.id,
+        "project_id": found.project.id,
+        "sha": found.sha,
+        "ref": found.ref,
+        "status": found.status,
+        "source": found.source,
     }
 
 

@@ -109,10 +109,11 @@ def _details(call: Call) -> Json:
     ready, patches = call.merge_request.ready_versions, _patches(call)
     shown = len(within(call.instance.limits, patches))
     count = f"{shown}+" if shown < len(patches) else str(shown)
+    pipeline = call.merge_request.head_pipeline
     return entities.merge_request(call.merge_request) | {
         "diff_refs": ready[-1].refs if ready else None,
         "changes_count": count if patches else None,
-        "head_pipeline": None,
+        "head_pipeline": entities.pipeline(pipeline) if pipeline else None,
     }
 
 

@@ -121,7 +121,7 @@ def _project(call: Call, found: Project) -> Json:
             "project_access": access(found.members),
             "group_access": access(found.inherited),
         },
-    }
+    } | found.settings
 
 
 def _members(call: Call) -> list[Json]:

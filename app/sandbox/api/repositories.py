@@ -1,10 +1,9 @@
-"""Branches, commits, files, search and commit statuses."""
+"""Branches, commits, files and search."""
 
 import base64
 import re
 from fnmatch import fnmatchcase
 
-from app.sandbox.accounts import Role
 from app.sandbox.api import entities
 from app.sandbox.api.calls import ApiError, Call, Reply, Routes, first
 from app.sandbox.diffs import EMPTY_TREE, compare, within
@@ -13,7 +12,6 @@ from app.sandbox.repository import text
 
 routes = Routes("/projects/:project")
 
-_STATES = ("pending", "running", "success", "failed", "canceled", "skipped")
 _SEARCH_FILTER = re.compile(r"\b(filename|path|extension):(\S+)")
 _SEARCH_CONTEXT = 2
 
@@ -149,32 +147,6 @@ def search(call: Call) -> Reply:
     return call.page(places, lambda place: _blob(call, sha, *place))
 
 
-@routes.on("POST", "/statuses/:sha", Role.DEVELOPER)
-def set_status(call: Call) -> Json:
-    sha, state = call.commit(call.names["sha"]), call.needs("state")
-    name = call.params.get("name") or call.params.get("context") or "default"
-    if state not in _STATES:
-        raise ApiError(400, "Bad request - state does not have a valid value")
-    if len(call.params.get("description") or "") > 255:
-        raise ApiError(400, "Bad request - description is too long (maximum is 255 characters)")
-    if "ref" not in call.params and not call.project.repository.git("branch", "--contains", sha):
-        raise ApiError(404, "References for commit Not Found")
-    earlier = [s["status"] for s in call.project.statuses if (s["sha"], s["name"]) == (sha, name)]
-    if state in ("pending", "running") and earlier[-1:] == [state]:
-        raise ApiError(400, f"Cannot transition status from :{state}")
-    status = {"id": next(call.instance.ids), "sha": sha, "name": name, "status": state}
-    status |= {key: call.params.get(key) for key in ("description", "target_url", "ref")}
-    call.project.statuses.append(status)
-    return status
-
-
-@routes.on("GET", "/repository/commits/:sha/statuses")
-def statuses(call: Call) -> Reply:
-    sha = call.commit(call.names["sha"])
-    latest = {status["name"]: status for status in call.project.statuses if status["sha"] == sha}
-    return call.page(list(latest.values()), dict)
-
-
 def _commit(call: Call, ref: str) -> Json:
     return entities.commit(call.project, call.project.repository.show(ref))
 
@@ -183,7 +155,7 @@ def _branch(call: Call, name: str) -> Json:
     return {
         "name": name,
         "default": name == call.project.default_branch,
-        "protected": any(fnmatchcase(name, pattern) for pattern in call.project.protected),
+        "protected": call.project.protects(name),
         "commit": _commit(call, f"refs/heads/{name}"),
     }
 

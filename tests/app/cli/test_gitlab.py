@@ -41,6 +41,7 @@ def service():
 @pytest.fixture
 def run(run, team, service, monkeypatch):
     """Keyword arguments other than `status` are environment variables."""
+    team.project.members[team.gitlab.bot.id] = Role.MAINTAINER
     usual = {
         "GITLAB_URL": team.gitlab.url,
         "GITLAB_TOKEN": team.gitlab.token,

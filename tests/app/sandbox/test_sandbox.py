@@ -240,3 +240,37 @@ def test_a_request_past_the_rate_limit_must_wait_for_the_next_minute(gitlab, api
     assert (third.status_code, third.headers["Retry-After"]) == (429, "45")
     gitlab.clock = lambda: 6_060
     assert api.get("/user").is_success
+
+
+def post_status(api, sha, state, **where):
+    return api.post(f"/projects/1/statuses/{sha}", json={"state": state, **where}).status_code
+
+
+def test_only_the_head_pipeline_decides_a_merge(mr, api):
+    assert not mr.may_merge
+    pipeline = mr.run_pipeline("merged-results")
+    assert api.get(MR).json()["head_pipeline"]["sha"] == pipeline.sha != mr.head
+    assert post_status(api, mr.head, "failed", pipeline_id=pipeline.id) == 404
+    assert post_status(api, mr.head, "failed", ref=mr.source_branch) == 201
+    assert mr.may_merge
+    assert post_status(api, pipeline.sha, "failed", pipeline_id=pipeline.id) == 201
+    assert not mr.may_merge
+    again = mr.run_pipeline()
+    assert mr.may_merge
+    mr.push({"other": "x\n"})
+    assert (mr.head_pipeline, mr.may_merge) == (again, False)
+
+
+def test_a_status_moves_only_as_gitlab_allows(project, mr, api):
+    states = ("running", "running", "skipped", "canceled", "skipped", "success")
+    assert [post_status(api, mr.head, state) for state in states] == [201, 400, 400, 201, 201, 201]
+    project.protected.add(mr.source_branch)
+    assert post_status(api, mr.head, "failed") == 403
+
+
+def test_an_automatic_rebase_lands_commits_that_the_merge_request_does_not_name(project, mr, api):
+    project.commit({"other": "x\n"}, "Meanwhile")
+    landed, shown = mr.merge("rebase"), api.get(MR).json()
+    assert (shown["merge_commit_sha"], shown["squash_commit_sha"]) == (None, None)
+    assert project.head() == landed != shown["sha"]
+    assert [commit.title for commit in project.repository.log("-2")] == [mr.title, "Meanwhile"]

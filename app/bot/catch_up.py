@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from app.bot import old_fixes
 from app.bot.conversation import open_command
 from app.bot.held import discard, unposted_releases
+from app.bot.pipelines import missed_gates
 from app.bot.progress import Progress, merge_stage
 from app.bot.rejections import missed_thumbs, unweighed_replies
 from app.bot.tasks import (
@@ -75,6 +76,7 @@ def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task
     missed.sort(key=lambda work: (not isinstance(work[1], MergeTask), work[0]))
     tasks = [task for _, task in missed]
     tasks += unposted_releases(space, occasion)
+    tasks += missed_gates(project, space, settings, occasion)
     tasks += _missed_emoji(project, space, int(now // (settings.catch_up_seconds or 1)), occasion)
     if settings.warm_start != 0 and not is_warm(space):
         tasks.append(WarmStartTask(project=project.id, resume=True, occasion=occasion))

@@ -86,7 +86,9 @@ class ChatCommands:
         progress.paused = True
         text = "Paused. I won't review this merge request until someone says `resume`."
         # That review is passed over, and says so in the gate's status.
-        return Reply(text, needs_review=not (progress.review and progress.review.is_complete))
+        is_complete = progress.review and progress.review.is_complete
+        is_current = progress.is_current(self.request.info) and not self.job.gate.is_unfinished
+        return Reply(text, needs_review=not (is_complete and is_current))
 
     def _resume(self, _: str) -> Reply:
         self.job.progress.paused = False

@@ -9,6 +9,7 @@ from app.bot.conversation import on_note
 from app.bot.job import MergeRequestJob
 from app.bot.merges import on_distil, on_merge
 from app.bot.old_fixes import on_old_fixes
+from app.bot.pipelines import on_gate, on_pipeline
 from app.bot.rejections import on_thumbs_down
 from app.bot.reviews import on_release, on_requeue, on_review, requeue_if_missed
 from app.bot.scanning import on_scan
@@ -35,7 +36,9 @@ def handle(task: tasks.ProjectTask, context: Context) -> list[Task]:
     start_watching(project, space)
     if not request:
         return _on_project(task, project, space, context)
-    following = _on_merge_request(task, MergeRequestJob(request, space, context, task.key))
+    job = MergeRequestJob(request, space, context, task.key)
+    following = _on_merge_request(task, job)
+    job.gate.tidy()
     if context.settings.warm_start != 0 and space.mark(warm_start.MARK) is None:
         following.append(tasks.WarmStartTask(project=project.id, resume=True))
     return following
@@ -49,6 +52,8 @@ def _on_project(task: Task, project: Project, space: Space, context: Context) ->
             return on_old_fixes(task, project, space, context)
         case tasks.CatchUpTask():
             return on_catch_up(project, space, context.settings)
+        case tasks.PipelineTask():
+            return on_pipeline(task, project)
         case tasks.ScanTask():
             on_scan(task, project, space)
     return []
@@ -57,7 +62,10 @@ def _on_project(task: Task, project: Project, space: Space, context: Context) ->
 def _on_merge_request(task: Task, job: MergeRequestJob) -> list[Task]:
     match task:
         case tasks.ReviewTask():
-            return on_review(task, job) + requeue_if_missed(job)
+            with job.gate.failing_on_error():
+                return on_review(task, job) + requeue_if_missed(job)
+        case tasks.GateTask():
+            return on_gate(task, job)
         case tasks.RequeueTask():
             return on_requeue(task, job)
         case tasks.ReleaseTask():
@@ -67,7 +75,8 @@ def _on_merge_request(task: Task, job: MergeRequestJob) -> list[Task]:
         case tasks.DistilTask():
             return on_distil(job)
         case tasks.NoteTask():
-            return on_note(task, job) + requeue_if_missed(job)
+            with job.gate.failing_on_error():
+                return on_note(task, job) + requeue_if_missed(job)
         case tasks.ThumbsDownTask():
             return on_thumbs_down(task, job)
     return []

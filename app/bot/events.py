@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from app.bot.tasks import MergeTask, NoteTask, ReviewTask, ThumbsDownTask
+from app.bot.tasks import GateTask, MergeTask, NoteTask, PipelineTask, ReviewTask, ThumbsDownTask
 from app.gitlab.commands import mentions_anyone
 from app.gitlab.markers import read_marker
 from app.jobs.job import Task
@@ -63,6 +63,14 @@ class _Emoji(BaseModel):
     action: str | None = None
 
 
+class _Pipeline(BaseModel):
+    id: Id | None = None
+    ref: Annotated[str, Field(max_length=1024)] | None = None
+    tag: bool | None = None
+    source: str | None = None
+    status: str | None = None
+
+
 class _Event(BaseModel):
     project: _Project = _Project()
 
@@ -89,6 +97,11 @@ class _EmojiEvent(_Event):
     event_type: str | None = None
 
 
+class _PipelineEvent(_Event):
+    object_attributes: _Pipeline = _Pipeline()
+    merge_request: _MergeRequest | None = None
+
+
 def decide(payload: object, settings: Settings, now: float) -> Task | Ignored:
     """Raises `PrecedentError` for an event of a handled kind that lacks what it needs."""
     if not isinstance(payload, dict):
@@ -102,6 +115,8 @@ def decide(payload: object, settings: Settings, now: float) -> Task | Ignored:
             return _on_note(_NoteEvent.model_validate(payload))
         if kind == "emoji" and payload.get("merge_request"):
             return _on_emoji(_EmojiEvent.model_validate(payload))
+        if kind == "pipeline":
+            return _on_pipeline(_PipelineEvent.model_validate(payload))
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"]))
@@ -168,6 +183,22 @@ def _on_emoji(event: _EmojiEvent) -> Task | Ignored:
         user=emoji.user_id,
         revoked=(emoji.action or event.event_type) == "revoke",
         occasion=str(emoji.id),
+    )
+
+
+def _on_pipeline(event: _PipelineEvent) -> Task | Ignored:
+    """Each change of its status counts, so that a later event makes up for a lost one."""
+    pipeline, request = event.object_attributes, event.merge_request
+    if not pipeline.id or pipeline.tag or pipeline.source == "parent_pipeline":
+        return Ignored("not a pipeline that can decide a merge")
+    occasion = _digest(pipeline.status)
+    if request and pipeline.source == "merge_request_event":
+        project = event.project_of(request)
+        return GateTask(project=project, iid=request.iid, pipeline=pipeline.id, occasion=occasion)
+    if not (pipeline.ref and event.project.id):
+        return Ignored("the pipeline has no branch")
+    return PipelineTask(
+        project=event.project.id, branch=pipeline.ref, pipeline=pipeline.id, occasion=occasion
     )
 
 

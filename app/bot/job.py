@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from app.bot.context import Context
+from app.bot.gate import Gate
 from app.bot.progress import Progress
 from app.bot.publishers import PUBLISHERS, Publisher, Publishers
 from app.bot.tasks import ReviewTask
@@ -52,7 +53,12 @@ class MergeRequestJob:
 
     @cached_property
     def publisher(self) -> Publisher:
-        return self.publishers[self.settings.mode](self.request, self.space, self.settings)
+        publisher = self.publishers[self.settings.mode]
+        return publisher(self.request, self.space, self.settings, self.gate)
+
+    @cached_property
+    def gate(self) -> Gate:
+        return Gate(self.request, self.space)
 
     @cached_property
     def progress(self) -> Progress:

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from app.bot.gate import Gate
 from app.bot.held import Held, discard, hold
 from app.bot.progress import has_tries_left
-from app.gitlab import gate
+from app.gitlab.errors import UnavailableError
+from app.gitlab.gate import of_pause, of_review
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.reconcile import reconcile
 from app.gitlab.resources import Discussion, Note
@@ -29,6 +31,7 @@ class Publisher:
     request: MergeRequest
     space: Space
     settings: ProjectSettings
+    gate: Gate
 
     posts_reviews: ClassVar[bool] = False
     after_review: ClassVar[str] = ""
@@ -65,7 +68,7 @@ class _Conversing(Publisher):
         if self.settings.gate:
             shown = raised_fingerprints(self.space, self.request.name)  # None of a held review.
             blocking = [finding for finding in findings if finding.fingerprint in shown]
-            gate.report_pause(self.request, blocking, self.settings.gate)
+            self.gate.report(of_pause(blocking, self.settings.gate))
 
     def reply(self, discussion: Discussion, note: Note, text: str) -> None:
         self.request.reply(discussion, note, text)
@@ -100,13 +103,13 @@ class Comment(_Conversing):
 
     def start(self) -> None:
         if self.settings.gate:
-            gate.report_start(self.request)
+            self.gate.start()
 
     def publish(self, change: Change, review: Review) -> None:
         request, space = self.request, self.space
         # Recorded first, since a member can reject a finding as soon as its thread is there.
         record_raised(space, request.name, review.findings)
-        failures = reconcile(request, change, review, self.settings)
+        failures = self._post(change, review)
         if has_tries_left(space, f"post:{request.iid}", bool(failures), MAX_POSTS):
             raise failures[0]
         for failure in failures:
@@ -114,7 +117,13 @@ class Comment(_Conversing):
         discard(space, request.iid)
 
     def fail(self, summary: str) -> None:
-        reconcile(self.request, Change(()), Review(status="failed", summary=summary), self.settings)
+        self._post(Change(()), Review(status="failed", summary=summary))
+
+    def _post(self, change: Change, review: Review) -> list[UnavailableError]:
+        failures = reconcile(self.request, change, review, self.settings)
+        if self.settings.gate:
+            self.gate.report(of_review(review, self.settings.gate))
+        return failures
 
 
 class _PipelineComment(Comment):

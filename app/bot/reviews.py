@@ -80,7 +80,8 @@ def review_only(job: MergeRequestJob) -> Review:
 def on_review(task: ReviewTask, job: MergeRequestJob) -> list[Task]:
     """Quick pushes collapse: the first task reviews the last head, and the rest find it done."""
     job.request.wait_for_diff(task.head, task.replaces)
-    if not job.request.is_open or (job.progress.is_current(job.request.info) and not task.again):
+    is_done = job.progress.is_current(job.request.info) and not job.gate.is_unfinished
+    if not job.request.is_open or (is_done and not task.again):
         return []
     _debounce(job, task.not_before)
     result = review_and_publish(job, task.key)
@@ -104,7 +105,8 @@ def on_release(task: ReleaseTask, job: MergeRequestJob) -> list[Task]:
     held = held_review(job.space, request.iid)
     if held and held.held_at == task.held_at:
         if request.is_open and request.info.version == held.version:
-            Comment(request, job.space, job.settings).publish(read_change(request), held.review)
+            publisher = Comment(request, job.space, job.settings, job.gate)
+            publisher.publish(read_change(request), held.review)
         discard(job.space, request.iid)
     return []
 
@@ -188,6 +190,7 @@ def _review(
 
 def _finish(job: MergeRequestJob, result: Result) -> Result:
     """Note that this head needs no further review."""
+    job.gate.withdraw()
     progress, info = job.progress, job.request.info
     progress.head, progress.target = info.head, info.target_branch
     progress.passed_over = result.ending if result.ending in ("draft", "paused") else ""

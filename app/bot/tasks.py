@@ -76,6 +76,27 @@ class ReleaseTask(MergeRequestTask):
     """Which review it was, since a later one may have taken its place."""
 
 
+class GateTask(MergeRequestTask):
+    """See that the head pipeline carries the gate's status."""
+
+    kind: Literal["gate"] = "gate"
+    pipeline: int = 0
+    """The one that an event announced, which GitLab may not yet show as the head."""
+
+    @property
+    def partition(self) -> str:
+        """Its own: behind a review, the pipeline could pass before it was held."""
+        return f"{self.project}!{self.iid}:gate"
+
+
+class PipelineTask(ProjectTask):
+    """Find the merge requests of a branch's pipeline, which its event does not name."""
+
+    kind: Literal["pipeline"] = "pipeline"
+    branch: str
+    pipeline: int
+
+
 class MergeTask(MergeRequestTask):
     """Learn what a merge request landed, and what became of its findings."""
 
@@ -144,6 +165,8 @@ _AnyTask = (
     ReviewTask
     | RequeueTask
     | ReleaseTask
+    | GateTask
+    | PipelineTask
     | MergeTask
     | DistilTask
     | NoteTask

@@ -1,34 +1,60 @@
-"""The opt-in commit status. It succeeds only for a review that read all that it should."""
+"""What the merge gate says. It passes only a review that read all that it should."""
 
+import re
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import NamedTuple
 
-from app.gitlab.errors import UnavailableError
+from app.gitlab.comments import paragraphs
+from app.gitlab.markdown import inline
+from app.gitlab.markers import SUMMARY
 from app.gitlab.merge_request import MergeRequest
+from app.gitlab.pipelines import State
 from app.reviewer import Finding, Review, Severity
 from memory_engine.code.text import counted
 
+REFUSED = "**The merge gate could not be set, so this review does not decide the merge.**"
 
-def report_start(request: MergeRequest) -> None:
-    with suppress(UnavailableError):  # The review must not wait for its status.
-        request.set_status("running", "Reviewing")
+# Only at the start of the summary, where no quoted text can stand.
+_REFUSAL = re.compile(rf"\A{re.escape(REFUSED)}.*\n*")
 
 
-def report_review(request: MergeRequest, review: Review, gate: Severity) -> None:
+class Status(NamedTuple):
+    state: State
+    description: str
+
+
+RUNNING = Status("running", "Reviewing")
+BROKEN_OFF = Status(
+    "failed", "The review did not finish. Say `review` to try again, or `pause` to go without."
+)
+OBSOLETE = Status("canceled", "The merge request changed or was closed during the review.")
+UNTESTED = Status("canceled", "Nothing blocks the merge, but no tests have run. Run a pipeline.")
+
+
+def of_review(review: Review, gate: Severity) -> Status:
     if objection := _objection(review.findings, gate):
-        request.set_status("failed", objection)
-    elif review.is_complete:
-        request.set_status("success", review.summary)
-    else:
-        request.set_status("failed", f"Not fully reviewed. {review.summary}")
+        return Status("failed", objection)
+    if review.is_complete:
+        return Status("success", review.summary)
+    return Status("failed", f"Not fully reviewed. {review.summary}")
 
 
-def report_pause(request: MergeRequest, findings: Sequence[Finding], gate: Severity) -> None:
+def of_pause(findings: Sequence[Finding], gate: Severity) -> Status:
     """A pause gets a merge past a review that can't finish, but not past a finding."""
     if objection := _objection(findings, gate):
-        request.set_status("failed", f"Reviews are paused. The last one had {objection}")
-    else:
-        request.set_status("skipped", "Not fully reviewed, because a member paused reviews.")
+        return Status("failed", f"Reviews are paused. The last one had {objection}")
+    return Status("skipped", "Not fully reviewed, because a member paused reviews.")
+
+
+def show_refusal(request: MergeRequest, status: Status, reason: str) -> None:
+    """Put the reason at the top of the summary or, if there is none, take the old one out."""
+    notice = f"{REFUSED} {reason}" if reason else ""
+    firsts = (discussion.notes[0] for discussion in request.discussions())
+    if summary := next((note for note in firsts if request.marker(note) == SUMMARY), None):
+        marker, _, text = summary.body.partition("\n\n")
+        request.edit(summary, paragraphs(marker, notice, _REFUSAL.sub("", text)))
+    elif notice:
+        request.comment(paragraphs(str(SUMMARY), notice, inline(status.description)))
 
 
 def _objection(findings: Sequence[Finding], gate: Severity) -> str:

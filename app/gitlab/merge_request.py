@@ -2,19 +2,15 @@
 
 import re
 from contextlib import suppress
-from typing import Literal, Self
+from typing import Self
 
 from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
 from app.gitlab.markers import Marker, read_marker
 from app.gitlab.project import DEVELOPER, Project
 from app.gitlab.resources import Discussion, Emoji, MergeRequestInfo, Note, User, Version
-from memory_engine.code.text import clip, one_line
 
 DIFF_WAITS = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3)
 """Seconds between looks at a diff that is not ready. After them the job is retried."""
-STATUS_NAME = "precedent"
-
-State = Literal["running", "success", "failed", "skipped"]
 
 _BOT = re.compile(r"(project|group)_\d+_bot|service_account_|GitLabDuo$")
 
@@ -55,11 +51,11 @@ class MergeRequest:
             self.gitlab.sleep(seconds)
             self.refresh()
         # A forced push may have gone back to the replaced head.
-        is_ready = self._has_diff() and (self.info.head != replaced or self._has_had(pushed))
+        is_ready = self._has_diff() and (self.info.head != replaced or self.has_had(pushed))
         if self.is_open and not is_ready:
             raise UnavailableError(f"GitLab has not yet built the diff of {self.name}.")
 
-    def _has_had(self, head: str) -> bool:
+    def has_had(self, head: str) -> bool:
         with suppress(NoAccessError):
             versions = self.gitlab.each(Version, f"{self.api}/versions")
             return any(version.head_commit_sha == head for version in versions)
@@ -136,23 +132,3 @@ class MergeRequest:
     def resolve(self, discussion: Discussion, resolved: bool) -> None:
         with suppress(NoAccessError):  # A Reporter may comment but not resolve.
             self.gitlab.put(f"{self.api}/discussions/{discussion.id}", resolved=resolved)
-
-    def set_status(self, state: State, description: str) -> None:
-        """Without a pipeline's id, GitLab could put the status in a pipeline of its own."""
-        head, pipeline = self.info.head, self.info.head_pipeline
-        where: dict[str, object] = {"ref": self.info.source_branch}
-        if pipeline and pipeline.sha == head:
-            where = {"pipeline_id": pipeline.id}
-        try:
-            self.gitlab.post(
-                f"{self.project.api}/statuses/{head}",
-                name=STATUS_NAME,
-                state=state,
-                description=clip(one_line(description), 255),
-                target_url=self.url,
-                **where,
-            )
-        except GitLabError as error:
-            # GitLab answers 400 to a state that the status already has.
-            if error.status not in (400, 403, 404):
-                raise

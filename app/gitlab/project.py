@@ -19,6 +19,7 @@ class Project:
 
     def __init__(self, gitlab: GitLab, info: ProjectInfo) -> None:
         self.gitlab = gitlab
+        self.info = info
         self.id = info.id
         self.path = info.path_with_namespace
         self.url = info.web_url or f"{gitlab.url}/{self.path or f'projects/{info.id}'}"

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from app.gitlab import comments
 from app.gitlab.diffs import OVERFLOW
 from app.gitlab.errors import UnavailableError
-from app.gitlab.gate import report_review
 from app.gitlab.markers import SUMMARY, Marker
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion
@@ -50,8 +49,6 @@ def reconcile(
         request.edit(marked[SUMMARY].notes[0], summary)
     elif not (settings.quiet and review.has_nothing_to_say):
         request.comment(summary)
-    if settings.gate:
-        report_review(request, review, settings.gate)
     return failures
 
 

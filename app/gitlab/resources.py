@@ -37,6 +37,9 @@ class ProjectInfo(_Resource):
     path_with_namespace: str = ""
     web_url: str = ""
     default_branch: str = ""
+    builds_access_level: str = ""
+    auto_devops_enabled: bool = False
+    ci_config_path: str = ""
 
 
 class Named(_Resource):
@@ -68,7 +71,29 @@ class Version(_Resource):
 
 class Pipeline(_Resource):
     id: int
+    project_id: int | None = None
     sha: str = ""
+    ref: str = ""
+    source: str = ""
+    status: str = ""
+    yaml_errors: str = ""
+
+    @property
+    def is_external(self) -> bool:
+        """Made by a commit status that matched no pipeline."""
+        return self.source == "external"
+
+    @property
+    def is_for_merge_request(self) -> bool:
+        return self.source == "merge_request_event" or self.ref.startswith("refs/merge-requests/")
+
+
+class CommitStatus(_Resource):
+    """A job of a pipeline, or a status that was posted to it."""
+
+    name: str = ""
+    status: str = ""
+    pipeline_id: int | None = None
 
 
 class MergeRequestInfo(_Resource):
@@ -80,6 +105,7 @@ class MergeRequestInfo(_Resource):
     web_url: str = ""
     draft: bool = False
     work_in_progress: bool = False
+    source_project_id: int | None = None
     source_branch: str = ""
     target_branch: str = ""
     head_pipeline: Pipeline | None = None

@@ -41,6 +41,15 @@ def note(body, **attributes):
     }
 
 
+def pipeline(request=None, **attributes):
+    return {
+        "object_kind": "pipeline",
+        "object_attributes": {"id": 8, "ref": "pay", "source": "push"} | attributes,
+        "merge_request": request,
+        "project": {"id": 7},
+    }
+
+
 def emoji(name, action="award"):
     award = {"id": 1, "user_id": 2, "awardable_type": "Note", "awardable_id": 5}
     return note("") | {
@@ -78,6 +87,11 @@ def emoji(name, action="award"):
         (emoji("thumbsdown"), "thumbs-down"),
         (emoji("thumbsdown_tone3", "revoke"), "thumbs-down"),
         (emoji("thumbsup"), None),
+        (pipeline(), "pipeline"),
+        (pipeline({"iid": 3}, source="merge_request_event"), "gate"),
+        (pipeline({"iid": 3}, source="parent_pipeline"), None),
+        (pipeline(tag=True), None),
+        ({"object_kind": "pipeline"}, None),
         ({"object_kind": "push"}, None),
         ({"object_kind": ["merge_request"]}, None),
         ({}, None),
@@ -97,6 +111,7 @@ def test_samples_from_real_instances(shared_data):
         "mr_update_ready_2023": "review",
         "system_hook_mr": "review",
         "mr_merge_2023": "merge",
+        "pipeline": "gate",
     }
 
 

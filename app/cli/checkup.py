@@ -3,9 +3,11 @@
 import os
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 import httpx
@@ -15,14 +17,18 @@ from app.durability.storage import open_memory
 from app.gitlab.client import GitLab
 from app.gitlab.errors import NoAccessError
 from app.gitlab.hooks import EVENTS, ROUTE, find_hook
+from app.gitlab.merge_request import MergeRequest
+from app.gitlab.pipelines import obstacle
 from app.gitlab.project import DEVELOPER, Project
 from app.gitlab.resources import Token
 from app.models import ModelError, build_model, impatient
-from app.reviewer import read_project_settings
+from app.reviewer import ProjectSettings, read_project_settings
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
 
 EXPIRY_NOTICE = timedelta(days=30)
+MAX_GATES = 50
+"""Open merge requests that are checked, at a request or two each."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ def run_checks(settings: Settings, project: str | None) -> Iterator[Check]:
     token = _run("token", checkup.token)
     yield from (secrets, token)
     blocked = token.status == "failed"
-    for check in (checkup.scopes, checkup.role, checkup.hook, checkup.config):
+    for check in (checkup.scopes, checkup.role, checkup.hook, checkup.config, checkup.gate):
         if blocked:
             yield Check(check.__name__, "skipped", "Mend the failure above first.")
             continue
@@ -83,6 +89,11 @@ class _Checkup:
         except NoAccessError as error:
             raise PrecedentError(f"{error} Check the path, and make the bot a member.") from None
 
+    @cached_property
+    def project_settings(self) -> ProjectSettings:
+        project = self.project
+        return read_project_settings(lambda path: project.read(project.default_branch, path))
+
     def secrets(self) -> str:
         self.settings.require("gitlab_webhook_secret", "api_token")
         return "The hook's secret and the API token are set."
@@ -117,27 +128,51 @@ class _Checkup:
             hook = find_hook(project, url)
         except NoAccessError:
             raise _DoubtError(
-                "Only a Maintainer can see hooks. Look in Settings > Webhooks."
+                "Only a Maintainer can see hooks. In Settings > Webhooks, see that one sends "
+                "merge request, comment, emoji and pipeline events."
             ) from None
         if not hook:
             raise PrecedentError(f"The project has no hook, unless its group has one. {connect}")
         if url and hook.url != url + ROUTE:
             raise PrecedentError(f"The hook calls {hook.url}, not {url + ROUTE}. {connect}")
-        if missing := [event for event in EVENTS if not getattr(hook, event)]:
+        missing = [event for event in EVENTS if not getattr(hook, event)]
+        if missing and (missing != ["pipeline_events"] or self.project_settings.gate):
             raise PrecedentError(f"The hook lacks {', '.join(missing)}. {connect}")
         if hook.alert_status != "executable":
             raise PrecedentError(
                 "GitLab has disabled the hook after failures. Once the service answers, "
                 "send a test event from Settings > Webhooks."
             )
+        if missing:
+            raise _DoubtError(f"The hook lacks pipeline_events, which a gate needs. {connect}")
         return f"The hook calls {hook.url}."
 
     def config(self) -> str:
-        project = self.project
-        found = read_project_settings(lambda path: project.read(project.default_branch, path))
+        found = self.project_settings
         if found.problems:
             raise _DoubtError(" ".join(found.problems))
         return f"The project's mode is `{found.mode}`."
+
+    def gate(self) -> str:
+        project, severity = self.project, self.project_settings.gate
+        if not severity:
+            return "The project has no merge gate."
+        doubts = []
+        if project.info.only_allow_merge_if_pipeline_succeeds is False:
+            doubts.append(
+                'The gate blocks nothing until "Pipelines must succeed" is on, in Settings > '
+                "Merge requests."
+            )
+        ungated: dict[str, list[str]] = {}
+        with suppress(NoAccessError):
+            for info in islice(project.merge_requests(state="opened"), MAX_GATES):
+                if reason := obstacle(MergeRequest(project, info)):
+                    ungated.setdefault(reason, []).append(f"!{info.iid}")
+        for reason, names in ungated.items():
+            doubts.append(f"The gate could not be set on {', '.join(names)}. {reason}")
+        if doubts:
+            raise _DoubtError(" ".join(doubts))
+        return f"A finding of severity {severity} or worse fails the head pipeline."
 
     def service(self) -> str:
         if not (url := self.settings.public_url):

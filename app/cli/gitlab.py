@@ -56,7 +56,7 @@ def connect(
         raise PrecedentError(
             f"{error} {causes.get(error.status or 0, '')}\nTo add the hook by hand, open "
             f"{found.url}/-/hooks and give {address}, the value of GITLAB_WEBHOOK_SECRET, "
-            "and the events for merge requests, comments and emoji."
+            "and the events for merge requests, comments, emoji and pipelines."
         ) from None
     output.say(f"{'Created' if is_new else 'Updated'} the webhook that calls {address}.")
     if distil:
@@ -69,7 +69,7 @@ def doctor(
     url: ServiceUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Check the token, role, hook, model and storage, and say how to mend each."""
+    """Check the token, role, hook, gate, model and storage, and say how to mend each."""
     from app.cli.checkup import run_checks
 
     settings, checks = _settings(url), []

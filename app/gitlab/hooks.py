@@ -6,7 +6,7 @@ from app.gitlab.signature import SIGNING_PREFIX
 
 NAME = "Precedent"
 ROUTE = "/webhook/gitlab"
-EVENTS = ("merge_requests_events", "note_events", "emoji_events")
+EVENTS = ("merge_requests_events", "note_events", "emoji_events", "pipeline_events")
 
 
 def find_hook(project: Project, service_url: str | None) -> Hook | None:

@@ -9,14 +9,20 @@ from pydantic import BaseModel
 
 from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.merge_request import MergeRequest
-from app.gitlab.project import Project
-from app.gitlab.resources import Commit, CommitStatus, Pipeline
+from app.gitlab.project import DEVELOPER, MAINTAINER, Project
+from app.gitlab.resources import Commit, CommitStatus, Pipeline, ProjectInfo
 from memory_engine.code.text import clip, one_line
 
 STATUS_NAME = "precedent"
 CI_FILE = ".gitlab-ci.yml"
 RECENT_PIPELINES = 20
 RECENT_MERGES = 5
+
+FROM_FORK = (
+    "The pipeline belongs to a fork, where the bot may not set a status. A member can run a "
+    "pipeline in this project, from the merge request's Pipelines tab."
+)
+FROM_PROTECTED_BRANCH = "The source branch is protected. Allow the bot to merge into it."
 
 State = Literal["running", "success", "failed", "skipped", "canceled"]
 
@@ -71,6 +77,21 @@ def post_status(request: MergeRequest, place: Place, state: State, description: 
     return ""
 
 
+def obstacle(request: MergeRequest) -> str:
+    """Why GitLab would refuse a status, as far as that can be told without posting one."""
+    project, bot = request.project, request.gitlab.bot.id
+    if request.info.source_project_id not in (None, project.id):
+        request.refresh()  # Lists leave out the head pipeline.
+        owner = place_of(request, head_pipeline(request)).project
+        fork = Project(request.gitlab, ProjectInfo(id=owner))
+        return "" if owner == project.id or fork.access(bot) >= DEVELOPER else FROM_FORK
+    with suppress(NoAccessError):
+        branch = project.branch(request.info.source_branch)
+        if branch.protected and not (branch.can_push or branch.developers_can_merge):
+            return "" if project.access(bot) >= MAINTAINER else FROM_PROTECTED_BRANCH
+    return ""
+
+
 def has_other_jobs(request: MergeRequest, pipeline: Pipeline) -> bool:
     """Whether anything but the gate has run in the pipeline, or is going to."""
     found = _other_jobs(request, _owner(request, pipeline), pipeline.sha, pipeline_id=pipeline.id)
@@ -121,10 +142,7 @@ def _post(request: MergeRequest, place: Place, state: State, description: str) -
 
 def _why_refused(request: MergeRequest, place: Place, status: int) -> str:
     if place.project != request.project.id:
-        return (
-            "The pipeline belongs to a fork, where the bot may not set a status. A member can "
-            "run a pipeline in this project, from the merge request's Pipelines tab."
-        )
+        return FROM_FORK
     if status == 403:
         return (
             "GitLab refused the status (HTTP 403). The bot needs the Developer role and, if the "

@@ -40,6 +40,7 @@ class ProjectInfo(_Resource):
     builds_access_level: str = ""
     auto_devops_enabled: bool = False
     ci_config_path: str = ""
+    only_allow_merge_if_pipeline_succeeds: bool | None = None
 
 
 class Named(_Resource):
@@ -56,6 +57,8 @@ class Commit(_Resource):
 
 class Branch(_Resource):
     protected: bool = False
+    can_push: bool = False
+    developers_can_merge: bool = False
     commit: Commit | None = None
 
 
@@ -198,6 +201,7 @@ class Hook(_Resource):
     signing_token_present: bool = False
     merge_requests_events: bool = False
     note_events: bool = False
+    pipeline_events: bool = False
     emoji_events: bool = True
     """Releases before 16.4 have none to switch on."""
     alert_status: str = "executable"

@@ -80,6 +80,7 @@ def test_connect_makes_one_hook_and_asks_for_the_warm_start(run, team, service):
         "emoji_events",
         "merge_requests_events",
         "note_events",
+        "pipeline_events",
     ]
     assert service.posts == [f"/projects/{team.project.id}/warm-start"] * 2
 
@@ -155,6 +156,35 @@ def test_doctor_says_how_to_mend_each_fault(run, team, checkout):
 
     team.project.members[gitlab.bot.id] = Role.REPORTER
     assert "needs the Developer role" in checks(run, team)["role"]
+
+
+def test_a_hook_without_pipeline_events_is_noticed_and_mended(run, team):
+    run("connect", "1")
+    del team.project.hooks[0].settings["pipeline_events"]
+    assert checks(run, team, status=0)["hook"].startswith("warning: The hook lacks pipeline_events")
+    team.rules("gate: major")
+    assert checks(run, team)["hook"].startswith("failed: The hook lacks pipeline_events")
+    run("connect", "1")
+    found = checks(run, team, status=0)
+    assert (found["hook"][:2], found["gate"][:2]) == ("ok", "ok")
+
+
+def test_doctor_names_what_the_gate_cannot_hold(run, team):
+    project, files = team.project, {"a.py": "a = 1\n"}
+    team.rules("gate: major")
+    project.members[team.gitlab.bot.id] = Role.DEVELOPER
+    project.settings["only_allow_merge_if_pipeline_succeeds"] = False
+    project.protected.add("release")
+    fork = project.fork()
+    project.open("From a fork", files, source=fork).run_pipeline()
+    project.open("From a protected branch", files, branch="release")
+    project.open("Tested here", files, source=fork).run_pipeline(project=project)
+    project.open("Ordinary", files)
+    said = checks(run, team, status=0)["gate"]
+    assert said.startswith('warning: The gate blocks nothing until "Pipelines must succeed"')
+    assert "set on !1. The pipeline belongs to a fork" in said
+    assert "set on !2. The source branch is protected" in said
+    assert said.count("!") == 2
 
 
 def test_doctor_writes_to_the_bucket(run, team, bucket_variables):

@@ -4,11 +4,12 @@ import difflib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from app.gitlab.errors import NoAccessError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
-from app.gitlab.resources import Changes, Diff
+from app.gitlab.resources import Changes, Diff, Version, VersionDiffs
 from memory_engine import Change, FileDiff, PrecedentError, TooLargeError, parse_diff
 from memory_engine.code.change import Status
 from memory_engine.code.diff import file_diff
@@ -18,6 +19,7 @@ from memory_engine.code.text import decode
 DIFFS_PER_PAGE = 30
 """Older releases fail on more."""
 EMPTY_DIFF_WAITS = (0.2, 0.8, 2, 4)
+MAX_VERSIONS = 100
 MAX_RAW_DIFF_BYTES = 20_000_000
 MAX_REBUILT_FILES = 20
 MAX_REBUILT_LINES = 20_000
@@ -28,6 +30,7 @@ OVERFLOW = FileDiff("…", "…", unreadable="further files, past GitLab's limit
 
 
 def read_change(request: MergeRequest) -> Change:
+    """The diff of the version in `request.info`, whatever has been pushed since."""
     refs = request.info.diff_refs
     diffs, complete = _awaited(request)
     files = {diff.new_path: _file(diff) for diff in diffs}
@@ -38,6 +41,9 @@ def read_change(request: MergeRequest) -> Change:
             fetched, whole = fetch(request)
             complete = complete or (whole and len(fetched) > len(diffs))
             files |= {file.path: file for file in fetched if _lacks(files, file)}
+    if version := _overtaken_version(request):
+        diffs, complete = _of_version(request, version)
+        files = {diff.new_path: _file(diff) for diff in diffs}
     readable = _rebuilt(request.project, list(files.values()), refs.base_sha, request.info.head)
     generated = {diff.new_path for diff in diffs if diff.generated_file}
     readable = tuple(_as_generated(file) if file.path in generated else file for file in readable)
@@ -88,8 +94,36 @@ def _listed(request: MergeRequest) -> tuple[list[Diff], bool]:
     except NoAccessError:
         changes = request.gitlab.get(Changes, f"{request.api}/changes")
         return changes.changes, not changes.overflow
+    return diffs, _has_every_file(request, diffs)
+
+
+def _has_every_file(request: MergeRequest, diffs: list[Diff]) -> bool:
     count = str(request.info.changes_count) or "0"
-    return diffs, count.isdecimal() and int(count) <= len(diffs)
+    return count.isdecimal() and int(count) <= len(diffs)
+
+
+def _overtaken_version(request: MergeRequest) -> Version | None:
+    """Ours, if another may have been the latest meanwhile: most endpoints give only the latest.
+
+    A head that has left and come back has two versions.
+    """
+    refs, versions = request.info.diff_refs, []
+    if request.is_open:
+        with suppress(NoAccessError):
+            listed = request.gitlab.each(Version, f"{request.api}/versions")
+            versions = list(islice(listed, MAX_VERSIONS))
+    ours = [
+        version
+        for version in versions
+        if version.head_commit_sha == refs.head_sha
+        and version.base_commit_sha in ("", refs.base_sha)
+    ]
+    return ours[0] if ours and ours != versions[:1] else None
+
+
+def _of_version(request: MergeRequest, version: Version) -> tuple[list[Diff], bool]:
+    found = request.gitlab.get(VersionDiffs, f"{request.api}/versions/{version.id}")
+    return found.diffs, found.state != "overflow" and _has_every_file(request, found.diffs)
 
 
 def _raw_diff(request: MergeRequest) -> tuple[Sequence[FileDiff], bool]:

@@ -69,6 +69,8 @@ class DiffRefs(_Resource):
 
 
 class Version(_Resource):
+    id: int = 0
+    base_commit_sha: str = ""
     head_commit_sha: str = ""
 
 
@@ -157,6 +159,11 @@ class Diff(_Resource):
 class Changes(_Resource):
     changes: list[Diff] = []
     overflow: bool = False
+
+
+class VersionDiffs(_Resource):
+    diffs: list[Diff] = []
+    state: str = ""
 
 
 class Comparison(_Resource):

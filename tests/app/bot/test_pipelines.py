@@ -152,6 +152,16 @@ def test_a_late_running_status_does_not_overwrite_the_result(team):
     assert request.may_merge
 
 
+def test_a_head_that_leaves_and_returns_does_not_pass_on_the_other_heads_diff(team):
+    request = propose(team)
+    first = request.head
+    request.run_pipeline()
+    team.gitlab.before("GET", "/diffs$", partial(request.push, {"refund.js": refund(CORRECT)}))
+    team.gitlab.before("GET", "/versions$", partial(request.force_push, first))
+    team.work()
+    assert (request.head, len(request.threads), request.may_merge) == (first, 1, False)
+
+
 def test_a_released_review_follows_the_pipeline_and_a_held_one_does_not(team):
     team.rules("gate: major\nmode: approve")
     request = team.open()

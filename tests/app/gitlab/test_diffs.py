@@ -81,3 +81,18 @@ def test_awkward_files_do_not_spoil_the_rest(team, legacy):
         "moved.js": ("renamed", "", 0),
         "package-lock.json": ("added", "generated", 0),
     }
+
+
+@pytest.mark.parametrize("returns", [False, True])
+@pytest.mark.parametrize(
+    ("limits", "endpoint"),
+    [(DiffLimits(), "/diffs$"), (DiffLimits(collapse_bytes=500), "/raw_diffs$")],
+)
+def test_a_push_during_the_read_does_not_get_into_it(team, limits, endpoint, returns):
+    request = team.project.open("Large", FILES)
+    first, whole = request.head, read(team, request)
+    team.gitlab.limits = limits
+    team.gitlab.before("GET", endpoint, lambda: request.push({"big ünï.py": numbered(200, "b")}))
+    if returns:
+        team.gitlab.before("GET", "/versions$", lambda: request.force_push(first))
+    assert read(team, request) == whole

@@ -43,12 +43,12 @@ def replay(steps: Sequence[Step], *listeners: Callable[[Step], None]) -> tuple[B
 
 
 def _is_same(result: BaseModel, recorded: dict[str, Any]) -> bool:
-    """Fields that were added since the run don't count."""
+    """Fields that were added since the run don't count, nor does the wording of the summary."""
     try:
         earlier = result.model_validate(recorded)
     except ValidationError:
         return False
-    theirs = earlier.model_dump(mode="json", exclude={"usage"}, exclude_unset=True)
+    theirs = earlier.model_dump(mode="json", exclude={"usage", "summary"}, exclude_unset=True)
     return _within(theirs, result.model_dump(mode="json"))
 
 

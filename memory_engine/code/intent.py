@@ -30,7 +30,7 @@ _REPLACEMENT = re.compile(
 )
 _REVERT = re.compile(r"(?i)\W*(?:[\w/().-]+: *)?(?:revert|undo|(?:back|roll)(?:ed)? ?(?:out|back))")
 _ROUTINE = re.compile(r"(?i)\b(?:bump(?:s|ed)?|typos?|spelling)\b|\b(?:to|release) v?\d+\.\d")
-_STOPGAP = re.compile(r"(?i)\b(?:deprecat|temporar|work.?around)")
+_STOPGAP = re.compile(r"(?i)\b(?:temporar|work(?:ed|s)?.?around|for now\b|revert|deprecates?\b)")
 _REVERTS = re.compile(r"(?i)\breverts\s+commit\s+([0-9a-f]{40,64})\b")
 
 
@@ -68,7 +68,12 @@ def is_routine(title: str) -> bool:
     return bool(_ROUTINE.search(title))
 
 
+def is_provisional(title: str) -> bool:
+    """A revert or a stopgap, which the team expects to take back."""
+    return is_revert(title) or bool(_STOPGAP.search(title))
+
+
 def mends_a_defect(title: str) -> bool:
     """A fix that users would notice, and that is meant to last."""
     is_fix = fix_likeness(title, "") == 1
-    return is_fix and not (is_housekeeping(title) or is_revert(title) or _STOPGAP.search(title))
+    return is_fix and not (is_housekeeping(title) or is_provisional(title))

@@ -55,6 +55,11 @@ class MemoryView:
         """The id of the change that landed last."""
         return self.project.ids[self._rows[self.age.argmin()]] if len(self.age) else ""
 
+    def fixes_since(self, changes: Array) -> Array:
+        fixes = np.sort(self.age[self.changes.records.values["fix"] == 1])
+        result: Array = np.searchsorted(fixes, self.age[changes])
+        return result
+
     def prefetch(self, changes: Array) -> None:
         """Load in one query the changes that `glyph` will then be asked for singly."""
         self.project.glyphs(self._rows[changes])

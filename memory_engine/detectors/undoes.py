@@ -8,7 +8,7 @@ import numpy as np
 
 from memory_engine.code.edits import Edit
 from memory_engine.code.footprint import Trace
-from memory_engine.code.intent import fix_likeness, is_revert, mends_a_defect
+from memory_engine.code.intent import fix_likeness, is_provisional, mends_a_defect
 from memory_engine.code.paths import (
     file_name,
     is_data,
@@ -88,7 +88,7 @@ def _is_sure(found: Undoing, fix: Precedent, grave: bool, probe: Probe, memory: 
     """Code that is being reworked passes through old forms, and is often mended another way."""
     is_code_file = not (is_settings(found.path) or is_data(found.path) or is_tooling(found.path))
     is_enough = grave or (found.share >= _WHOLE and is_code_file)
-    if is_revert(fix.text) or not is_enough or not _is_placed(found, probe, memory):
+    if is_provisional(fix.text) or not is_enough or not _is_placed(found, probe, memory):
         return False
     own = {line for trace in memory.traces(found.change) for side in _net(trace) for line in side}
     is_reworked = _hunk_is_reworked(found, own, probe) or _names_are_reworked(found, own, probe)

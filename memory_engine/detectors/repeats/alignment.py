@@ -109,14 +109,20 @@ class _Rewrite:
             return False
         return not numbers or (bool(texts) and not step.out)
 
-    def swaps_a_field(self, step: _Step) -> bool:
-        """One type's field, such as `ctx->scratch`, says nothing of another's of that name."""
+    def is_local(self, step: _Step) -> bool:
+        """It rewords a message, or swaps a field such as `ctx->scratch` for another."""
+        swapped = [*(self.old[at] for at in step.out), *step.new]
+        if all(token.quoted and token.text.isalpha() for token in swapped) and len(swapped) > 2:
+            return True
         names = [at for at in step.out if self.worths[at] >= _SYNTAX]
-        texts = [*(token.text for token in self.old), ""]
-        return bool(names) and all(
-            texts[at - 1] in ACCESSORS and texts[at + 1] != "(" and sort_of(texts[at]) == Sort.NAME
-            for at in names
-        )
+        return bool(names) and all(map(self._is_field, names))
+
+    def _is_field(self, at: int) -> bool:
+        """A member of a class, such as `User.all`, means the same everywhere, and is no field."""
+        texts = ["", "", *(token.text for token in self.old), ""]
+        owner, accessor, name, following = texts[at : at + 4]
+        is_member = accessor in ACCESSORS and sort_of(name) == Sort.NAME
+        return is_member and following != "(" and not owner[:1].isupper()
 
     def is_made_in(self, statement: str) -> bool:
         """Whether a statement has a name that the edit put in, such as a keyword argument."""
@@ -216,7 +222,7 @@ def fit(line: str, around: str, following: Sequence[str], site: str, trace: Trac
         local=any(token.variable and not token.quoted for token in added),
         cured=cured,
         own=bool(_OWN_MEMBER.search(lead)),
-        general=rewrite.is_general(main) and not (rewrite.swaps_a_field(main) or is_signature),
+        general=rewrite.is_general(main) and not (rewrite.is_local(main) or is_signature),
     )
 
 

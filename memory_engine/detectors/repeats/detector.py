@@ -7,14 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from memory_engine.code.footprint import Trace
-from memory_engine.code.intent import is_housekeeping, is_revert, is_routine
+from memory_engine.code.intent import is_housekeeping, is_provisional, is_routine
 from memory_engine.code.paths import file_name, is_data, is_settings, is_test
 from memory_engine.code.tokens import squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, name_of, title_of
 from memory_engine.detectors.probe import Probe
 from memory_engine.detectors.repeats import thresholds
 from memory_engine.detectors.repeats.alignment import Fit, fit
-from memory_engine.detectors.repeats.places import older_uses, reworks_the_fix
+from memory_engine.detectors.repeats.places import is_superseded, older_uses, reworks_the_fix
 from memory_engine.detectors.repeats.shortlist import shortlists
 from memory_engine.detectors.repeats.signals import fixed_nearby, pair_signals
 from memory_engine.detectors.weights import LESSON, Signals, combine, select, sigmoid
@@ -34,6 +34,8 @@ _RECENT = 500
 """A fix that is this many changes old starts to count for less: conventions move on."""
 _EVEN_ODDS, _EVEN_CLOSENESS = 4, 2
 """The log-odds that are shown as a score of one half."""
+_PLATFORM = re.compile(r"\s*(?:#\s*(?:if|elif|define)|defined\b|#!?\[cfg)")
+"""Which platforms a block is for is decided for each block anew."""
 _BARE = re.compile(r"\W*(?:(?:else|end(?:if)?|return|break|continue|try|finally|pass)\W*)+")
 
 
@@ -72,8 +74,9 @@ def aligned_pairs(probe: Probe, memory: MemoryView, ranked: Signals) -> Signals:
     glyphs = map(memory.glyph, pairs["change"])
     titles = [glyph.text if glyph else "" for glyph in glyphs]
     return pairs | {
+        "fixes since": memory.fixes_since(pairs["change"]),
         "chore": np.fromiter(map(is_housekeeping, titles), bool),
-        "revert": np.fromiter(map(is_revert, titles), bool),
+        "provisional": np.fromiter(map(is_provisional, titles), bool),
         "routine": np.fromiter(map(is_routine, titles), bool),
         "settings": np.fromiter(map(is_settings, paths), bool),
         "nearby": fixed_nearby(memory.changes, probe, pairs),
@@ -147,6 +150,10 @@ def _suits_its_place(
     if not trace or reworks_the_fix(probe, line, trace):
         return False
     is_convention = thresholds.is_convention(pair)
+    if _PLATFORM.match(line.text) and not is_convention:
+        return False
+    if is_superseded(memory, int(pair["change"]), trace):
+        return False
     if pair["own"] and not is_convention and file_name(trace.path) != file_name(line.path):
         return False
     site = site_lines(trace)[memory.changes.sites.values["place"][pair["site"]]]

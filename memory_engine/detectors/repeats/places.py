@@ -1,11 +1,14 @@
-"""What the file of a likely repeat says against it."""
+"""What speaks against a likely repeat, in its file and in later history."""
+
+import numpy as np
 
 from memory_engine.code import versions
 from memory_engine.code.footprint import MAX_LINE_LENGTH, Trace
-from memory_engine.code.tokens import is_code, squeeze
-from memory_engine.detectors.interface import ReadFile
+from memory_engine.code.tokens import checksum, is_code, squeeze
+from memory_engine.detectors.interface import MemoryView, ReadFile
 from memory_engine.detectors.probe import NewLine, Probe
 from memory_engine.detectors.repeats.alignment import fit
+from memory_engine.index.changes import REMOVED_BIT
 from memory_engine.index.terms import words
 
 _MAX_COMPARED = 300
@@ -13,11 +16,25 @@ _MAX_COMPARED = 300
 
 def reworks_the_fix(probe: Probe, line: NewLine, trace: Trace) -> bool:
     """The same file loses lines that the fix wrote. Whether that undoes it is another question."""
-    wrote = {squeeze(text) for text in trace.after if is_code(text)} - set(
-        map(squeeze, trace.before)
-    )
     removed = (text for path, edit in probe.edits if path == line.path for text in edit.before)
-    return not wrote.isdisjoint(map(squeeze, removed))
+    return not _wrote(trace).isdisjoint(map(squeeze, removed))
+
+
+def is_superseded(memory: MemoryView, change: int, trace: Trace) -> bool:
+    """A later change took away what the fix wrote, and put the old line back."""
+    erased = set(map(squeeze, trace.before)) - set(map(squeeze, trace.after))
+
+    def later(lines: set[str], removed_bit: int) -> set[int]:
+        _, found, tag = memory.changes.lines.find(np.fromiter(map(checksum, lines), np.uint32))
+        is_later = memory.age[found] < memory.age[change]
+        return set(found[is_later & (tag & REMOVED_BIT == removed_bit)].tolist())
+
+    return bool(later(_wrote(trace), REMOVED_BIT) & later(erased, 0))
+
+
+def _wrote(trace: Trace) -> set[str]:
+    after = {squeeze(text) for text in trace.after if is_code(text)}
+    return after - set(map(squeeze, trace.before))
 
 
 def older_uses(

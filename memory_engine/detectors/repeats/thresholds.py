@@ -9,12 +9,12 @@ from memory_engine.index.arrays import Array
 _FIXED = 0.6
 """A line with this share of what the fix added is taken as already correct."""
 _FIXED_NEARBY = 0.3
-_YOUNG, _YOUNG_IF_EXACT = 100, 1_000
-"""In changes since the fix. Any of them may resemble a line by chance."""
+_YOUNG, _YOUNG_IF_EXACT = 10, 30
+"""In fixes merged since. The more of them count, the more lines resemble one by chance."""
 _TYPICAL_SIZE = 4.0
 """The log of a change's added lines at which odds are taken, so that no push can change them."""
-_NEAR_COPY, _CONVENTION = 0.3, 1.5
-"""The least log-odds of each kind of finding. Both were set by reading the findings."""
+_NEAR_COPY, _SINGLE_EDIT, _CONVENTION = 0.3, 0.8, 1.5
+"""The least log-odds of each kind of finding. They were set by reading the findings."""
 _APPLIES = 2.0
 """What it adds to a pair's closeness that the earlier edit could be made to the line."""
 _NOTABLE, _RUNNER_UP = -0.55, 0.5
@@ -77,8 +77,8 @@ def cold_start(pairs: Signals) -> Array:
     exact = deliberate(pairs) & (sites <= 3) & (pairs["mistake"] > 0.9) & (pairs["alike"] >= 0.9)
     exact &= (pairs["local"] == 0) & ~pairs["deleted"]
 
-    loose = small & (_count(pairs["lines"]) <= 2) & (pairs["age"] <= _YOUNG)
-    no_accident = loose | (exact & (pairs["age"] <= _YOUNG_IF_EXACT))
+    loose = small & (_count(pairs["lines"]) <= 2) & (pairs["fixes since"] <= _YOUNG)
+    no_accident = loose | (exact & (pairs["fixes since"] <= _YOUNG_IF_EXACT))
     no_accident &= ~pairs["settings"] | ((pairs["fix"] == 1) & (pairs["alike"] >= 0.8))
     result: Array = _edit_applies(pairs) & pairs["scarce"] & similar & no_accident
     return result
@@ -91,7 +91,8 @@ def _near_copy(pairs: Signals) -> Array:
     places, likely = _count(pairs["places"]), odds(pairs)
 
     copied = (pairs["explained"] >= 0.6) & (np.maximum(pairs["alike"], pairs["explained"]) >= 0.9)
-    copied &= (deliberate(pairs) | is_convention(pairs)) & (likely > _NEAR_COPY)
+    is_single = deliberate(pairs) & (likely > _SINGLE_EDIT)
+    copied &= is_single | (is_convention(pairs) & (likely > _NEAR_COPY))
     # Code that a change named and replaced everywhere is unwanted in any line.
     given_up = (pairs["mistake named"] > 0) & (places >= 10) & (likely > _CONVENTION)
     result: Array = kept_to & (copied | given_up)
@@ -99,9 +100,10 @@ def _near_copy(pairs: Signals) -> Array:
 
 
 def sure(pairs: Signals) -> Array:
-    certain = (cold_start(pairs) & deliberate(pairs)) | _near_copy(pairs)
+    is_new_fix = cold_start(pairs) & deliberate(pairs) & (pairs["general"] > 0)
+    certain = is_new_fix | _near_copy(pairs)
     excused = (
-        pairs["test"] | pairs["revert"] | pairs["routine"] | (pairs["nearby"] >= _FIXED_NEARBY)
+        pairs["test"] | pairs["provisional"] | pairs["routine"] | (pairs["nearby"] >= _FIXED_NEARBY)
     )
     result: Array = certain & ~excused
     return result

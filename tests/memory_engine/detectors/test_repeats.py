@@ -138,10 +138,10 @@ def test_a_fix_made_in_many_places_is_sure_by_the_fitted_model(mind):
     assert match.precedents[0].id == fix.id
 
 
-@pytest.mark.parametrize(("since", "sure"), [(3, True), (150, False)])
+@pytest.mark.parametrize(("since", "sure"), [(3, True), (20, False)])
 def test_a_loose_likeness_is_sure_only_while_the_fix_is_recent(mind, since, sure):
     mind.land(edit("a.js", "const a = Array.from(b);", "const a = listOf(b);"), title="Fix lists")
-    mind.land_all(change(edit(f"m{n}.js", "", f"step{n}();"), title="Add") for n in range(since))
+    mind.land_all(change(edit(f"m{n}.js", "", f"step{n}();"), title="Fix") for n in range(since))
     assert (
         bool(mind.sure(edit("c.js", "", "send(Array.from(names), other.kind, limit + 1);"))) is sure
     )
@@ -221,3 +221,12 @@ def test_a_method_of_self_is_another_in_another_file(mind):
     mind.land(edit("pipe.py", "self.close()", "self.close_write()"), title="Fix lost writes")
     assert mind.sure(edit("pool.py", "", "self.close()")) == []
     assert mind.sure(edit("pipe.py", "", "self.close()"))
+
+
+def test_a_fix_that_was_later_turned_round_is_only_related(mind):
+    old, new = "a = yaml.load(f)", "a = yaml.safe_load(f)"
+    mind.land(*(edit(f"m{n}.py", old, new) for n in range(8)), title="Fix yaml.load")
+    again = edit("b.py", "", "b = yaml.load(f)")
+    assert mind.sure(again)
+    mind.land(edit("m1.py", new, old), title="Move to the new parser")
+    assert mind.sure(again) == []

@@ -14,6 +14,7 @@ from app.reviewer.parts import MAX_PARTS, Part, split
 from app.reviewer.places import fingerprint
 from app.reviewer.project import DEFAULT_SETTINGS, ProjectSettings
 from app.reviewer.related import advice, related
+from app.reviewer.size import within_limit
 from app.reviewer.source import Source
 from app.reviewer.summary import Coverage, doubt
 from app.reviewer.surroundings import around
@@ -45,7 +46,7 @@ def review(
     Given the `previous` review of the same merge request, the model reads only what has changed.
     """
     started = time.monotonic()
-    change = redact_change(change, model.secrets if model else ())
+    change = redact_change(within_limit(change, project), model.secrets if model else ())
     recorder = recorder or Recorder()
     name, read_file = model.name if model else None, files.read if files else None
     case = gather(change, space, name, project, top_k, previous, read_file, rules)

@@ -3,6 +3,7 @@
 import pytest
 
 from app.reviewer import review
+from memory_engine import Change, FileDiff, Hunk
 from tests.support.repos import change_of
 from tests.support.reviews import REPEAT, TOTALS, adding, handler
 
@@ -65,3 +66,14 @@ def test_code_cannot_hide_in_a_licence(server, model, space):
     licence = "/*\n * Copyright 2020 Shop\n * All rights\n * reserved.\n */ steal(keys);\n"
     review(adding({"a.js": licence}), space, model=model)
     assert "steal(keys)" in server.requests[0].text
+
+
+@pytest.mark.parametrize(("lines", "width"), [(9_000, 1), (100, 900_000 // 100)])
+def test_past_the_limit_shipped_code_is_read_first_and_the_rest_is_named(shop, lines, width):
+    filler = "".join(f"# {'x' * width}\n" for _ in range(lines))
+    hunks = (Hunk(0, 1, "", tuple(f"+{line}" for line in filler.splitlines())),)
+    tests = [FileDiff(f"tests/t{n}.py", f"tests/t{n}.py", "added", hunks) for n in range(8)]
+    result = review(Change((*tests, *adding({"refunds.js": CODE}).files)), shop)
+    assert ([f.path for f in result.findings], result.status) == (["refunds.js"], "partial")
+    unread = [gap.path for gap in result.not_reviewed if "50,000 changed lines" in gap.reason]
+    assert unread == ["tests/t5.py", "tests/t6.py", "tests/t7.py"]

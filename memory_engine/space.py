@@ -233,9 +233,11 @@ class Space(Marked):
         with read_rows(self) as rows:
             return rows.counts()
 
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self, prefix: str = "") -> list[Outcome]:
+        """Of every finding, or of those whose key starts with `prefix`."""
         with read_rows(self) as rows:
-            return list(rows.outcomes.since())
+            found = rows.outcomes.where(rows.outcomes.key.startswith(prefix, autoescape=True))
+        return [outcome for outcome in found if outcome.finding.startswith(prefix)]
 
     def standing(self, glyph_id: str) -> Standing:
         with self._substrates.substrate(self.name) as substrate:
@@ -302,3 +304,11 @@ def changes_named(space: Space, name: str) -> list[Glyph]:
 def refuse_if_shared(space: Space) -> None:
     if space.name == SHARED:
         raise PrecedentError("The shared space holds only lessons.")
+
+
+def rejected(space: Space, limit: int) -> tuple[set[str], list[Outcome]]:
+    """The unpinned glyphs that are dismissed as often as accepted, and the latest dismissals."""
+    with space._substrates.pair(space.name, SHARED) as substrates:
+        tally = substrates[0].tally
+        unwanted = tally.unwanted.difference(*(each.pinned() for each in substrates))
+        return unwanted, tally.dismissals(limit)

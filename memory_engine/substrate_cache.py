@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from memory_engine.glyph import Glyph
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.store.connection import fetch
-from memory_engine.store.records import DECAY_MARK, Record
+from memory_engine.store.records import DECAY_MARK, SHARED, Record
 from memory_engine.store.rows import BATCH, reading
 
 _REVISIONS = "SELECT name, revision FROM spaces WHERE name IN (?, ?)"
@@ -29,6 +29,7 @@ class _Held:
     revision: int = 0
     lock: threading.RLock = field(default_factory=threading.RLock)
     nbytes: int = 0
+    readers: int = 0
 
 
 class SubstrateCache:
@@ -49,20 +50,45 @@ class SubstrateCache:
     def substrate(
         self, space: str, revision: int | None = None, for_review: bool = False
     ) -> Iterator[Substrate]:
-        """Locked for this thread, and current with every write so far by any process."""
+        """Current with every write so far by any process, and unchanged while it is in use."""
         with self._lock:
             held = self._held.get(space)
             if not held or (for_review and not held.substrate.for_review):
-                held = self._held[space] = _Held(self._empty(space, for_review))
+                held = self._held[space] = _Held(self._empty(space, for_review or space == SHARED))
             self._held.move_to_end(space)
+        use = self._shared if space == SHARED else self._exclusive
+        with use(held, revision) as substrate:
+            yield substrate
+            nbytes = substrate.nbytes
+        if nbytes != held.nbytes:
+            held.nbytes = nbytes
+            self._evict(keep=space)
+
+    @contextmanager
+    def _exclusive(self, held: _Held, revision: int | None) -> Iterator[Substrate]:
         with held.lock:
             if revision != held.revision:
                 self._catch_up(held)
             yield held.substrate
-            nbytes = held.substrate.nbytes
-        if nbytes != held.nbytes:
-            held.nbytes = nbytes
-            self._evict(keep=space)
+
+    @contextmanager
+    def _shared(self, held: _Held, revision: int | None) -> Iterator[Substrate]:
+        """Copy-on-write, since the reviews of every project read it and none may wait."""
+        with held.lock:
+            if revision is None:
+                revision = dict(fetch(self._engine, _REVISIONS, SHARED, SHARED)).get(SHARED, 0)
+            if revision > held.revision:
+                if held.readers:
+                    held.substrate, held.revision = self._empty(SHARED, True), 0
+                self._catch_up(held)
+                held.substrate.settle()
+            held.readers += 1
+            substrate = held.substrate
+        try:
+            yield substrate
+        finally:
+            with held.lock:
+                held.readers -= 1
 
     def _empty(self, space: str, for_review: bool) -> Substrate:
         return Substrate(space, partial(self._glyphs, space), for_review=for_review)
@@ -84,7 +110,7 @@ class SubstrateCache:
             held.substrate, held.revision = self._empty(space, substrate.for_review), 0
             return self._catch_up(held)
         substrate.drop_dead_terms()
-        substrate.tally.add(outcomes)
+        substrate.count_outcomes(outcomes)
         substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
         held.revision = revision
 

@@ -70,7 +70,8 @@ def undismiss(space: Space, subject: str, fingerprint: str) -> None:
 
 
 def _outcomes(space: Space, subject: str) -> dict[str, Outcome]:
-    keyed = ((fingerprint_of(outcome), outcome) for outcome in space.outcomes())
+    outcomes = space.outcomes(outcome_key(subject, ""))
+    keyed = ((fingerprint_of(outcome), outcome) for outcome in outcomes)
     return {key: o for key, o in keyed if o.finding == outcome_key(subject, key)}
 
 

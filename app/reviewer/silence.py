@@ -1,6 +1,5 @@
 """Advice that the team has rejected, and which must not come back in any file."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from pydantic import BaseModel
@@ -9,6 +8,7 @@ from app.reviewer.findings import Finding
 from app.reviewer.places import fingerprint, fingerprint_of
 from app.reviewer.similarity import ALIKE, alike, overlap
 from memory_engine import Space
+from memory_engine.space import rejected
 
 ALIKE_ON_ALIKE_LINES = 0.2
 MAX_REJECTIONS = 500
@@ -25,21 +25,15 @@ class Silence(BaseModel):
 
     @classmethod
     def of(cls, space: Space) -> "Silence":
-        outcomes = sorted(space.outcomes(), key=lambda outcome: -outcome.at)
-        dismissed = [outcome for outcome in outcomes if outcome.verdict == "dismissed"]
-        accepted = Counter(glyph for o in outcomes if o.verdict == "accepted" for glyph in o.glyphs)
-        rejected = Counter(glyph for outcome in dismissed for glyph in outcome.glyphs)
-        unwanted = (glyph for glyph, times in rejected.items() if times >= accepted[glyph])
+        unwanted, dismissed = rejected(space, MAX_REJECTIONS)
         return cls(
-            precedents={
-                id_ for id_ in unwanted if not ((glyph := space.get(id_)) and glyph.pinned)
-            },
+            precedents=unwanted,
             rejections=[
                 (next(iter(outcome.glyphs), ""), outcome.code[1:], outcome.message)
-                for outcome in dismissed[:MAX_REJECTIONS]
+                for outcome in dismissed
                 if outcome.message
             ],
-            fingerprints=set(map(fingerprint_of, dismissed[:MAX_REJECTIONS])),
+            fingerprints=set(map(fingerprint_of, dismissed)),
         )
 
     def covers(self, finding: Finding) -> bool:

@@ -42,7 +42,7 @@ class MemoryView:
         self._rows = self.changes.records.values["row"]
         own_row = self.project.rows.get(reviewed or "", -1)
         self.in_force = self.project.in_force()[self._rows] & (self._rows != own_row)
-        self.credit = self.project.credit()[self._rows]
+        self.credit = self.project.credit.values[self._rows]
         self.citable = self.in_force & (self.credit > 0)
         """In force, and not muted."""
         created = self.project.states.values["created"][self._rows]

@@ -1,8 +1,10 @@
 """Plasticity: how much a glyph counts. Acceptance and use raise it; rejection and time lower it."""
 
+from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable, KeysView
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -29,32 +31,58 @@ class Standing:
 
 
 class Tally:
-    """The latest outcome of each finding, by the glyphs that it cited."""
+    """The latest outcome of each finding, counted by the glyphs that it cited.
+
+    Counts are kept as outcomes arrive, so that no question takes longer as they pile up.
+    """
 
     def __init__(self) -> None:
         self._latest: dict[str, Outcome] = {}
-        self._by_glyph: dict[str, dict[str, Outcome]] = defaultdict(dict)
+        self._counts: dict[str, Counter[Verdict]] = defaultdict(Counter)
+        self._together: dict[str, Counter[str]] = defaultdict(Counter)
+        self._dismissals: list[Outcome] = []
+        self.unwanted: set[str] = set()
+        """The glyphs that were dismissed at least as often as they were accepted."""
 
     def __len__(self) -> int:
         return len(self._latest)
 
-    def add(self, outcomes: Iterable[Outcome]) -> None:
+    def add(self, outcomes: Iterable[Outcome]) -> set[str]:
+        """Gives the glyphs whose counts have changed."""
+        changed: set[str] = set()
         for outcome in outcomes:
             if earlier := self._latest.get(outcome.finding):
-                for glyph_id in earlier.glyphs:
-                    self._by_glyph[glyph_id].pop(outcome.finding, None)
+                self._count(earlier, -1)
+                changed.update(earlier.glyphs)
             self._latest[outcome.finding] = outcome
-            for glyph_id in outcome.glyphs:
-                self._by_glyph[glyph_id][outcome.finding] = outcome
+            self._count(outcome, 1)
+            changed.update(outcome.glyphs)
+        self.unwanted -= changed
+        for glyph_id in changed:
+            counts = self._counts[glyph_id]
+            if counts["dismissed"] >= max(counts["accepted"], 1):
+                self.unwanted.add(glyph_id)
+        return changed
+
+    def _count(self, outcome: Outcome, step: int) -> None:
+        for glyph_id in set(outcome.glyphs):
+            self._counts[glyph_id][outcome.verdict] += step
+            if outcome.verdict == "accepted" and len(outcome.glyphs) > 1:
+                self._together[glyph_id].update(dict.fromkeys(outcome.glyphs, step))
+        if outcome.verdict == "dismissed" and step > 0:
+            insort(self._dismissals, outcome, key=attrgetter("at"))
+        elif outcome.verdict == "dismissed":
+            self._dismissals.remove(outcome)
 
     def cited(self) -> KeysView[str]:
-        return self._by_glyph.keys()
+        return self._counts.keys()
 
-    def _outcomes(self, glyph_id: str) -> Iterable[Outcome]:
-        return self._by_glyph.get(glyph_id, {}).values()
+    def dismissals(self, limit: int) -> list[Outcome]:
+        """Latest first."""
+        return self._dismissals[: -limit - 1 : -1]
 
     def standing(self, glyph_id: str, base_strength: float = 1.0, pinned: bool = False) -> Standing:
-        counts: Counter[Verdict] = Counter(o.verdict for o in self._outcomes(glyph_id))
+        counts = self._counts.get(glyph_id, Counter())
         accepted, dismissed = counts["accepted"], counts["dismissed"]
         strength = base_strength + _ACCEPTED * accepted - _DISMISSED * dismissed
         strength = min(max(strength, 1.0 if pinned else WEAKEST), STRONGEST)
@@ -63,8 +91,7 @@ class Tally:
 
     def companions(self, glyph_id: str) -> set[str]:
         """The glyphs cited beside this one in findings that were accepted."""
-        accepted = (o for o in self._outcomes(glyph_id) if o.verdict == "accepted")
-        return {other for outcome in accepted for other in outcome.glyphs} - {glyph_id}
+        return set(+self._together.get(glyph_id, Counter())) - {glyph_id}
 
 
 def base_strength(

@@ -1,5 +1,6 @@
 """The patterns of one space, held in RAM as arrays and kept current one entry at a time."""
 
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal, get_args
@@ -7,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 from msgspec import msgpack
 
-from memory_engine.glyph import SCANNED, Glyph, Kind, Link
+from memory_engine.glyph import SCANNED, Glyph, Kind, Link, Outcome
 from memory_engine.holographic.associations import Neighbour, holding
 from memory_engine.holographic.encoder import Entry, Pattern
 from memory_engine.holographic.plasticity import FADED, Standing, Tally, base_strength
@@ -59,10 +60,13 @@ class Substrate:
         self._path_places: dict[str, int] = {}
         self.spellings = Column(np.uint8, BYTES)
         self.tally = Tally()
+        self.credit = Column(np.float32)
+        """Each row's strength by its outcomes alone: 1 with none, and 0 once it is muted."""
         self.decays: list[tuple[float, float]] = []
         """When someone asked for fading, and by what share."""
         self._load = load
         self._cache: OrderedDict[str, Glyph] = OrderedDict()
+        self._cache_lock = threading.Lock()
         self._lessons: dict[int, Glyph] | None = None
         self._digests: list[int] = []
         self._dead: list[int] = []
@@ -103,6 +107,7 @@ class Substrate:
                 fresh.append(entry)
         if fresh:
             self._append(fresh)
+        self._set_credit(entry.id for entry in entries)
 
     def drop_dead_terms(self) -> None:
         """Otherwise a term's rarity would count glyphs that are gone, until the next restart."""
@@ -112,6 +117,11 @@ class Substrate:
             self.terms.drop(dead)
             self._dead = []
 
+    def settle(self) -> None:
+        """Do now what the first reader would, so that several may read at once."""
+        self.terms.count(np.zeros(0, np.uint32))
+        self.lessons()
+
     def _append(self, entries: Sequence[Entry]) -> None:
         first = len(self.ids)
         patterns = [_decode(entry.pattern) for entry in entries]
@@ -119,6 +129,7 @@ class Substrate:
         self.rows.update((entry.id, row) for row, entry in enumerate(entries, first))
         self._digests += [hash(entry.pattern) for entry in entries]
         self.states.extend(np.array([_state(entry) for entry in entries], _STATE))
+        self.credit.extend(np.ones(len(entries)))
         weights = np.frombuffer(b"".join(p.weights for p in patterns), np.uint8)
         keys, rows = joined([p.terms for p in patterns], "<u4", first)
         self.terms.add(keys, rows, weights)
@@ -143,7 +154,10 @@ class Substrate:
 
     def glyphs(self, rows: Iterable[int]) -> dict[int, Glyph]:
         """The glyphs of some rows, in their order, less any that have just been withdrawn."""
-        wanted = {row: self.ids[row] for row in map(int, rows)}
+        with self._cache_lock:
+            return self._cached({row: self.ids[row] for row in map(int, rows)})
+
+    def _cached(self, wanted: Mapping[int, str]) -> dict[int, Glyph]:
         if missing := [glyph_id for glyph_id in wanted.values() if glyph_id not in self._cache]:
             self._cache.update(self._load(missing))
         found = {}
@@ -197,14 +211,18 @@ class Substrate:
                 strengths[at] = self.standing(self.ids[row], now).strength
         return strengths
 
-    def credit(self) -> Array:
-        """Each row's strength by its outcomes alone: 1 with none, and 0 once it is muted."""
-        credit = np.ones(len(self.ids), np.float32)
-        for glyph_id in self.tally.cited() & self.rows.keys():
-            row = self.rows[glyph_id]
-            standing = self.tally.standing(glyph_id, pinned=self.states.values["pinned"][row])
-            credit[row] = 0 if standing.muted else standing.strength
-        return credit
+    def count_outcomes(self, outcomes: Iterable[Outcome]) -> None:
+        self._set_credit(self.tally.add(outcomes))
+
+    def _set_credit(self, glyph_ids: Iterable[str]) -> None:
+        for glyph_id in self.tally.cited() & glyph_ids:
+            if (row := self.rows.get(glyph_id)) is not None:
+                standing = self.tally.standing(glyph_id, pinned=self.states.values["pinned"][row])
+                self.credit.values[row] = 0 if standing.muted else standing.strength
+
+    def pinned(self) -> set[str]:
+        rows = np.flatnonzero(self.states.values["pinned"]).tolist()
+        return {self.ids[row] for row in rows if self.rows.get(self.ids[row]) == row}
 
     def strongest(self, now: float, kinds: Collection[Kind] = ()) -> list[str]:
         rows = np.flatnonzero(self.in_force(kinds))

@@ -52,3 +52,14 @@ def test_lessons_accepted_together_become_neighbours_and_lift_each_other(space):
     judge(space, "accepted", [broken.id, second.id])
     assert [(n.label, n.id) for n in space.neighbours(broken.id)] == [("used-together", second.id)]
     assert [p.id for p in space.examine(REPEAT).lessons] == [broken.id, second.id, first.id]
+
+
+def test_a_changed_verdict_counts_once(space):
+    fix = change(MISTAKE.fix(), title=MISTAKE.title)
+    space.learn_changes([fix])
+    judge(space, "dismissed", [fix.commit], 3)
+    assert space.examine(REPEAT).matches == ()
+    space.record(Outcome(f"dismissed-{n}", "accepted", 2.0, (fix.commit,)) for n in range(3))
+    standing = space.standing(fix.commit)
+    assert (standing.raised, standing.accepted, standing.dismissed) == (3, 3, 0)
+    assert [match.sure for match in space.examine(REPEAT).matches] == [True]

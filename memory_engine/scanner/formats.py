@@ -8,6 +8,9 @@ from memory_engine.code.paths import is_generated, is_third_party, may_hold_secr
 from memory_engine.code.secrets import SECRET_FILE
 from memory_engine.glyph import Kind
 from memory_engine.scanner.outline import Outline
+from memory_engine.store.validation import MAX_KEY_BYTES
+
+LONG_PATH = "path too long"
 
 
 class Format(NamedTuple):
@@ -32,7 +35,7 @@ _ENDINGS = {
     Format("kotlin", "symbol"): ".kt .kts",
     Format("swift", "symbol"): ".swift",
     Format("plain", "symbol"): ".sh .bash .sql .vue .svelte .scala .dart .lua .ex .exs .pl .pm "
-    ".proto .graphql .tf dockerfile makefile",
+    ".proto .graphql .tf .dockerfile dockerfile containerfile makefile gnumakefile",
     Format("markdown", "doc"): ".md .markdown .mdx",
     Format("gherkin", "doc"): ".feature",
     Format("rst", "doc"): ".rst",
@@ -47,7 +50,8 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 def format_of(path: str) -> Format | None:
     name = posixpath.basename(path).lower()
-    return _FORMATS.get(posixpath.splitext(name)[1] or name)
+    stem, ending = posixpath.splitext(name)
+    return _FORMATS.get(ending) or _FORMATS.get(stem)  # As in `Dockerfile.prod`.
 
 
 def skip_reason(path: str) -> str:
@@ -60,6 +64,8 @@ def skip_reason(path: str) -> str:
         return "generated"
     if _UNPRINTABLE.search(path):
         return "name is not printable UTF-8"
+    if len(path.encode()) > MAX_KEY_BYTES:
+        return LONG_PATH
     return "" if format_of(path) else "not a known file type"
 
 

@@ -1,5 +1,6 @@
 """Reads the keys of JSON, YAML and TOML. Values are left out: that is where secrets are."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -13,11 +14,20 @@ MAX_INNER_KEYS = 300
 MAX_DEPTH = 6
 
 _PAIRS = {"pair", "block_mapping_pair", "flow_pair", "table", "table_array_element"}
+_ACTION = re.compile(
+    r"\{\{(?s:(?!\{\{).){0,2000}?\}\}|\{%[^%]{0,2000}%\}|\{#[^#]{0,2000}#\}|<%[^%]{0,2000}%>"
+)
+_FILLER = "\ue000"
+_ONLY_ACTIONS = re.compile(rf"^[ \t]*{_FILLER}[ \t{_FILLER}]*$", re.MULTILINE)
+_TRAILING_ACTIONS = re.compile(rf"(?<=[:\"'|>])[ \t]+{_FILLER}[ \t{_FILLER}]*$", re.MULTILINE)
 
 
 def read_keys(language: str, text: str) -> Outline:
     """The file lists its top-level keys. Each of those that holds further keys is a part."""
-    top = list(_pairs(parse(language, text.encode())))
+    root = parse(language, text.encode())
+    if language == "yaml" and root.has_error:
+        root = parse(language, _plain_yaml(text).encode())
+    top = list(_pairs(root))
     names = ", ".join(dict.fromkeys(map(_key, top)))
     sections: dict[str, Part] = {}
     for pair in top:
@@ -26,7 +36,26 @@ def read_keys(language: str, text: str) -> Outline:
             sections[name] = Part(name, pair.start_point.row + 1, f"{name}: {inner}")
         if len(sections) == MAX_KEY_GLYPHS:
             break
-    return Outline([Part("", 1, names and f"Keys: {names}"), *sections.values()])
+    gap = "keys may be missing after a syntax error" if _loses_text(root) else ""
+    return Outline([Part("", 1, names and f"Keys: {names}"), *sections.values()], gap=gap)
+
+
+def _plain_yaml(text: str) -> str:
+    """Without tabs, and the actions of Helm, Jinja or ERB. Each line keeps its number."""
+    text = _ACTION.sub(lambda action: _FILLER + "\n" * action[0].count("\n"), text)
+    text = _TRAILING_ACTIONS.sub("", _ONLY_ACTIONS.sub("", text))
+    return text.replace(_FILLER, "_").expandtabs(2)
+
+
+def _loses_text(root: Node) -> bool:
+    """Whether the parser passed over more than a stray comma."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if node.is_error and spelling(node) != ",":
+            return True
+        waiting += [child for child in node.children if child.has_error]
+    return False
 
 
 def _inner_keys(pair: Node, depth: int) -> str:

@@ -44,6 +44,8 @@ class Outline(NamedTuple):
     """The file itself comes first."""
     references: Sequence[str] = ()
     """Other files, as this one spells them."""
+    gap: str = ""
+    """What could not be read, in a few words."""
 
 
 def glyphs(path: str, kind: Kind, parts: list[Part], links: tuple[Link, ...]) -> Iterator[Glyph]:

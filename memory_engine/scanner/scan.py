@@ -18,6 +18,7 @@ from memory_engine.scanner.outline import UnreadableError
 from memory_engine.scanner.references import Resolver, module_name
 from memory_engine.scanner.stored import replace_files, scanned
 from memory_engine.space import Space
+from memory_engine.store.validation import MAX_KEY_BYTES
 
 VERSION = b"1"
 """Part of each file's hash, so that raising it has every file read again."""
@@ -47,7 +48,7 @@ class Scanned:
 
 class _File(NamedTuple):
     digest: str
-    """Of a file that can't be parsed, the reason follows, so that it is not tried again."""
+    """Of a file that can't be parsed whole, the reason follows, so that it is not tried again."""
     glyphs: Sequence[Glyph] = ()
 
 
@@ -149,27 +150,33 @@ class _Scan:
             return None
         self._report.unchanged += 1
         if any(name in text for name in self._moved) and (stored := self._space.get(path)):
-            glyphs = self._glyphs(path, text)
+            glyphs, _ = self._glyphs(path, text)
             return _File(digest, glyphs) if glyphs[0].links != stored.links else None
         return None
 
     def _read_anew(self, path: str, text: str, digest: str) -> _File:
         try:
-            glyphs = self._glyphs(path, text)
+            glyphs, gap = self._glyphs(path, text)
         except UnreadableError as error:
             self._report.skipped[path] = str(error)
             return _File(f"{digest} {error}")
         self._report.scanned += 1
         self._report.glyphs += len(glyphs)
-        return _File(digest, glyphs)
+        if gap:
+            self._report.skipped[path] = gap
+        return _File(f"{digest} {gap}".rstrip(), glyphs)
 
-    def _glyphs(self, path: str, text: str) -> list[Glyph]:
+    def _glyphs(self, path: str, text: str) -> tuple[list[Glyph], str]:
         form = formats.format_of(path)
         assert form is not None
-        parts, references = formats.read(form, text)
+        parts, references, gap = formats.read(form, text)
         if len(parts) > MAX_FILE_GLYPHS:
             raise UnreadableError(f"over {MAX_FILE_GLYPHS:,} definitions")
-        return list(outline.glyphs(path, form.kind, parts, self._resolver.links(path, references)))
+        links = self._resolver.links(path, references)
+        glyphs = list(outline.glyphs(path, form.kind, parts, links))
+        if any(len(glyph.id.encode()) > MAX_KEY_BYTES for glyph in glyphs):
+            raise UnreadableError(formats.LONG_PATH)
+        return glyphs, gap
 
     @cached_property
     def _resolver(self) -> Resolver:

@@ -2,9 +2,10 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import count
 from typing import cast
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
@@ -18,6 +19,12 @@ Captures = dict[str, list[Node]]
 MAX_DEPTH = 20
 MAX_PARSE_SECONDS = 10
 """Of CPU. Recovering from some syntax errors takes quadratic time."""
+MAX_PARSE_STEPS = 25_000
+"""Of 100 operations each. They bound the tree's memory; 2 MB of ordinary JSON take 15,000."""
+_MAX_YAML_STEPS = 10_000
+"""Each token of YAML also keeps the state of the grammar's scanner."""
+MAX_QUERY_SECONDS = 2
+"""Of CPU. Searching a very wide or deep tree takes quadratic time; 2 MB of Python take 0.05 s."""
 _UNTIMED_BYTES = 50_000
 """A smaller file can't take long, and is spared the cost of watching the clock."""
 
@@ -29,6 +36,8 @@ _LEGAL_WORDS = re.compile(rb"copyright|licen[sc]e", re.IGNORECASE)
 _TYPE_ARGUMENTS = re.compile(r"^[*&]+|(?<=\w)(?<!operator)(?:<.*>|\[.*\])", re.DOTALL)
 _DEEP_YAML = re.compile(rb"^(?:[ \t]|[-?:](?=[ \t])){120}", re.MULTILINE)
 _KOTLIN_TEMPLATES = 400
+_MAX_OPEN_BRACKETS = 10_000
+_TOO_SLOW = "too slow to parse"
 
 
 @dataclass(slots=True)
@@ -44,9 +53,7 @@ class _Definition:
 def read_source(language: str, text: str) -> Outline:
     """Each line goes to one part: the innermost definition around it, or else the file."""
     code = text.encode()
-    found = [
-        captures for _, captures in QueryCursor(_query(language)).matches(parse(language, code))
-    ]
+    found = _captures(language, code)
     module = _Definition("", 1, _after_licence(code), len(code))
     _nest(module, found, code)
     references = [_reference(captures) for captures in found if "import" in captures]
@@ -55,9 +62,10 @@ def read_source(language: str, text: str) -> Outline:
 
 def definitions(language: str, text: str) -> list[Definition]:
     """Functions and types, outer ones first."""
-    matches = QueryCursor(_query(language)).matches(parse(language, text.encode(errors="replace")))
     found = []
-    for captures in (captures for _, captures in matches if "name" in captures):
+    for captures in _captures(language, text.encode(errors="replace")):
+        if "name" not in captures:
+            continue
         node, name = (captures.get("scope") or captures["function"])[0], _definition(captures).name
         last = node.end_point.row + bool(node.end_point.column)
         found.append(Definition(name, node.start_point.row + 1, last, "scope" not in captures))
@@ -70,21 +78,37 @@ def parse(language: str, code: bytes) -> Node:
     parser = Parser(_grammar(language))
     if len(code) < _UNTIMED_BYTES:
         return parser.parse(code).root_node
-    wall, cpu = time.monotonic() + MAX_PARSE_SECONDS, time.thread_time() + MAX_PARSE_SECONDS
+    is_late, steps = _deadline(MAX_PARSE_SECONDS), count()
+    most = _MAX_YAML_STEPS if language == "yaml" else MAX_PARSE_STEPS
     try:
         tree = parser.parse(
             lambda at, _: code[at : at + 4096],
-            # The wall clock is never behind the CPU's, and far cheaper to read.
-            progress_callback=lambda *_: time.monotonic() > wall and time.thread_time() > cpu,
+            progress_callback=lambda *_: next(steps) > most or is_late(),
         )
     except ValueError:
-        raise UnreadableError("too slow to parse") from None
+        raise UnreadableError(_TOO_SLOW if is_late() else "too dense to parse") from None
     return tree.root_node
 
 
+def _captures(language: str, code: bytes) -> list[Captures]:
+    cursor, root = QueryCursor(_query(language)), parse(language, code)
+    is_late = _deadline(MAX_QUERY_SECONDS)
+    matches = cursor.matches(root, progress_callback=lambda _: is_late())
+    if is_late():
+        raise UnreadableError(_TOO_SLOW)
+    return [captures for _, captures in matches]
+
+
+def _deadline(seconds: float) -> Callable[[], bool]:
+    wall, cpu = time.monotonic() + seconds, time.thread_time() + seconds
+    # The wall clock is never behind the CPU's, and far cheaper to read.
+    return lambda: time.monotonic() > wall and time.thread_time() > cpu
+
+
 def _shallow(language: str, code: bytes) -> bytes:
-    """Two grammars overflow a buffer on deep nesting, which would kill the process."""
-    if language == "yaml" and _DEEP_YAML.search(code):
+    """Deep nesting is slow, and overflows a buffer in two grammars, which kills the process."""
+    unclosed = sum(map(code.count, b"([{")) - sum(map(code.count, b")]}"))
+    if unclosed > _MAX_OPEN_BRACKETS or (language == "yaml" and _DEEP_YAML.search(code)):
         raise UnreadableError("nested too deeply")
     if language == "kotlin" and code.count(b"${") > _KOTLIN_TEMPLATES:
         return code.replace(b"${", b"_{")

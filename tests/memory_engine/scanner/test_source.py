@@ -187,3 +187,72 @@ def test_gherkin_has_scenarios(space, text, name):
 def test_of_settings_only_the_keys_are_kept(space, path, text):
     texts = {name: glyph.text for name, glyph in scanned(space, path, text).items()}
     assert texts == {"": "Keys: debug, db", "db": "db: pool (size), hosts (ip)"}
+
+
+HELM = """\
+{{- /* A comment
+of two lines */ -}}
+{{- if .Values.enabled }}
+kind: Deployment
+metadata:
+  name: {{ include "shop.name" . }}-web
+  labels: {{- include "shop.labels" . | nindent 4 }}
+    tier: "{{ .Values.tier | default "web" }}"
+spec:
+  {{- with .Values.replicas }}
+  replicas: {{ . }}
+  {{- end }}
+{{- end }}
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HELM,
+        "{% if on %}\nkind: {{ kind }}\n{% endif %}\nmetadata: <%= x %>\nspec:\n  replicas: 1\n",
+        "kind: a\nmetadata:\n\tname: b\nspec:\n  replicas:\t1\n",
+    ],
+    ids=["helm", "jinja", "tab"],
+)
+def test_yaml_keeps_its_keys_around_template_actions_and_tabs(space, text):
+    assert scan_files(space, [("a.yaml", text.encode())]).skipped == {}
+    assert space.get("a.yaml").text == "Keys: kind, metadata, spec"
+    spec = space.get("a.yaml::spec")
+    assert (spec.text, spec.line) == ("spec: replicas", text.split("\n").index("spec:") + 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.yml", "first: 1\nbad: a: b\n  c\nlast: 1\n"),
+        ("a.yml", "first: 1\n" + "list:\n  - a\n" * 17_000 + "last: 1\n"),
+        ("a.json", '{"first": 1, "bad": \'a\' "last": 1}'),
+        ("a.toml", 'first = 1\nbad = "open\nlast = 1\n'),
+    ],
+    ids=["yaml", "long yaml", "json", "toml"],
+)
+def test_keys_that_a_syntax_error_hides_are_not_dropped_in_silence(space, path, text):
+    for _ in range(2):
+        assert "syntax error" in scan_files(space, [(path, text.encode())]).skipped[path]
+
+
+def test_a_trailing_comma_is_no_gap(space):
+    assert not scan_files(space, [("a.jsonc", b'{"a": [1,], // why\n"b": 2,}')]).skipped
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "reason"),
+    [
+        ("a.py", "(" * 110_000, "nested too deeply"),
+        ("a.yml", "{a: " * 490_000, "nested too deeply"),
+        ("a.yml", "[" * 500_000 + "]" * 500_000, "too dense to parse"),
+        ("a.rb", "a." * 50_000 + "a", "too slow to parse"),
+        ("d/" * 1000 + "a.py", "x = 1", "path too long"),
+        ("d/" * 995 + "a.py", "def a_long_name(): ...", "path too long"),
+    ],
+    ids=["brackets", "open yaml", "closed yaml", "chain", "path", "id"],
+)
+def test_a_file_past_a_limit_is_named_and_the_others_are_read(space, path, text, reason):
+    report = scan_files(space, [(path, text.encode()), ("Dockerfile.prod", b"FROM scratch")])
+    assert (report.scanned, report.skipped) == (1, {path: reason})

@@ -1,48 +1,64 @@
 """Unified diffs, as git, GitLab and `diff -u` write them."""
 
-import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from memory_engine.code.change import FileDiff, Hunk, Status
+from memory_engine.code.diff_names import Names, Roots, field, names_in, read_note
 from memory_engine.code.generated import marker_mark
 from memory_engine.code.paths import is_generated
 from memory_engine.code.secrets import withheld_if_secret
-from memory_engine.code.text import Decoded, decode
+from memory_engine.code.series import Patch, net_changes
+from memory_engine.code.text import Decoded, clip, decode
 from memory_engine.errors import PrecedentError
 
 MAX_FILE_CHARACTERS = 500_000
 
-_NOTHING = "/dev/null"
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)")
-_FILE_STARTS = ("diff --git ", "diff --cc ")
+_MERGE_STARTS = ("diff --cc ", "diff --combined ")
+_GIT_STARTS = ("diff --git ", *_MERGE_STARTS)
+# After `diff -r` and its paths comes a hunk: unified, with context, or in the default format.
+_AFTER_COMMAND = re.compile(r"--- |\*\*\* |\d+(?:,\d+)?[acd]\d")
 _BEFORE_FILE = re.compile(rb"\n(?=diff |--- .*\n\+\+\+ )")
+_BLOBS = re.compile(r"([0-9a-f]+)\.\.([0-9a-f]+)")
+_EMPTY_BLOBS = ("e69d", "473a")
+_NOT_UNIFIED = "its diff is not unified: use `diff -u`"
+
+
+@dataclass(slots=True)
+class _Part:
+    """One file's share of a diff, or one line that belongs to no file."""
+
+    start: int
+    header: list[str]
+    hunks: list[Hunk]
+    is_file: bool = True
 
 
 def parse_diff(diff: str | bytes) -> tuple[FileDiff, ...]:
-    """Read a diff of any number of files. Other text, such as a mail header, is passed over."""
+    """Read a diff of any number of files. Other text, such as a mail header, is passed over.
+
+    Several patches to one file give their net change.
+    """
     text, encodings = _decoded(diff) if isinstance(diff, bytes) else (diff, {})
     text = text.removeprefix("\ufeff")
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    files = []
-    for header, hunks, lines in _parts(text):
-        file = _file(header, hunks)
-        guessed = [encoding for line, encoding in encodings.items() if line in lines]
-        files.append(replace(file, encoding=guessed[-1]) if guessed else file)
-    if not files and text.strip():
+    parts = list(_parts(text))
+    if text.strip() and not _is_unified(parts):
         raise PrecedentError(
             "This is not a unified diff: it has no `diff --git` or `---` and `+++` lines. "
             "Make one with `git diff --no-color`."
         )
-    return tuple(files)
+    return tuple(map(_classified, net_changes(list(_patches(parts, encodings)))))
 
 
 def file_diff(old_path: str, path: str, status: Status, body: str) -> FileDiff:
     """Read one file's diff, which may start at its first hunk, as GitLab's do."""
-    *_, (header, hunks, _) = _parts(f"diff --git a/_ b/_\n{body}")
-    return _classified(old_path, path, status, header, hunks)
+    *_, part = (part for part in _parts(f"diff --git a/_ b/_\n{body}") if part.is_file)
+    reason = "binary" if _is_binary(part.header) else ""
+    return _classified(FileDiff(old_path, path, status, tuple(part.hunks), reason))
 
 
 def _decoded(diff: bytes) -> tuple[str, dict[int, str]]:
@@ -51,7 +67,10 @@ def _decoded(diff: bytes) -> tuple[str, dict[int, str]]:
     for part in _BEFORE_FILE.split(diff):
         text, encoding = decode(part)
         if encoding:
-            text, encoding = _decoded_by_side(part)
+            # A file's name may be UTF-8 though its lines are not.
+            header, mark, hunks = part.partition(b"\n@@ ")
+            text, encoding = _decoded_by_side(mark + hunks)
+            text = decode(header).text + text
         if encoding:
             encodings[line] = encoding
         texts.append(text)
@@ -71,32 +90,48 @@ def _decoded_by_side(part: bytes) -> Decoded:
     return Decoded("\n".join(lines), new.encoding or old.encoding)
 
 
-def _parts(text: str) -> Iterator[tuple[list[str], list[Hunk], range]]:
-    """Each file's header lines, its hunks, and the lines of the text that it spans."""
+def _parts(text: str) -> Iterator[_Part]:
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    header: list[str] = []
-    hunks: list[Hunk] = []
-    start, at, stopped = 0, 0, None
+    part: _Part | None = None
+    at, stopped = 0, None
     while at < len(lines):
         line = lines[at]
-        if header and (match := _HUNK.match(line)):
+        if part and (match := _HUNK.match(line)):
             hunk, at, is_whole = _hunk(match, lines, at)
-            hunks.append(hunk)
+            part.hunks.append(hunk)
             stopped = None if is_whole else at
             continue
-        if line.startswith(_FILE_STARTS) or (_names_files(lines, at) and (hunks or not header)):
-            if header:
-                yield header, hunks, range(start, at)
-            header, hunks, start, stopped = [line], [], at, None
-        elif header and line.startswith("@@ "):
+        if _starts_file(lines, at, part):
+            part, stopped = _Part(at, [line], []), None
+            yield part
+        elif part and line.startswith("@@ "):
             raise PrecedentError(f"Line {at + 1} of the diff is not a valid hunk header.")
         elif stopped and line.startswith(("+", "-")):
             raise _stray_line(stopped)
-        elif header and not hunks:
-            header.append(line)
+        elif part and not part.hunks and _continues_header(part, at, line):
+            part.header.append(line)
+        elif line[:1].strip():
+            yield _Part(at, [line], [], is_file=False)
         at += 1
-    if header:
-        yield header, hunks, range(start, at)
+
+
+def _starts_file(lines: list[str], at: int, current: _Part | None) -> bool:
+    line = lines[at]
+    if line.startswith("diff -"):
+        following = "".join(lines[at + 1 : at + 2])
+        return line.startswith(_GIT_STARTS) or bool(_AFTER_COMMAND.match(following))
+    if not (line.startswith("--- ") and _names_files(lines, at)):
+        return False
+    return not current or bool(current.hunks) or not _continues_header(current, at, line)
+
+
+def _continues_header(part: _Part, at: int, line: str) -> bool:
+    """A file with no hunks ends at a blank line, a mail's signature or a note about another."""
+    if at != part.start + len(part.header) or line.rstrip() in ("", "--"):
+        return False
+    if part.header[0].startswith(_GIT_STARTS):
+        return not line.startswith(("Submodule ", "* Unmerged ", "Only in "))
+    return line.startswith(("--- ", "+++ "))
 
 
 def _names_files(lines: list[str], at: int) -> bool:
@@ -144,62 +179,78 @@ def _stray_line(at: int) -> PrecedentError:
     )
 
 
-def _file(header: list[str], hunks: list[Hunk]) -> FileDiff:
-    def field(*names: str) -> str:
-        found = (line[len(name) :] for line in header for name in names if line.startswith(name))
-        return _unquoted(next(found, ""))
-
-    old, new = field("--- "), field("+++ ")
-    if not (old and new):
-        old, new = _paths_of(header[0])
-    status: Status = "modified"
-    if old == _NOTHING or field("new file ", "copy from "):
-        status = "added"
-    elif new == _NOTHING or field("deleted file "):
-        status = "deleted"
-    elif field("rename from "):
-        status = "renamed"
-    if all(side == _NOTHING or side[:2] in ("a/", "b/", "c/", "i/", "w/") for side in (old, new)):
-        old, new = old[2:], new[2:]
-    path = field("rename to ", "copy to ") or (old if status == "deleted" else new)
-    file = _classified(field("rename from ") or path, path, status, header, hunks)
-    if field("+++ ") and not (hunks or file.unreadable):
-        return replace(file, unreadable="its diff is cut off")
-    return file
+def _is_unified(parts: list[_Part]) -> bool:
+    """Also if it is nothing but notes, as when two folders differ only in a binary file."""
+    if any(part.is_file and _why_unreadable(part) != _NOT_UNIFIED for part in parts):
+        return True
+    return bool(parts) and all(read_note(part.header[0]) for part in parts)
 
 
-def _paths_of(line: str) -> tuple[str, str]:
-    """Both paths of a `diff` line. They may hold spaces, but differ only in a rename."""
-    both = line.rstrip(" ").split(" ", 2)[-1]
-    if not line.startswith("diff --git "):
-        return _unquoted(both), _unquoted(both)
-    middle = len(both) // 2
-    return _unquoted(both[:middle]), _unquoted(both[middle + 1 :])
+def _patches(parts: list[_Part], encodings: dict[int, str]) -> Iterator[Patch]:
+    named: dict[int, tuple[Names, str]] = {}
+    for part in parts:
+        if part.is_file:
+            named[part.start] = names_in(part.header), _why_unreadable(part)
+        elif note := read_note(part.header[0]):
+            named[part.start] = note
+    roots = Roots(names for names, _ in named.values())
+    compares_folders = any(
+        part.header[0].startswith("diff -") and _is_plain(part) for part in parts
+    )
+    for part in parts:
+        if part.start in named:
+            names, reason = named[part.start]
+            file = roots.file(names)
+            # `_decoded` notes an encoding at the `---` line.
+            lines = range(part.start, part.start + len(part.header))
+            encoding = max(encodings.get(line, "") for line in lines)
+            file = FileDiff(file.old_path, file.path, file.status, (*part.hunks,), reason, encoding)
+            blobs = _BLOBS.match(field(part.header, "index "))
+            yield Patch(file, *blobs.groups()) if blobs else Patch(file)
+        elif (
+            compares_folders and part.header[0][0].isalpha() and roots.are_named_in(part.header[0])
+        ):
+            said = clip(part.header[0], 200)  # Such as `Only in`, in another language.
+            yield Patch(FileDiff(said, said, unreadable="a note of `diff`, in place of lines"))
 
 
-def _unquoted(path: str) -> str:
-    # Git puts a tab after a name with spaces, so any others at the end are an editor's.
-    path = path.rstrip(" ").partition("\t")[0]
-    if re.fullmatch(r'"(?:[^\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})+"', path):
-        escaped = path[1:-1].encode(errors="replace")
-        return decode(codecs.decode(escaped, "unicode_escape").encode("latin-1")).text
-    return path
+def _is_plain(part: _Part) -> bool:
+    return part.is_file and not part.header[0].startswith(_GIT_STARTS)
 
 
-def _classified(
-    old_path: str, path: str, status: Status, header: list[str], hunks: list[Hunk]
-) -> FileDiff:
+def _is_binary(header: list[str]) -> bool:
+    return any(line.startswith(("Binary files ", "GIT binary patch")) for line in header)
+
+
+def _why_unreadable(part: _Part) -> str:
+    header = part.header
+    if _is_binary(header):
+        return "binary"
+    if header[0].startswith(_MERGE_STARTS):
+        return "combined diff of a merge"
+    if field(header, "copy from "):
+        return "a copy, so the diff lacks its lines: leave out `-C`"
+    if part.hunks:
+        return ""
+    if field(header, "+++ "):
+        return "its diff is cut off"
+    if _is_plain(part):
+        return _NOT_UNIFIED
+    blobs = field(header, "index ")
+    if field(header, "deleted file ") and blobs and not blobs.startswith(_EMPTY_BLOBS):
+        return "deleted, and the diff lacks its lines: leave out `-D`"
+    return ""
+
+
+def _classified(file: FileDiff) -> FileDiff:
     # A marker that is added to a file that people wrote must not hide the rest of the change.
-    generated = marker_mark(hunks) == {"added": "+", "deleted": "-"}.get(status, " ")
-    if any(line.startswith(("Binary files ", "GIT binary patch")) for line in header):
-        reason = "binary"
-    elif header[0].startswith("diff --cc "):
-        reason = "combined diff of a merge"
-    elif is_generated(path):
+    generated = marker_mark(file.hunks) == {"added": "+", "deleted": "-"}.get(file.status, " ")
+    if file.unreadable != "binary" and is_generated(file.path):
         reason = "generated"
-    elif sum(sum(map(len, hunk.rows)) for hunk in hunks) > MAX_FILE_CHARACTERS:
+    elif file.unreadable:
+        reason = file.unreadable
+    elif sum(sum(map(len, hunk.rows)) for hunk in file.hunks) > MAX_FILE_CHARACTERS:
         reason = "generated" if generated else "too large"
     else:
-        file = FileDiff(old_path, path, status, tuple(hunks), generated=generated)
-        return withheld_if_secret(file)
-    return FileDiff(old_path, path, status, unreadable=reason)
+        return withheld_if_secret(replace(file, generated=True) if generated else file)
+    return replace(file, hunks=(), unreadable=reason)

@@ -6,21 +6,27 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from memory_engine.code.base_branches import base_branches
 from memory_engine.code.branches import MAX_BRANCH_COMMITS, merged_branches, with_branch_reason
 from memory_engine.code.change import Change
 from memory_engine.code.diff import parse_diff
 from memory_engine.code.message import Origin, read_message, read_origin
+from memory_engine.code.partial_clones import prefetch
 from memory_engine.code.reasons import says_nothing
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
 
 PIPE_BYTES = 1 << 20
 
-_GIT = ("git", "-c", "core.bigFileThreshold=8m", "-c", "log.showSignature=false")
+_GIT = (
+    *("git", "-c", "core.bigFileThreshold=8m", "-c", "core.quotePath=true"),
+    *("-c", "log.showSignature=false"),
+)
 _PATCH = (
     *("--patch", "--unified=3", "--inter-hunk-context=0", "--find-renames", "--submodule=short"),
     *("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--diff-algorithm=myers"),
@@ -30,8 +36,6 @@ _FIRST_PARENT_PATCH = ("--root", "--diff-merges=first-parent", *_PATCH)
 # No line of a patch starts with NUL and no message holds one, so neither can forge a boundary.
 _LOG_FORMAT = "--format=%x00%H %ct %P%n%B %x00"
 _BOUNDARY = b"\n\0"
-_USUAL_NAMES = ("main", "master", "trunk", "develop")
-_DEFAULT_BRANCHES = ("origin/HEAD", *(f"origin/{name}" for name in _USUAL_NAMES), *_USUAL_NAMES)
 
 
 class _Entry(NamedTuple):
@@ -71,6 +75,29 @@ class Repository:
 
     def origin(self) -> Origin | None:
         return read_origin(self._optional("config", "--get", "remote.origin.url"))
+
+    def main_root(self) -> Path:
+        """The same for each linked work tree: the main one, or else the bare repository."""
+        if not (self.root / ".git").is_file():
+            return self.root
+        common = self._path("--git-common-dir")
+        if common == self._path("--git-dir"):
+            return self.root
+        setting = ("config", "--file", str(common / "config"), "--get")
+        if submodule := self._optional(*setting, "core.worktree"):
+            return (common / submodule).resolve()
+        is_bare = self._optional(*setting, "core.bare") == "true"
+        return common.parent if common.name == ".git" and not is_bare else common
+
+    def linked_roots(self) -> list[Path]:
+        """The work trees that `git worktree add` made."""
+        if (self.root / ".git").is_dir() and not (self.root / ".git/worktrees").exists():
+            return []
+        listed = self.run("worktree", "list", "--porcelain").split(b"\n")
+        roots = [
+            line.removeprefix(b"worktree ") for line in listed if line.startswith(b"worktree ")
+        ]
+        return [Path(os.fsdecode(root)) for root in roots[1:]]
 
     def files(self) -> list[str]:
         """Tracked files, and the others that git doesn't ignore."""
@@ -125,6 +152,8 @@ class Repository:
             return
         origin, branches = self.origin(), None
         only = ("--no-follow", "--", f":(literal){path}") if path else ()
+        if diffs and self._promisor:
+            prefetch(self.run, self._promisor, commits, only)
         for entry in self._log(commits, *(_FIRST_PARENT_PATCH if diffs else ()), *only):
             message = read_message(entry.message, origin)._asdict()
             change = Change(
@@ -135,6 +164,12 @@ class Repository:
                     branches = self._branches(commits, after=entry.parents[0])
                 change = with_branch_reason(change, branches.pop(entry.commit, {}))
             yield change
+
+    @cached_property
+    def _promisor(self) -> str:
+        """The remote from which a partial clone gets what it lacks."""
+        setting = self._optional("config", "--get-regexp", r"^remote\..*\.promisor$", "true")
+        return setting.partition(".promisor ")[0].removeprefix("remote.")
 
     def _branches(self, commits: Sequence[str], after: str) -> dict[str, dict[str, str]]:
         """The messages of what each merge brought in, newest first, from two git processes."""
@@ -188,9 +223,10 @@ class Repository:
         return Change(parse_diff(self.run("diff", *_PATCH, base, head)), self._title(base, head))
 
     def fork_point(self) -> str:
-        """Where this branch left the default one. Empty before the first commit."""
-        bases = (self._optional("merge-base", branch, "HEAD") for branch in _DEFAULT_BRANCHES)
-        return next(filter(None, bases), self._commit("HEAD"))
+        """Where this branch left the one that it is based on. Empty before the first commit."""
+        # Of several, git takes the nearest.
+        nearest = self._optional("merge-base", "HEAD", *base_branches(self._optional))
+        return nearest or self._commit("HEAD")
 
     def _work_in_progress(self) -> Change:
         if self.bare:
@@ -214,7 +250,10 @@ class Repository:
         return self._optional("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
     def _git_path(self, name: str) -> Path:
-        return self.root / os.fsdecode(self.run("rev-parse", "--git-path", name).rstrip(b"\n"))
+        return self._path("--git-path", name)
+
+    def _path(self, *question: str) -> Path:
+        return (self.root / os.fsdecode(self.run("rev-parse", *question).rstrip(b"\n"))).resolve()
 
     def _text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()
@@ -231,7 +270,9 @@ def is_tracked(file: Path) -> bool:
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
         return False
     try:
-        return bool(Repository(folder).run("ls-files", "--", f":(icase){folder / file.name}"))
+        return bool(
+            Repository(folder).run("ls-files", "--", f":(icase,literal){folder / file.name}")
+        )
     except PrecedentError:
         return True
 

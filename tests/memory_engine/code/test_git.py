@@ -3,6 +3,7 @@ import pytest
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.message import Origin, read_message, read_origin
+from tests.support.repos import Checkout
 
 
 def paths(change):
@@ -125,3 +126,60 @@ def test_a_pull_from_a_folder_does_not_name_where_it_is(pulled):
 @pytest.mark.parametrize("body", ["# Conflicts:\n#\ta.py", "* topic:\n  Add b", "/merge"])
 def test_what_git_adds_to_a_merge_is_not_its_title(body):
     assert read_message(f"Merge branch 'topic'\n\n{body}").title == "Merge branch 'topic'"
+
+
+@pytest.fixture
+def fork(checkout, tmp_path):
+    """A clone whose `origin` is one commit behind `upstream`."""
+    checkout.commit("Start", {"a": "1\n"})
+    checkout.git("clone", "--bare", ".", tmp_path / "fork.git")
+    checkout.commit("Theirs", {"theirs": "1\n"})
+    checkout.git("switch", "--create", "release")
+    checkout.commit("Release", {"released": "1\n"})
+    checkout.git("switch", "main")
+    checkout.git("clone", tmp_path / "fork.git", tmp_path / "clone")
+    clone = Checkout(tmp_path / "clone")
+    clone.git("remote", "add", "--fetch", "upstream", checkout.root)
+    return clone
+
+
+@pytest.mark.parametrize(
+    ("start", "then"),
+    [
+        ("switch -c topic upstream/main", "status"),
+        ("switch -c topic upstream/release", "status"),
+        ("switch -c topic upstream/main", "push -u origin topic"),
+        ("switch -c topic upstream/main", "push -u origin topic:another"),
+        ("switch -c topic upstream/main", "push -u upstream topic"),
+        ("switch -c topic upstream/main", "remote rename upstream company"),
+        ("switch -c topic origin/main", "rebase upstream/main"),
+        ("switch -C main --track upstream/main", "push origin main"),
+        ("switch --detach upstream/main", "status"),
+        ("switch main", "remote rename origin gitlab"),
+    ],
+)
+def test_a_branch_answers_only_for_its_own_commits(fork, start, then):
+    fork.git(*start.split())
+    fork.commit("Mine", {"mine": "1\n"})
+    fork.git(*then.split())
+    assert paths(Repository(fork.root).change()) == ["mine"]
+
+
+@pytest.mark.parametrize(("left_out", "fetches"), [("blob:none", 1), ("tree:0", 2)])
+def test_a_partial_clone_fetches_its_history_at_once(checkout, tmp_path, left_out, fetches):
+    for number in range(8):
+        checkout.commit(f"Step {number}", {"src/a.py": f"x = {number}\n"})
+    checkout.git("config", "uploadpack.allowFilter", "true")
+    clone = tmp_path / "partial"
+    checkout.git("clone", f"--filter={left_out}", checkout.root.as_uri(), clone)
+    packs = len(list(clone.glob(".git/objects/pack/*.pack")))
+    whole = list(Repository(checkout.root).changes())
+
+    checkout.root.rename(tmp_path / "away")
+    with pytest.raises(PrecedentError, match="partial clone"):
+        list(Repository(clone).changes())
+    (tmp_path / "away").rename(checkout.root)
+
+    for _ in range(2):
+        assert list(Repository(clone).changes()) == whole
+        assert len(list(clone.glob(".git/objects/pack/*.pack"))) == packs + fetches

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import output
+from app.cli.worktrees import adopt, make_store_folder
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.text import decode, read_as
@@ -59,7 +60,17 @@ def find_root(repo: Path) -> Path:
 
 
 def store_path(repo: Path, db: Path | None) -> Path:
-    return db or find_root(repo) / STORE
+    """A repository's work trees share one store, which takes in any that they have."""
+    if db:
+        return db
+    try:
+        repository = Repository(repo)
+    except PrecedentError:
+        return find_root(repo) / STORE
+    shared = repository.main_root() / STORE
+    for root in repository.linked_roots():
+        adopt(root / STORE, shared)
+    return shared
 
 
 @contextmanager
@@ -73,9 +84,8 @@ def open_memory(repo: Path, db: Path | None, *, create: bool = False) -> Iterato
         raise PrecedentError(
             f"There is no store at {path}. Make one with `precedent init`, `history` or `scan`."
         )
-    if new and not db:  # First, so that no interruption leaves a store for git to add.
-        path.parent.mkdir(exist_ok=True)
-        (path.parent / ".gitignore").write_text("*\n")
+    if new and not db:
+        make_store_folder(path)
     with Memory(path) as memory:
         if new:
             record_origin(memory.space(), repo)

@@ -131,7 +131,7 @@ def learn(
         typer.Option(metavar="PATH", help="Take the text from a file. May be repeated."),
     ] = None,
     lines: Annotated[
-        bool, typer.Option("--lines", help="Each line is a lesson, as text or as JSON.")
+        bool, typer.Option("--lines", help="Each line or list item is a lesson. Or JSON Lines.")
     ] = False,
     error: Annotated[
         str | None,

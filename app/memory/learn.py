@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from app.learner.lessons import Draft as Taught
 from app.learner.teaching import Check, check, teach
+from app.memory.lesson_lists import split_lessons
 from app.models import build_model
 from app.runs import Runs, Step, recording
 from memory_engine import Glyph, Precedent, PrecedentError, Space
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from app.settings import Settings
 
 _DECORATION = re.compile(r"#+ |```|[-=*]{3,}$")
+_JSON = re.compile(r'\[?\{(?:["\s]|$)')
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_LIST_MARKER = re.compile(r"^(?:[-*+]|\d{1,3}[.)])\s+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +102,13 @@ def each_line(text: str, defaults: Draft) -> list[Draft]:
     """A draft for each line or list item, less headings. If one line is JSON, all must be."""
     lines = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
     said = {number: line for number, line in lines if line and not _DECORATION.match(line)}
-    if not any(line.startswith(('{"', "{ ", "[{")) or line == "{" for line in said.values()):
-        return [replace(defaults, content=_LIST_MARKER.sub("", line)) for line in said.values()]
+    distinct = set(said.values())
+    first = next(iter(said.values()), "")
+    if not _JSON.match(first):
+        lessons = split_lessons(text)
+        # JSON in an example is part of its lesson, and an item may start with a brace.
+        if not any(_JSON.match(each) and each in distinct for each in lessons):
+            return [replace(defaults, content=lesson) for lesson in lessons]
     return [_from_json(number, line, defaults) for number, line in said.items()]
 
 

@@ -1,0 +1,64 @@
+import pytest
+
+from app.memory.learn import Draft, each_line
+from memory_engine import PrecedentError
+
+CODE = '```python\n# Bad\n- eval(x)\n\n{"a": 1}\n```'
+INDENTED = "\n".join(f"  {line}".rstrip() for line in CODE.split("\n"))
+
+
+def lessons(text):
+    return [draft.content for draft in each_line(text, Draft(""))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never call eval\nLog ids\n",
+        "Never call\n  eval\n\nLog ids",
+        "# Rules\n- Never call\n  eval\n- Log\nids\n",
+        "Rules\r\n=====\r\n9. Never call\r\n   eval\r\n\r\n10) Log ids",
+        "---\ntitle: Rules\n---\n<!-- Keep\nit short -->\n* [ ] Never call eval\n* [x] Log ids\n*",
+        "    • Never call\n\teval\n    • Log ids".replace("\t", "      "),
+        "Never call eval\n---\nLog ids",
+        "Never call\neval\n\n## More\n+ Log ids",
+    ],
+)
+def test_each_item_or_line_is_one_lesson(text):
+    assert lessons(text) == ["Never call eval", "Log ids"]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        (f"- No eval\n{INDENTED}\n", f"No eval\n{CODE}"),
+        (f"- No eval\n\n{CODE}\n", f"No eval\n{CODE}"),
+        (f"No eval\n{CODE}\n", f"No eval\n{CODE}"),
+        (f"- No eval\n\n**Bad:**\n{CODE}\n", f"No eval\n**Bad:**\n{CODE}"),
+        ("- No eval\n\n      eval(x)\n\n  It runs\n  input.\n", "No eval\neval(x)\nIt runs input."),
+        ("- No eval:\n  - Bad: eval(x)\n", "No eval:\n- Bad: eval(x)"),
+        ("- Never call eval\n  - It runs input\n", "Never call eval\n- It runs input"),
+    ],
+)
+def test_examples_and_details_stay_with_their_rule(text, first):
+    assert lessons(f"{text}- Log ids") == [first, "Log ids"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Never call:\n- eval\n- exec", "- Never call:\n  - eval\n  - exec"]
+)
+def test_items_keep_the_words_that_introduce_them(text):
+    assert lessons(text) == ["Never call: eval", "Never call: exec"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("- No eval\n```\neval(x)\n- Log ids\n", "line 2 has no closing"),
+        (f"# Rules\n{CODE}", "line 2 follows no rule"),
+        ('No eval\n{"content": "Log ids"}', "Line 1"),
+    ],
+)
+def test_what_would_lose_a_rule_is_refused(text, cause):
+    with pytest.raises(PrecedentError, match=cause):
+        lessons(text)

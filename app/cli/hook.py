@@ -11,14 +11,31 @@ from memory_engine.code.git import Repository
 
 COMMITS = 50
 """Enough to catch up after a pull, and little to read in a store that has no history yet."""
+MAX_WAITS = 300
+"""Of two seconds each. A rebase may be left unfinished, and a dead job's id be used again."""
 
+# A debounce: of the hooks that git runs in a row, only the last starts Python.
 _BLOCK = """\
 # precedent: begin (`precedent hook --remove` takes this out)
 (
+  set +e
+  dir=$(git rev-parse --absolute-git-dir)
   unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
-  {precedent} history --last {commits}{store}
-  {precedent} scan{store}
-) </dev/null >"$(git rev-parse --git-path precedent-hook.log)" 2>&1 &
+  echo $$ >|"$dir/precedent-hook.last"
+  waits=0
+  while sleep 2 && [ $((waits += 1)) -le {max_waits} ]; do
+    [ "$(cat "$dir/precedent-hook.last")" = $$ ] || exit
+    [ -d "$dir/rebase-merge" ] || [ -d "$dir/rebase-apply" ] || [ -d "$dir/sequencer" ] ||
+      kill -0 "$(cat "$dir/precedent-hook.pid" || echo none)" || break
+  done
+  (
+    {precedent} history --last {commits}{store}
+    {precedent} scan{store}
+  ) >|"$dir/precedent-hook.log" 2>&1 &
+  echo $! >|"$dir/precedent-hook.pid"
+  wait
+  rm -f "$dir/precedent-hook.pid"
+) </dev/null >/dev/null 2>&1 &
 # precedent: end
 """
 _OUR_BLOCK = re.compile(rb"# precedent: begin.*?# precedent: end\n", re.DOTALL)
@@ -51,6 +68,7 @@ def install(repository: Repository, store: Path | None = None) -> Path:
         # -P, or a project with a package named `app` would be run instead of ours.
         precedent=f"{shlex.quote(Path(sys.executable).as_posix())} -P -m app.cli",
         commits=COMMITS,
+        max_waits=MAX_WAITS,
         store=f" --db {shlex.quote(store.as_posix())}" if store else "",
     )
     # First, because the rest of the script may exit.

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
 from importlib import import_module
@@ -11,8 +10,11 @@ from typing import Annotated
 import typer
 
 from app.cli import output
+from app.cli.locales import use_utf_8
 from memory_engine import PrecedentError
 
+_CLOSED_PIPE = 141
+"""As a shell reports SIGPIPE."""
 _PANELS = {
     "Try it": ("demo", "backtest"),
     "Teach and ask": ("memory", "scan", "context", "review", "rules"),
@@ -52,11 +54,14 @@ def main() -> None:
     gc.set_threshold(100_000, 20, 100)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # The locale may lack characters that we print.
+    use_utf_8()
     try:
         cli()
+    except SystemExit as ended:
+        # After `| head`, Typer and Rich exit with 1, which would read as "has findings".
+        if isinstance(ended.__context__, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        raise
     except (PrecedentError, OSError) as error:
         output.warn(f"Error: {error}", "red")
         sys.exit(2)

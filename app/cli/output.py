@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MAX_NAMED = 10
+_PIPE_WIDTH = 10_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -53,6 +54,7 @@ def print_json(value: Any) -> None:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
+    from rich.console import Console
     from rich.table import Table
 
     shown = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
@@ -60,7 +62,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         shown.add_column(heading, overflow="fold")
     for row in rows:
         shown.add_row(*map(plain, row))
-    console().print(shown)
+    if console().is_terminal:
+        console().print(shown)
+    else:  # Each row on one line, so that `grep` finds a long path whole.
+        Console(width=_PIPE_WIDTH, markup=False, emoji=False, highlight=False).print(shown)
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

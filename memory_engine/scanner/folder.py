@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from memory_engine.code.git import Repository
 from memory_engine.code.globs import gitignore
@@ -31,7 +32,17 @@ class Folder:
         real = Path(os.path.realpath(self.root / path)) if "\0" not in str(path) else None
         if real is None or not real.is_relative_to(self.root):
             raise PrecedentError(f"{str(path)!r} is outside the project, {self.root}.")
-        return "" if real == self.root else real.relative_to(self.root).as_posix()
+        inside = "" if real == self.root else real.relative_to(self.root).as_posix()
+        return inside if inside.isascii() else self._as_listed(inside)
+
+    def _as_listed(self, typed: str) -> str:
+        """`é` is one character or two, and a keyboard, git and macOS may each choose another."""
+        if storable(typed) != typed:
+            raise PrecedentError(f"The name {typed!r} is not UTF-8, so memory can't hold it.")
+        wanted, depth = normalize("NFC", typed), typed.count("/") + 1
+        listed = {"/".join(path.split("/")[:depth]) for path in self.paths()}
+        alike = sorted(path for path in listed if normalize("NFC", path) == wanted)
+        return alike[0] if alike and typed not in alike else typed
 
     def paths(self) -> list[str]:
         if not (self.root / ".git").exists():

@@ -74,6 +74,21 @@ def test_the_hook_learns_each_commit_and_keeps_an_earlier_hook(run, checkout, ea
     assert hook.read_text() == earlier
 
 
+def test_a_rebase_of_many_commits_starts_one_job(run, checkout, tmp_path):
+    checkout.commit("Start", {"a.py": "x = 1"})
+    for number in range(8):
+        checkout.commit(f"Step {number}", {f"{number}.py": "def f(): ..."})
+    run("init")
+    run("hook")
+    hook, started = checkout.root / ".git/hooks/post-commit", tmp_path / "started"
+    hook.write_text(hook.read_text().replace(" history ", f" >>{started} history "))
+
+    checkout.git("rebase", "--force-rebase", "--signoff", "HEAD~8")
+
+    wait_for(lambda: holds(checkout, "7.py::f"), "the hook")
+    assert started.read_text() == "Learned 9 changes; 0 already known.\n"
+
+
 def test_removing_the_only_hook_leaves_no_file(run, checkout):
     run("hook")
     run("hook", "--remove")
@@ -84,3 +99,32 @@ def test_hooks_that_others_manage_are_left_alone(run, checkout):
     checkout.git("config", "core.hooksPath", ".husky")
     assert "Add `precedent history" in run("hook", status=2).stderr
     assert not (checkout.root / ".husky").exists()
+
+
+def test_a_name_is_found_however_its_accents_are_typed(run, checkout):
+    checkout.write({"cafe\u0301/menu.py": "def price(): ..."})
+    assert run("scan", "caf\u00e9", "--json").json["scanned"] == 1
+    assert "price" in run("context", "caf\u00e9/menu.py").stdout
+    assert "not UTF-8" in run("context", "--file", os.fsdecode(b"caf\xe9.py"), status=2).stderr
+
+
+def test_a_closed_pipe_is_not_taken_for_findings(run, checkout):
+    run("init")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "app.cli", "review"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    "locale", [{"LC_ALL": "C", "PYTHONUTF8": "0"}, {"PYTHONIOENCODING": "cp1252"}]
+)
+def test_names_and_piped_output_are_whole_in_any_locale(precedent, checkout, locale):
+    path = f"{'long/' * 20}合計.py"
+    checkout.write({path: "def total(): ..."})
+    precedent("learn", "合計を記録しない", **locale)
+    assert path in precedent("changes", COLUMNS="80", **locale).stdout
+    assert precedent("scan", "--json", **locale).json["scanned"] == 1
+    assert "合計を記録しない" in precedent("context", **locale).stdout

@@ -70,7 +70,7 @@ def _draw_lessons(job: MergeRequestJob) -> None:
     if not model and not any(thread.led_to_change for thread in threads):
         return
     change = whole_change(request)
-    if says_nothing(change.description) and (learned := job.space.get(request.info.merged_commit)):
+    if says_nothing(change.description) and (learned := job.space.get(change.commit or "")):
         change = replace(change, description=learned.reason)  # It has what the branch says.
     if keep_merged_rule(job, change) and not threads:
         return  # The rule is all that this merge has to teach.

@@ -12,6 +12,7 @@ from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError, has_
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.merged_commits import commits_before, has_description, merged_changes
 from app.gitlab.project import Project
+from app.gitlab.rebases import landed_commit
 from app.gitlab.resources import Commit, MergeRequestInfo
 from app.retries import Backoff
 from app.reviewer import ProjectSettings
@@ -93,7 +94,7 @@ class Batch:
         if self._commits is None:
             self._commits = {}
             with _optional():
-                self._commits = commits_before(self._project, request.info.merged_commit)
+                self._commits = commits_before(self._project, landed_commit(request))
         return self._commits
 
     @cached_property

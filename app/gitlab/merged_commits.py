@@ -9,6 +9,7 @@ from app.gitlab.diffs import OVERFLOW, commit_files, read_change
 from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
+from app.gitlab.rebases import is_fast_forward, landed_commit, own_commits, rebased_commits
 from app.gitlab.resources import Commit
 from memory_engine import Change
 from memory_engine.code.branches import MAX_BRANCH_COMMITS, with_branch_reason
@@ -16,7 +17,6 @@ from memory_engine.code.message import read_message, read_trailer
 from memory_engine.code.reasons import reason_of, says_nothing
 from memory_engine.code.secrets import redact
 
-MAX_COMMITS = 250
 COMMITS_PER_PAGE = 100
 _COMPARED_CHARACTERS = 200
 
@@ -24,12 +24,12 @@ _COMPARED_CHARACTERS = 200
 def merged_changes(
     request: MergeRequest, known: Mapping[str, Commit] | None = None
 ) -> list[Change]:
-    """One for each first-parent commit, oldest first. Each `known` commit saves a request."""
+    """One for each first-parent commit, oldest first. `known` commits have landed."""
     with suppress(NoAccessError):
         commits = _first_parents(request, known or {})
         changes = [_change(request, commit) for commit in reversed(commits)]
         if any(change.files for change in changes):
-            if not _is_fast_forward(request):
+            if not is_fast_forward(request):
                 changes = [_with_reason(request, change) for change in changes]
             return _with_title(changes, request.info.title)
     return [_with_reason(request, whole_change(request))]
@@ -41,10 +41,8 @@ def whole_change(request: MergeRequest) -> Change:
         request.refresh()  # Lists leave out what tells that a diff was cut, and how to rebuild it.
     change = read_change(request)
     files = tuple(file for file in change.files if file is not OVERFLOW)
-    info, reason = request.info, _reason(request)
-    return replace(
-        change, files=files, description=reason, commit=info.merged_commit, time=info.merged_at
-    )
+    commit, time = landed_commit(request), request.info.merged_at
+    return replace(change, files=files, description=_reason(request), commit=commit, time=time)
 
 
 def commits_before(project: Project, tip: str) -> dict[str, Commit]:
@@ -88,21 +86,17 @@ def _first_parents(request: MergeRequest, known: Mapping[str, Commit]) -> list[C
             return known[commit]
         return request.gitlab.get(Commit, f"{request.project.api}/repository/commits/{commit}")
 
+    if request.info.merged_commit not in known and (copies := rebased_commits(request)):
+        return copies
     commits = [read(request.info.merged_commit)]
-    if _is_fast_forward(request):
-        # The list of a merge request's commits leaves out their parents.
-        listed = islice(request.gitlab.each(Commit, f"{request.api}/commits"), MAX_COMMITS)
-        unread = {commit.id for commit in listed} - {commits[0].id}
+    if is_fast_forward(request):
+        unread = {commit.id for commit in own_commits(request)} - {commits[0].id}
         while (parents := commits[-1].parent_ids) and parents[0] in unread:
             unread.remove(parents[0])
             commits.append(read(parents[0]))
         if unread and not parents:
             return []
     return commits
-
-
-def _is_fast_forward(request: MergeRequest) -> bool:
-    return request.info.merged_commit == request.info.head
 
 
 def _reason(request: MergeRequest) -> str:
@@ -117,7 +111,7 @@ def _change(request: MergeRequest, commit: Commit) -> Change:
     if reason in described:
         reason = described
     elif described not in reason:
-        both = (reason, described) if _is_fast_forward(request) else (described, reason)
+        both = (reason, described) if is_fast_forward(request) else (described, reason)
         reason = "\n\n".join(both)
     return Change(
         files=commit_files(request.project, commit.id, next(iter(commit.parent_ids), "")),

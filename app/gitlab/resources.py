@@ -52,6 +52,8 @@ class Commit(_Resource):
     parent_ids: list[str] = []
     title: str = ""
     message: str = ""
+    author_email: str = ""
+    authored_date: Time = 0.0
     committed_date: Time = 0.0
 
 
@@ -134,7 +136,7 @@ class MergeRequestInfo(_Resource):
 
     @property
     def merged_commit(self) -> str:
-        """The commit that a merge left at the tip of the target branch."""
+        """The commit that a merge left at the tip of the target branch, unless it rebased."""
         return self.merge_commit_sha or self.squash_commit_sha or self.head
 
     @property

@@ -16,8 +16,8 @@ from app.sandbox.repository import Files
 if TYPE_CHECKING:
     from app.sandbox.project import Project
 
-MergeMethod = Literal["merge", "squash", "fast-forward", "rebase"]
-"""`rebase` is a fast-forward with automatic rebase."""
+MergeMethod = Literal["merge", "squash", "fast-forward", "rebase", "rebase-squash"]
+"""The last two are fast-forwards with automatic rebase, whose commits GitLab does not name."""
 
 _PIPELINE_REFS = {"merge-request": "head", "merged-results": "merge", "merge-train": "train"}
 
@@ -180,7 +180,7 @@ class MergeRequest:
         self.project.repository.move(self.target_branch, landed)
         if method == "squash":
             self.squash_commit = landed
-        elif landed != self.head and method != "rebase":
+        elif landed != self.head and not method.startswith("rebase"):
             self.merge_commit = landed
         self.landed = landed
         self.versions, self.reads_until_ready = self.versions[-1:], 0

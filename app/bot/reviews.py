@@ -72,7 +72,7 @@ def review_and_publish(job: MergeRequestJob, key: str, *, asked: bool = False) -
 def review_only(job: MergeRequestJob) -> Review:
     """A look at a merge request in any state, which posts nothing and leaves no progress."""
     job.request.wait_for_diff()
-    change = read_change(job.request)
+    change = read_change(job.request, job.settings.ignores)
     with job.record("review", None) as recorder:
         return _review(job, change, _settings(job, change), None, recorder)
 
@@ -106,7 +106,7 @@ def on_release(task: ReleaseTask, job: MergeRequestJob) -> list[Task]:
     if held and held.held_at == task.held_at:
         if request.is_open and request.info.version == held.version:
             publisher = Comment(request, job.space, job.settings, job.gate)
-            publisher.publish(read_change(request), held.review)
+            publisher.publish(read_change(request, job.settings.ignores), held.review)
         discard(job.space, request.iid)
     return []
 
@@ -133,9 +133,9 @@ def _requeue_time(job: MergeRequestJob, steps: list[Step]) -> float:
 
 
 def _read_change(job: MergeRequestJob) -> Change:
-    progress = job.progress
+    progress, ignores = job.progress, job.settings.ignores
     try:
-        change = read_change(job.request)
+        change = read_change(job.request, ignores)
     except GitLabError as error:
         progress.failed_reads += 1
         job.save_progress()

@@ -1,5 +1,6 @@
 """Requests to one GitLab instance: time limits, pages, and errors that say what to do."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -82,18 +83,28 @@ class GitLab:
                 return
             previous = items
 
+    def get_within(self, kind: type[Resource], path: str, limit: int, **query: object) -> Resource:
+        """For a reply that has no pages, and may be of any size."""
+        try:
+            return _parse(kind, json.loads(self.download(path, limit, **query)), path)
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            raise GitLabError(f"GitLab's reply to {path} is not JSON.") from None
+
     def download(self, path: str, limit: int, **query: object) -> bytes:
+        return b"".join(self.stream(path, limit, **query))
+
+    def stream(self, path: str, limit: int, **query: object) -> Iterator[bytes]:
         """Raises `TooLargeError` past `limit` bytes, without reading the rest."""
-        content = bytearray()
+        size = 0
         with self._request("get", path, query_data=query, streamed=True) as reply:
             try:
                 for chunk in reply.iter_content(1 << 16):
-                    content += chunk
-                    if len(content) > limit:
+                    size += len(chunk)
+                    if size > limit:
                         raise TooLargeError(f"{path} is over {limit:,} bytes.")
+                    yield chunk
             except requests.RequestException as error:
                 raise UnavailableError(f"GitLab's reply to {path} broke off.") from error
-        return bytes(content)
 
     def post(self, path: str, **fields: object) -> None:
         """Not repeated when the reply is lost: the caller must first look at what is there."""

@@ -1,16 +1,18 @@
 """GitLab's diffs as a Change. What its limits withhold is fetched another way, or named."""
 
-import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from app.gitlab.errors import NoAccessError
+from app.gitlab.diff_limits import WITHHELD, Ignores, LimitedFiles
+from app.gitlab.errors import GitLabError, NoAccessError
+from app.gitlab.line_diff import unified_diff
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
+from app.gitlab.raw_diffs import raw_files
 from app.gitlab.resources import Changes, Diff, Version, VersionDiffs
-from memory_engine import Change, FileDiff, PrecedentError, TooLargeError, parse_diff
+from memory_engine import Change, FileDiff, PrecedentError, TooLargeError
 from memory_engine.code.change import Status
 from memory_engine.code.diff import file_diff
 from memory_engine.code.generated import marker_mark
@@ -20,35 +22,63 @@ DIFFS_PER_PAGE = 30
 """Older releases fail on more."""
 EMPTY_DIFF_WAITS = (0.2, 0.8, 2, 4)
 MAX_VERSIONS = 100
-MAX_RAW_DIFF_BYTES = 20_000_000
+MAX_UNPAGED_BYTES = 20_000_000
 MAX_REBUILT_FILES = 20
-MAX_REBUILT_LINES = 20_000
-"""Comparing takes time that grows with the square of the lines."""
 
-WITHHELD = "too large for GitLab to show"
-OVERFLOW = FileDiff("…", "…", unreadable="further files, past GitLab's limit for one diff")
+OVERFLOW = FileDiff("…", "…", unreadable="further files, past the limit for one diff")
 
 
-def read_change(request: MergeRequest) -> Change:
+class _Reading(LimitedFiles):
+    """What GitLab's endpoints have given of one diff so far."""
+
+    def __init__(self, ignores: Ignores | None = None) -> None:
+        super().__init__(ignores)
+        self.generated: set[str] = set()
+        self.is_complete = False
+        """No file is missing, though some may be withheld."""
+
+    def add_diffs(self, diffs: Iterable[Diff]) -> None:
+        for diff in diffs:
+            self.add(_file(diff))
+            if self.has_too_many:
+                return
+            if diff.generated_file:
+                self.generated.add(diff.new_path)
+
+    def fill_in(self, files: Iterable[FileDiff], *, has_every_file: bool) -> None:
+        """Take what is lacking, and stop once the rest could be neither read nor named."""
+        wanted = {file.path for file in self.wanted()}
+        listed = set(self.files)
+        for file in files:
+            if file.path in wanted or file.path not in listed:
+                self.add(file)
+            if self.has_too_many or (self.is_complete and self.is_full):
+                return
+        if has_every_file and len(self.files) > len(listed):
+            self.is_complete = True
+
+    @property
+    def lacks_something(self) -> bool:
+        return not self.has_too_many and (not self.is_complete or bool(self.wanted()))
+
+
+def read_change(request: MergeRequest, ignores: Ignores | None = None) -> Change:
     """The diff of the version in `request.info`, whatever has been pushed since."""
-    refs = request.info.diff_refs
-    diffs, complete = _awaited(request)
-    files = {diff.new_path: _file(diff) for diff in diffs}
-    for fetch in (_raw_diff, _raw_changes):
-        if complete and all(file.unreadable != WITHHELD for file in files.values()):
-            break
-        with suppress(NoAccessError, TooLargeError):
-            fetched, whole = fetch(request)
-            complete = complete or (whole and len(fetched) > len(diffs))
-            files |= {file.path: file for file in fetched if _lacks(files, file)}
+    reading = _awaited(request, ignores)
+    for fetch in (_add_raw_diff, _add_raw_changes):
+        if reading.lacks_something:
+            with suppress(NoAccessError, TooLargeError):
+                fetch(request, reading)
     if version := _overtaken_version(request):
-        diffs, complete = _of_version(request, version)
-        files = {diff.new_path: _file(diff) for diff in diffs}
-    readable = _rebuilt(request.project, list(files.values()), refs.base_sha, request.info.head)
-    generated = {diff.new_path for diff in diffs if diff.generated_file}
-    readable = tuple(_as_generated(file) if file.path in generated else file for file in readable)
+        reading = _of_version(request, version, ignores)
+    _rebuild(request.project, reading, request.info.diff_refs.base_sha, request.info.head)
+    files = []
+    for file in reading.files.values():
+        files.append(_as_generated(file) if file.path in reading.generated else file)
+    if reading.has_too_many or not reading.is_complete:
+        files.append(OVERFLOW)
     return Change(
-        files=readable if complete else (*readable, OVERFLOW),
+        files=tuple(files),
         title=request.info.title,
         description=request.info.description,
         url=request.url,
@@ -58,9 +88,11 @@ def read_change(request: MergeRequest) -> Change:
 
 def commit_files(project: Project, commit: str, parent: str) -> tuple[FileDiff, ...]:
     """What the commit changed in its first parent."""
-    diffs = project.gitlab.each(Diff, f"{project.api}/repository/commits/{commit}/diff")
+    reading = _Reading()
+    reading.add_diffs(project.gitlab.each(Diff, f"{project.api}/repository/commits/{commit}/diff"))
+    _rebuild(project, reading, parent, commit)
     # GitLab's view of what is generated is left out, as git must give the same glyph.
-    return _rebuilt(project, list(map(_file, diffs)), parent, commit)
+    return tuple(reading.files.values())
 
 
 def _as_generated(file: FileDiff) -> FileDiff:
@@ -72,34 +104,34 @@ def _as_generated(file: FileDiff) -> FileDiff:
     )
 
 
-def _lacks(files: dict[str, FileDiff], file: FileDiff) -> bool:
-    return file.path not in files or files[file.path].unreadable == WITHHELD
-
-
-def _awaited(request: MergeRequest) -> tuple[list[Diff], bool]:
+def _awaited(request: MergeRequest, ignores: Ignores | None) -> _Reading:
     """Commits seldom cancel out, so an empty list may be one that GitLab is still storing."""
     refs = request.info.diff_refs
     for seconds in EMPTY_DIFF_WAITS if request.is_open and refs.base_sha != refs.head_sha else ():
-        diffs, complete = _listed(request)
-        if diffs:
-            return diffs, complete
+        reading = _listed(request, ignores)
+        if reading.files:
+            return reading
         request.gitlab.sleep(seconds)
-    return _listed(request)
+    return _listed(request, ignores)
 
 
-def _listed(request: MergeRequest) -> tuple[list[Diff], bool]:
-    """The diffs, and whether no file is missing from them."""
-    try:
-        diffs = list(request.gitlab.each(Diff, f"{request.api}/diffs", DIFFS_PER_PAGE))
-    except NoAccessError:
-        changes = request.gitlab.get(Changes, f"{request.api}/changes")
-        return changes.changes, not changes.overflow
-    return diffs, _has_every_file(request, diffs)
+def _listed(request: MergeRequest, ignores: Ignores | None) -> _Reading:
+    with suppress(NoAccessError):
+        reading = _Reading(ignores)
+        reading.add_diffs(request.gitlab.each(Diff, f"{request.api}/diffs", DIFFS_PER_PAGE))
+        reading.is_complete = _has_every_file(request, reading)
+        return reading
+    reading = _Reading(ignores)
+    with suppress(TooLargeError):
+        changes = request.gitlab.get_within(Changes, f"{request.api}/changes", MAX_UNPAGED_BYTES)
+        reading.add_diffs(changes.changes)
+        reading.is_complete = not changes.overflow
+    return reading
 
 
-def _has_every_file(request: MergeRequest, diffs: list[Diff]) -> bool:
+def _has_every_file(request: MergeRequest, reading: _Reading) -> bool:
     count = str(request.info.changes_count) or "0"
-    return count.isdecimal() and int(count) <= len(diffs)
+    return count.isdecimal() and int(count) <= len(reading.files)
 
 
 def _overtaken_version(request: MergeRequest) -> Version | None:
@@ -121,22 +153,28 @@ def _overtaken_version(request: MergeRequest) -> Version | None:
     return ours[0] if ours and ours != versions[:1] else None
 
 
-def _of_version(request: MergeRequest, version: Version) -> tuple[list[Diff], bool]:
-    found = request.gitlab.get(VersionDiffs, f"{request.api}/versions/{version.id}")
-    return found.diffs, found.state != "overflow" and _has_every_file(request, found.diffs)
+def _of_version(request: MergeRequest, version: Version, ignores: Ignores | None) -> _Reading:
+    reading, path = _Reading(ignores), f"{request.api}/versions/{version.id}"
+    with suppress(TooLargeError):
+        found = request.gitlab.get_within(VersionDiffs, path, MAX_UNPAGED_BYTES)
+        reading.add_diffs(found.diffs)
+        reading.is_complete = found.state != "overflow" and _has_every_file(request, reading)
+    return reading
 
 
-def _raw_diff(request: MergeRequest) -> tuple[Sequence[FileDiff], bool]:
-    text = request.gitlab.download(f"{request.api}/raw_diffs", MAX_RAW_DIFF_BYTES)
+def _add_raw_diff(request: MergeRequest, reading: _Reading) -> None:
     try:
-        return parse_diff(text), True
+        reading.fill_in(raw_files(request), has_every_file=True)
+    except GitLabError:
+        raise
     except PrecedentError:
-        return (), False
+        return  # It is too large, or no diff. The files that came before that are kept.
 
 
-def _raw_changes(request: MergeRequest) -> tuple[Sequence[FileDiff], bool]:
-    changes = request.gitlab.get(Changes, f"{request.api}/changes", access_raw_diffs="true")
-    return [_file(diff) for diff in changes.changes], not changes.overflow
+def _add_raw_changes(request: MergeRequest, reading: _Reading) -> None:
+    path = f"{request.api}/changes"
+    changes = request.gitlab.get_within(Changes, path, MAX_UNPAGED_BYTES, access_raw_diffs="true")
+    reading.fill_in(map(_file, changes.changes), has_every_file=not changes.overflow)
 
 
 def _file(diff: Diff) -> FileDiff:
@@ -165,11 +203,15 @@ def _is_withheld(diff: Diff) -> bool:
     return diff.too_large or diff.collapsed is not False
 
 
-def _rebuilt(project: Project, files: list[FileDiff], old: str, new: str) -> tuple[FileDiff, ...]:
-    """With the first few withheld diffs made anew from both versions of their files."""
-    withheld = [file for file in files if file.unreadable == WITHHELD][:MAX_REBUILT_FILES]
-    rebuilt = {file.path: _compared(project, file, old, new) for file in withheld if old}
-    return tuple(rebuilt.get(file.path, file) for file in files)
+def _rebuild(project: Project, reading: _Reading, old: str, new: str) -> None:
+    """Make the first few withheld diffs anew, from both versions of their files."""
+    if not old:
+        return
+    for file in reading.wanted()[:MAX_REBUILT_FILES]:
+        if reading.is_full:
+            return
+        with suppress(TooLargeError):
+            reading.add(_compared(project, file, old, new))
 
 
 def _compared(project: Project, file: FileDiff, old: str, new: str) -> FileDiff:
@@ -181,7 +223,5 @@ def _compared(project: Project, file: FileDiff, old: str, new: str) -> FileDiff:
         return replace(file, unreadable="" if before == after else "binary")
     was, now = decode(before), decode(after)
     sides = [text.removesuffix("\n").split("\n") if text else [] for text in (was.text, now.text)]
-    if min(map(len, sides)) > MAX_REBUILT_LINES:
-        return file
-    body = "\n".join(difflib.unified_diff(sides[0], sides[1], lineterm=""))
+    body = unified_diff(sides[0], sides[1])
     return replace(file_diff(file.old_path, file.path, file.status, body), encoding=now.encoding)

@@ -1,10 +1,11 @@
 import pytest
 
+from app.gitlab import diff_limits, diffs, raw_diffs
 from app.gitlab.diffs import OVERFLOW, read_change
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.sandbox import DiffLimits
-from tests.support.team import AFTER, numbered, payment
+from tests.support.team import AFTER, MISTAKE, REASON, TITLE, numbered, payment, refund
 
 FILES = {
     "a.py": numbered(3, "a"),
@@ -96,3 +97,92 @@ def test_a_push_during_the_read_does_not_get_into_it(team, limits, endpoint, ret
     if returns:
         team.gitlab.before("GET", "/versions$", lambda: request.force_push(first))
     assert read(team, request) == whole
+
+
+@pytest.fixture
+def hundred_lines(monkeypatch):
+    monkeypatch.setattr(diff_limits, "MAX_CHANGED_LINES", 100)
+
+
+@pytest.mark.parametrize(
+    ("limits", "legacy"),
+    [
+        (DiffLimits(), False),
+        (DiffLimits(files=1), False),
+        (DiffLimits(lines=70), True),
+        (DiffLimits(collapse_bytes=50), False),
+    ],
+)
+def test_files_past_the_limit_of_lines_are_named_and_not_read(team, hundred_lines, limits, legacy):
+    team.gitlab.limits, team.gitlab.legacy = limits, legacy
+    team.rules("gate: major")
+    request = team.open({f"{name}.py": numbered(60, name) for name in "abc"})
+    assert [len(list(file.lines())) for file in read(team, request)] == [60, 0, 0]
+    summary = team.summary(request)
+    assert all(said in summary for said in ("partly reviewed", "`b.py`: past the", "`c.py`: "))
+    assert not request.may_merge
+
+
+@pytest.mark.parametrize("limits", [DiffLimits(), DiffLimits(file_bytes=2_000)])
+def test_nothing_withheld_is_fetched_once_the_limit_is_reached(team, hundred_lines, limits):
+    team.gitlab.limits = limits
+    request = team.project.open("Large", {"a.py": numbered(101), "b.py": numbered(999)})
+    assert all(file.unreadable for file in read(team, request))
+    assert not [asked for asked in team.gitlab.requests if "changes" in asked or "raw" in asked]
+
+
+def test_ignored_and_generated_files_leave_room_for_the_rest(team, hundred_lines):
+    team.fix()
+    team.rules("ignore: [a/**]")
+    large = dict.fromkeys(["a/big.py", "package-lock.json"], numbered(99))
+    request = team.open(large | {"refund.js": refund(MISTAKE)})
+    assert (len(request.threads), "partly" in team.summary(request)) == (1, False)
+
+
+def test_long_lines_have_a_limit_of_their_own(team, monkeypatch):
+    monkeypatch.setattr(diff_limits, "MAX_CHARACTERS", 500)
+    request = team.project.open("Wide", {"a.py": "a" * 300, "b.py": "b" * 300, "c.py": "c"})
+    assert [file.unreadable for file in read(team, request)] == ["", diff_limits.TOO_MUCH_TEXT, ""]
+
+
+@pytest.mark.parametrize("limits", [DiffLimits(), DiffLimits(files=1)])
+def test_files_past_the_most_that_are_named_leave_a_sign(team, monkeypatch, limits):
+    monkeypatch.setattr(diff_limits, "MAX_FILES", 2)
+    team.gitlab.limits = limits
+    found = read(team, team.project.open("Many", FILES))
+    assert [file.path for file in found] == ["a.py", "big ünï.py", OVERFLOW.path]
+
+
+def test_a_huge_file_in_the_raw_diff_does_not_hide_those_after_it(team, monkeypatch):
+    monkeypatch.setattr(raw_diffs, "MAX_FILE_BYTES", 1_000)
+    team.gitlab.limits = DiffLimits(files=1)
+    found = read(team, team.project.open("Huge", FILES | {"big ünï.py": numbered(20_000)}))
+    assert {file.path: file.unreadable for file in found} == dict.fromkeys(FILES, "") | {
+        "big ünï.py": "too large"
+    }
+
+
+def test_a_raw_diff_past_its_limit_keeps_the_files_that_came_first(team, monkeypatch):
+    monkeypatch.setattr(raw_diffs, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(diffs, "MAX_UNPAGED_BYTES", 1_000)
+    team.gitlab.limits = DiffLimits(files=1)
+    found = read(team, team.project.open("Huge", FILES | {"d.py": numbered(10_000)}))
+    assert [file.path for file in found] == ["a.py", "big ünï.py", "c.py", OVERFLOW.path]
+
+
+def test_a_merge_past_the_limit_teaches_what_fits(team, hundred_lines):
+    files = {"big.py": numbered(101), "pay.js": payment(AFTER)}
+    team.project.open(TITLE, files, REASON).merge()
+    team.work()
+    assert len(team.open().threads) == 1
+
+
+def test_a_large_rebuilt_diff_is_the_one_that_git_makes(team):
+    team.project.commit({"big.py": numbered(8_000)}, "Add")
+    edited = numbered(8_000).replace("0\n", "0 + 1\n").replace("line_77 = 77\n", "")
+    request = team.project.open("Edit", {"big.py": edited})
+    (by_git,) = read(team, request)
+    team.gitlab.limits = DiffLimits(file_bytes=500)
+    forbid(team, "raw_diffs", "changes")
+    (rebuilt,) = read(team, request)
+    assert list(rebuilt.lines()) == list(by_git.lines()) != []

@@ -34,12 +34,16 @@ MARK = "catch-up"
 """The time before which all work is finished, or given up."""
 ASKED_MARK = "catch-up-asked"
 """While work is unfinished, the time of a round that asked for all of it."""
+FIRST_SEEN_MARK = "catch-up-start"
+"""Projects that the first release saw have none."""
 OVERLAP_SECONDS = 300
 """Allows for clocks that differ, and for GitLab noting an update late."""
 RETRY_SECONDS = 3600
 """How soon work that a round asked for, and that failed, is asked for again."""
 GIVE_UP_SECONDS = 3 * 86_400
 """Work that always fails would otherwise hold the mark, and make every round longer."""
+REWIND_SECONDS = 3 * 86_400
+"""How far back to look once the mark proves to be from a clock that ran ahead."""
 EMOJI_TURNS = 5
 """Merge requests whose emoji one round reads, at a request for each thread."""
 
@@ -56,12 +60,15 @@ def start_watching(project: Project, space: Space) -> None:
     """Catch-up goes back no further than when a project was first seen."""
     space.describe(project.path, project.url)
     if space.mark(MARK) is None:
-        space.change_mark(MARK, lambda since: since or space.clock())
+        now = _now(project, space)
+        space.set_mark(FIRST_SEEN_MARK, space.change_mark(MARK, lambda since: since or now))
 
 
 def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task]:
     """The mark stays behind the work that this returns, until a later round finds it done."""
-    now, since = space.clock(), space.mark(MARK) - OVERLAP_SECONDS
+    now, listed_at = space.clock(), _now(project, space)
+    _rewind_if_ahead(project, space, listed_at)
+    since = space.mark(MARK) - OVERLAP_SECONDS
     updated_after = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     occasion = f"catch-up {now // RETRY_SECONDS:.0f}"
     updated = []
@@ -70,7 +77,7 @@ def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task
     requests = (MergeRequest(project, info) for info in updated)
     missed = [work for request in requests for work in _missed(request, space, since, occasion)]
     if updated:  # Any write makes a snapshot, which an idle project does not need.
-        _advance(space, now, missed)
+        _advance(space, listed_at, missed)
 
     # Merges go first, so that the reviews know of them.
     missed.sort(key=lambda work: (not isinstance(work[1], MergeTask), work[0]))
@@ -85,6 +92,23 @@ def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task
     if settings.warm_start != 0:
         tasks.append(ScanTask(project=project.id, occasion=occasion))
     return tasks
+
+
+def _now(project: Project, space: Space) -> float:
+    """The earlier of our clock and GitLab's, since a mark in the future hides every update."""
+    return min(space.clock(), project.gitlab.replied_at)
+
+
+def _rewind_if_ahead(project: Project, space: Space, now: float) -> None:
+    """Nothing tells when the clock went wrong, but finished work is not done again."""
+    if space.mark(MARK) <= now + OVERLAP_SECONDS:
+        return
+    log.warning("The clock has run ahead, so catch-up looks back in %s.", project.path)
+    mark, first_seen = now - REWIND_SECONDS, space.mark(FIRST_SEEN_MARK) or 0
+    if mark < first_seen <= now:
+        mark = first_seen
+    space.set_mark(MARK, mark)
+    space.set_mark(ASKED_MARK, None)
 
 
 def _advance(space: Space, now: float, missed: list[tuple[float, Task]]) -> None:

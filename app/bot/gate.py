@@ -238,11 +238,14 @@ class Gate:
         return pipelines.has_ci(self._request)
 
     def _has_waited(self, decision: Decision) -> bool:
-        return self._space.clock() - decision.at > PIPELINE_WAIT_SECONDS
+        return self._age(decision) > PIPELINE_WAIT_SECONDS
 
     def _has_timed_out(self, decision: Decision) -> bool:
-        is_old = self._space.clock() - decision.at > LONGEST_REVIEW_SECONDS
-        return is_old and decision.status == gate.RUNNING
+        return decision.status == gate.RUNNING and self._age(decision) > LONGEST_REVIEW_SECONDS
+
+    def _age(self, decision: Decision) -> float:
+        """One made while the clock ran ahead must not stay young until the time has caught up."""
+        return abs(self._space.clock() - decision.at)
 
     def _current(self, record: Record) -> Decision | None:
         info, decision = self._request.info, record.decision

@@ -1,8 +1,11 @@
 """Requests to one GitLab instance: time limits, pages, and errors that say what to do."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from functools import cached_property, partial
 from itertools import count
 from typing import Any, TypeVar
@@ -55,8 +58,14 @@ class GitLab:
         # Also as Markdown escapes them, unless that already redacts them by their shape.
         self._secrets += [shown for shown in map(inline, self._secrets) if REDACTED not in shown]
         self._scarce_until = 0.0
+        self.replied_at = math.inf
+        """The time of GitLab's latest reply by its own clock, if it says."""
         # python-gitlab's errors drop the headers, and its own wait on a 429 has no limit.
-        self._api.session.hooks["response"] += [self._watch_rate, _raise_if_unavailable]
+        self._api.session.hooks["response"] += [
+            self._watch_rate,
+            self._watch_clock,
+            _raise_if_unavailable,
+        ]
 
     @cached_property
     def bot(self) -> User:
@@ -129,6 +138,10 @@ class GitLab:
         if all(value.isdecimal() for value in values):
             remaining, limit, reset = map(int, values)
             self._scarce_until = reset if remaining < limit * HEADROOM else 0.0
+
+    def _watch_clock(self, reply: requests.Response, **_: object) -> None:
+        with suppress(ValueError):
+            self.replied_at = parsedate_to_datetime(reply.headers.get("Date", "")).timestamp()
 
     def _request(self, verb: str, path: str, **options: Any) -> requests.Response:
         send = partial(self._send, verb, path, **options)

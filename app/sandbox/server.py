@@ -158,5 +158,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = _serve  # noqa: N815
 
+    def date_time_string(self, timestamp: float | None = None) -> str:
+        return super().date_time_string(self.sandbox.clock())
+
     def log_message(self, *_: object) -> None:
         pass

@@ -184,3 +184,38 @@ def test_a_closed_merge_request_keeps_no_review_and_is_reviewed_if_reopened(team
     team.work(*missed_work(team))
     assert [thread.resolved for thread in request.threads] == [False]
     assert team.space.marks("progress:")
+
+
+@pytest.mark.parametrize("whose", ["ours", "GitLab's", "both"])
+@pytest.mark.parametrize("from_the_start", [False, True])
+def test_events_are_found_after_a_clock_that_ran_ahead_is_put_right(team, whose, from_the_start):
+    if not from_the_start:
+        team.fix()
+    if whose != "GitLab's":
+        team.memory.clock = lambda: time.time() + 86_400
+    if whose != "ours":
+        team.gitlab.clock = lambda: time.time() + 86_400
+    earlier = team.open()
+    meanwhile = earlier.comment("@precedent help")
+    team.work(*missed_work(team))
+    assert len(meanwhile.notes) == 2
+    assert missed_work(team) == []
+
+    team.gitlab.clock = team.memory.clock = time.time
+    request = team.project.open("Later", {"a.py": "a = 1\n"})
+    asked = earlier.comment("@precedent help")
+    team.work(*missed_work(team))
+    assert [len(each.notes) for each in (request, asked, meanwhile)] == [1, 2, 2]
+    assert missed_work(team) == []
+
+
+def test_a_clock_that_was_put_right_does_not_stir_up_what_came_before_the_bot(team, hours_pass):
+    team.project.open("Old", {"a.py": "a = 1\n"}).comment("@precedent help")
+    team.gitlab.take_events()
+    hours_pass(1)
+    request = team.open()
+    hours_pass(24)
+    missed_work(team)
+    hours_pass(-23)
+    request.comment("@precedent help")
+    assert [task.iid for task in missed_work(team)] == [request.iid]

@@ -325,10 +325,12 @@ def test_the_status_of_a_lost_job_is_ended(team, then, state):
     assert (pipeline.jobs["precedent"], request.may_merge) == (state, then == "pause")
 
 
-def test_a_review_that_is_killed_each_time_fails_the_gate(team, minutes_pass):
+@pytest.mark.parametrize("minutes_ahead", [0, 24 * 60])
+def test_a_review_that_is_killed_each_time_fails_the_gate(team, minutes_pass, minutes_ahead):
+    minutes_pass(minutes_ahead)
     pipeline = propose(team, CORRECT).run_pipeline()
     kill_review(team)
-    minutes_pass(31)
+    minutes_pass(31 - minutes_ahead)
     (task,) = catch_up_tasks(team.memory, 0)
     team.work(*(task for task in handle(task, team.context) if task.kind == "gate"))
     assert pipeline.jobs["precedent"] == "failed"

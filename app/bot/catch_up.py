@@ -23,7 +23,7 @@ from app.bot.tasks import (
     WarmStartTask,
 )
 from app.bot.warm_start import is_warm
-from app.gitlab.errors import GitLabError, NoAccessError
+from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.jobs.job import Task
@@ -44,8 +44,13 @@ GIVE_UP_SECONDS = 3 * 86_400
 """Work that always fails would otherwise hold the mark, and make every round longer."""
 REWIND_SECONDS = 3 * 86_400
 """How far back to look once the mark proves to be from a clock that ran ahead."""
+MAX_SILENCES = 3
+"""Merge requests for whose comments a round waits in vain, before it leaves the older ones."""
 EMOJI_TURNS = 5
 """Merge requests whose emoji one round reads, at a request for each thread."""
+
+Work = tuple[float, Task]
+"""An unfinished task, with the time of what called for it."""
 
 log = logging.getLogger(__name__)
 
@@ -74,10 +79,12 @@ def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task
     updated = []
     with suppress(NoAccessError):  # A project can switch merge requests off.
         updated = list(project.merge_requests(state="all", updated_after=updated_after))
-    requests = (MergeRequest(project, info) for info in updated)
+    requests = [MergeRequest(project, info) for info in updated]
     missed = [work for request in requests for work in _missed(request, space, since, occasion)]
+    notes, has_read_all = _missed_notes(requests, space, since, occasion)
+    missed += notes
     if updated:  # Any write makes a snapshot, which an idle project does not need.
-        _advance(space, listed_at, missed)
+        _advance(space, listed_at, missed, has_read_all=has_read_all)
 
     # Merges go first, so that the reviews know of them.
     missed.sort(key=lambda work: (not isinstance(work[1], MergeTask), work[0]))
@@ -111,21 +118,21 @@ def _rewind_if_ahead(project: Project, space: Space, now: float) -> None:
     space.set_mark(ASKED_MARK, None)
 
 
-def _advance(space: Space, now: float, missed: list[tuple[float, Task]]) -> None:
-    mark = max(space.mark(MARK), min([now, *(at for at, _ in missed)]))
+def _advance(space: Space, now: float, missed: list[Work], *, has_read_all: bool) -> None:
+    mark = space.mark(MARK)
+    if has_read_all:
+        mark = max(mark, min([now, *(at for at, _ in missed)]))
     asked = space.mark(ASKED_MARK) or now
     if now - asked > GIVE_UP_SECONDS:
         mark, asked = max(mark, asked), now
         for task in (task for at, task in missed if at < mark - OVERLAP_SECONDS):
             log.warning("Catch-up asks for %s for the last time.", task.key)
     space.set_mark(MARK, mark)
-    space.set_mark(ASKED_MARK, asked if missed else None)
+    space.set_mark(ASKED_MARK, asked if missed or not has_read_all else None)
 
 
-def _missed(
-    request: MergeRequest, space: Space, since: float, occasion: str
-) -> Iterator[tuple[float, Task]]:
-    """Each unfinished piece of work, with the time of what called for it."""
+def _missed(request: MergeRequest, space: Space, since: float, occasion: str) -> Iterator[Work]:
+    """The merge or the review, if it is unfinished."""
     info, project, iid = request.info, request.project.id, request.iid
     progress = Progress.load(space, iid)
     if info.state == "closed":
@@ -139,17 +146,44 @@ def _missed(
     if request.is_open and not progress.is_current(info):
         again = f"{occasion} {info.updated_at} {progress.attempts}"
         yield info.updated_at, ReviewTask(project=project, iid=iid, head=info.sha, occasion=again)
-    for discussion in request.discussions() if info.user_notes_count != 0 else ():
+
+
+def _missed_notes(
+    requests: list[MergeRequest], space: Space, since: float, occasion: str
+) -> tuple[list[Work], bool]:
+    """Also whether all could be read. A merge request can be broken for good."""
+    found: list[Work] = []
+    has_read_all, silences = True, 0
+    for request in requests:
+        try:
+            found += _open_notes(request, Progress.load(space, request.iid), since, occasion)
+        except GitLabError as error:
+            if error.status in (401, 429):
+                raise
+            log.warning("Catch-up could not read the comments of %s: %s", request.url, error)
+            has_read_all = False
+            silences += isinstance(error, UnavailableError) and error.status is None
+            if silences == MAX_SILENCES:
+                break
+    return found, has_read_all
+
+
+def _open_notes(
+    request: MergeRequest, progress: Progress, since: float, occasion: str
+) -> Iterator[Work]:
+    if request.info.user_notes_count == 0:
+        return
+    for discussion in request.discussions():
         replies = list(unweighed_replies(request, discussion, progress))
         for note in discussion.notes:
             if note.updated_at < since:
                 continue
             if note in replies or open_command(request, discussion, note, progress):
                 again = f"{occasion} {note.updated_at}"
-                yield (
-                    note.updated_at,
-                    NoteTask(project=project, iid=iid, note=note.id, occasion=again),
+                task = NoteTask(
+                    project=request.project.id, iid=request.iid, note=note.id, occasion=again
                 )
+                yield note.updated_at, task
 
 
 def _missed_emoji(project: Project, space: Space, round_: int, occasion: str) -> Iterator[Task]:

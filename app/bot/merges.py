@@ -22,6 +22,7 @@ from memory_engine.code.reasons import says_nothing
 
 MAX_UNUSABLE = 3
 """Tries at a merge to which the model gives no usable reply. Unlike an outage, each is paid for."""
+MAX_THREAD_READS = 3
 
 log = logging.getLogger(__name__)
 
@@ -91,10 +92,26 @@ def _is_worth_retrying(error: ModelError, request: MergeRequest, space: Space) -
 def _close_review(job: MergeRequestJob, teaches: bool) -> None:
     request, space = job.request, job.space
     if job.progress.review:
-        take_rejections(job)
+        _take_last_rejections(job)
         if teaches:
             record_merged(space, request.name, whole_change(request))
     if not teaches:
         forget_written(space, request.iid)
     discard(space, request.iid)
     Progress.close(space, request.iid)
+
+
+def _take_last_rejections(job: MergeRequestJob) -> None:
+    """The project's reviews wait for a merge, so threads that can't be read must not hold it."""
+    failure = None
+    try:
+        take_rejections(job)
+    except UnavailableError as error:
+        if not error.is_server_error:
+            raise
+        failure = error
+    work = f"rejections:{job.request.iid}"
+    if has_tries_left(job.space, work, bool(failure), MAX_THREAD_READS) and failure:
+        raise failure
+    if failure:
+        log.warning("The last rejections in %s were not read: %s", job.request.url, failure)

@@ -1,13 +1,15 @@
 """Rules for a project's earlier fixes, a few to a job, when an administrator asks for them."""
 
+import logging
 from contextlib import suppress
 from itertools import islice
 
 from app.bot.context import Context
 from app.bot.fixes import keep_merged_rule
 from app.bot.job import MergeRequestJob
+from app.bot.progress import has_tries_left
 from app.bot.tasks import OldFixesTask
-from app.gitlab.errors import NoAccessError
+from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.merged_commits import whole_change
 from app.gitlab.project import Project
@@ -20,6 +22,10 @@ MARK = "old-fixes"
 """The merge requests that are left, newest first."""
 BATCH = 3
 MAX_LISTED = 20_000
+MAX_READS = 3
+"""Tries at a merge request on which GitLab answers 500, before the rest go on."""
+
+log = logging.getLogger(__name__)
 
 
 def on_old_fixes(
@@ -40,6 +46,10 @@ def on_old_fixes(
             if error.cause == "capped":
                 return []  # Catch-up asks again, until there is a new day's budget.
             raise
+        except GitLabError as error:
+            if error.status != 500 or has_tries_left(space, f"old-fix:{iid}", True, MAX_READS):
+                raise
+            log.warning("No rule was written for %s!%d: %s", project.path, iid, error)
         left = left[1:]
         space.set_mark(MARK, left or None)
     return [OldFixesTask(project=project.id, occasion=task.key)] if left else []

@@ -5,6 +5,7 @@ import pytest
 from app.bot.catch_up import EMOJI_TURNS, catch_up_tasks
 from app.bot.dispatch import handle
 from app.bot.held import held_reviews, release
+from app.gitlab.errors import GitLabError
 from tests.support.models import Failure
 from tests.support.team import AFTER, CORRECT, MISTAKE, TITLE, payment, refund
 
@@ -219,3 +220,47 @@ def test_a_clock_that_was_put_right_does_not_stir_up_what_came_before_the_bot(te
     hours_pass(-23)
     request.comment("@precedent help")
     assert [task.iid for task in missed_work(team)] == [request.iid]
+
+
+@pytest.mark.parametrize("failure", [400, 403, 500, 502, "no reply"])
+def test_one_merge_requests_broken_discussions_hold_up_no_other(team, hours_pass, failure):
+    first, broken, last = (team.open() for _ in range(3))
+    hours_pass(1)
+    asked = [request.comment("@precedent help") for request in (first, broken, last)]
+    merged = team.project.open(TITLE, {"pay.js": payment(AFTER)}).merge()
+    hours_pass(1)
+    path = f"/{broken.iid}/discussions$"
+    if failure == "no reply":
+        fault = team.gitlab.lose_reply("GET", path, times=None)
+    else:
+        fault = team.gitlab.fail("GET", path, failure, times=None)
+    for _ in range(2):
+        team.work(*missed_work(team))
+        hours_pass(1)
+    assert [len(thread.notes) for thread in asked] == [2, 1, 2]
+    assert team.space.get(merged)
+    fault.release()
+    team.work(*missed_work(team))
+    assert len(asked[1].notes) == 2
+
+
+def test_discussions_that_stay_broken_are_given_up(team, hours_pass):
+    team.open()
+    team.gitlab.fail("GET", "/discussions$", times=None)
+    for _ in range(3):
+        hours_pass(48)
+        missed_work(team)
+    team.gitlab.requests.clear()
+    missed_work(team)
+    assert not [asked for asked in team.gitlab.requests if "discussions" in asked]
+
+
+def test_a_merge_whose_discussions_are_broken_is_finished(team):
+    request = team.open({"pay.js": payment(AFTER)}, TITLE)
+    team.gitlab.fail("GET", "/discussions$", times=None)
+    request.merge()
+    (merge,) = team.tasks()
+    for _ in range(2):
+        with pytest.raises(GitLabError):
+            handle(merge, team.context)
+    assert [task.kind for task in handle(merge, team.context)] == ["distil", "scan"]

@@ -135,3 +135,16 @@ def test_earlier_fixes_get_rules_and_the_daily_cap_only_puts_it_off(team, model)
     team.work(*catch_up_tasks(team.memory, 0))
     team.work(OldFixesTask(project=team.project.id, last=5, occasion="again"))
     assert (team.lessons(), len(asked(model, "rule"))) == ([LESSON], 1)
+
+
+def test_an_earlier_fix_that_gitlab_cannot_show_holds_up_no_other(team, model):
+    team.configure(provider="none")
+    team.fix()
+    broken = team.open({"a.py": "a = 1\n"}, "Fix the count")
+    broken.merge()
+    team.work()
+    model.rule = RULE
+    team.configure(provider="vertex")
+    team.gitlab.fail("GET", f"/merge_requests/{broken.iid}$", times=None)
+    team.work(OldFixesTask(project=team.project.id, last=5))
+    assert (team.lessons(), len(team.retried)) == ([LESSON], 2)

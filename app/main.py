@@ -27,7 +27,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             app.state.service = service
             app.state.metrics = Metrics(service)
             app.state.mcp = McpEndpoint(
-                service.memory, chosen, service.runs, service.wait_until_saved, service.tree
+                service.memory,
+                chosen,
+                service.runs,
+                service.wait_until_saved,
+                service.tree,
+                service.find,
             )
             yield
 

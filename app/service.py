@@ -8,7 +8,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -18,7 +17,7 @@ from app.bot.tasks import WarmStartTask, parse_task
 from app.durability.bucket import Bucket
 from app.durability.ledger import Ledger, Position, SnapshotStatus
 from app.durability.storage import create_data_dir, has_snapshots, open_memory, open_runs
-from app.gitlab.errors import NoAccessError
+from app.gitlab.errors import GitLabError, NoAccessError
 from app.jobs.queue import JobQueue
 from app.jobs.supervisor import SAVE, Supervisor
 from app.models import build_model
@@ -30,6 +29,7 @@ from memory_engine.store.records import SHARED
 
 RESTORE_WAIT_SECONDS = 60
 SAVE_WAIT_SECONDS = 60
+LOOKUP_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -110,21 +110,35 @@ class Service:
         )
 
     def space(self, project: str, *, writing: bool = False) -> Space:
-        """By GitLab's id or path, or `shared`. GitLab is asked about a path until it is written."""
+        """By GitLab's id or path, or `shared`."""
         if project == SHARED:
             return self.memory.space(SHARED)
         if project.isascii() and project.isdecimal() and len(project) < 19:
             return self.memory.space(str(int(project)))
-        # An origin remote's path includes the instance's sub-path.
-        sub_path = urlsplit(self.settings.gitlab_url).path.strip("/")
-        paths = dict.fromkeys([project.removeprefix(f"{sub_path}/"), project])
-        for find in (self.memory.find, partial(self._ask_gitlab, remember=writing)):
-            for path in paths:
-                if (space := find(path)) is not None:
-                    return space
+        if space := self.find(project, writing):
+            return space
         raise NotFoundError(
             f"GitLab shows the bot no project {project!r}. Name one with ?project=, by id or path."
         )
+
+    def find(self, name: str, writing: bool = False) -> Space | None:
+        """Like `Memory.find`, but a path can pass to another project, so GitLab is asked."""
+        if name == SHARED or name.isdecimal() or name in self.memory.revisions():
+            return self.memory.find(name)
+        # An origin remote's path includes the instance's sub-path.
+        sub_path = urlsplit(self.settings.gitlab_url).path.strip("/")
+        paths = dict.fromkeys([name.removeprefix(f"{sub_path}/"), name])
+        last_known = next(filter(None, map(self.memory.find, paths)), None)
+        try:
+            for path in paths:
+                if space := self._ask_gitlab(path, remember=writing):
+                    return space
+        except GitLabError:
+            if not last_known:
+                raise
+            return last_known
+        # What a deleted project taught can be read, but no review would see a new lesson.
+        return None if writing else last_known
 
     def tree(self, space: Space) -> Tree | None:
         """Today's code of a space's project, if it has one."""
@@ -167,7 +181,7 @@ class Service:
         from app.gitlab.project import Project
 
         try:
-            project = Project.find(GitLab(self.settings), path)
+            project = Project.find(GitLab(self.settings, timeout=LOOKUP_SECONDS), path)
         except NoAccessError:
             return None
         space = self.memory.space(str(project.id))

@@ -35,7 +35,7 @@ class Site:
     def titles(self) -> dict[str, str]:
         """What people call each space, by its name. The first is the one to open."""
         folder = {LOCAL: self.checkout.repository.root.name} if self.checkout else {}
-        paths = folder | self.memory.projects()
+        paths = folder | _told_apart(self.memory.projects())
         names = {*self.memory.revisions(), *(() if self.service else (LOCAL,))} - {SHARED}
         titles = {n: paths.get(n) or (f"Project {n}" if n.isdecimal() else n) for n in names}
         order = sorted(titles, key=lambda name: (name != LOCAL, titles[name].lower()))
@@ -44,7 +44,8 @@ class Site:
     def space(self, project: str) -> Space:
         if project in self.titles():
             return self.memory.space(project)
-        if space := self.memory.find(project):
+        space = (self.service or self.memory).find(project)
+        if space and space.name in self.titles():
             return space
         raise NotFoundError(f"Nothing is known of a project {project!r}.")
 
@@ -74,3 +75,12 @@ class Site:
         totals = {name: sum(p[name] for p in parts) for name in ("added", "updated", "skipped")}
         names = ",".join(part["space"] for part in parts)
         return Synced.model_validate({"status": "merged", "space": names, **totals})
+
+
+def _told_apart(paths: dict[str, str]) -> dict[str, str]:
+    """A path may have passed from one project to another. The latest to take it comes first."""
+    titles, taken = {}, set()
+    for name, path in paths.items():
+        titles[name] = f"{path} (earlier, {name})" if path.lower() in taken else path
+        taken.add(path.lower())
+    return titles

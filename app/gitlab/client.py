@@ -43,7 +43,12 @@ def encoded(name: object) -> str:
 class GitLab:
     """Every address is built from `GITLAB_URL` and a path, never taken from a reply."""
 
-    def __init__(self, settings: Settings, sleep: Callable[[float], None] = time.sleep) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        sleep: Callable[[float], None] = time.sleep,
+        timeout: float | None = None,
+    ) -> None:
         settings.require("gitlab_token")
         self.url = settings.gitlab_url
         self.sleep = sleep
@@ -51,7 +56,7 @@ class GitLab:
             self.url,
             private_token=token.get_secret_value() if (token := settings.gitlab_token) else None,
             ssl_verify=str(settings.gitlab_ca_file) if settings.gitlab_ca_file else True,
-            timeout=TIMEOUT_SECONDS,
+            timeout=timeout or TIMEOUT_SECONDS,
             user_agent="precedent-review",
         )
         self._secrets = settings.secrets()

@@ -15,7 +15,7 @@ from memory_engine import Memory
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
-    from app.mcp.tools import TreeOf
+    from app.mcp.tools import Find, TreeOf
     from app.runs import Runs
 
 _SERVERS_KEPT = 64
@@ -31,12 +31,14 @@ class McpEndpoint:
         runs: "Runs | None" = None,
         on_write: Callable[[], None] | None = None,
         tree_of: "TreeOf" = lambda _: None,
+        find: "Find | None" = None,
     ) -> None:
         self._memory = memory
         self._settings = settings
         self._runs = runs
         self._on_write = on_write
         self._tree_of = tree_of
+        self._find = find
         self._server = lru_cache(_SERVERS_KEPT)(self._build)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -72,5 +74,6 @@ class McpEndpoint:
             self._runs,
             may_spend=not read_only,
             tree_of=self._tree_of,
+            find=self._find,
         )
         return build_server(tools, read_only=read_only, on_write=self._on_write)

@@ -28,6 +28,8 @@ Count = Annotated[int, Field(ge=1, le=100)]
 Query = Annotated[str, Field(max_length=100_000)]
 Id = Annotated[str, Field(description="An item's id, or the start of it. A file's id is its path")]
 SpaceName = Annotated[str, Field(description="A space or project from `stats`; mostly left out")]
+Find = Callable[[str, bool], Space | None]
+"""A space by its name or path, and whether it is about to be taught."""
 
 MAX_SWEPT = 200
 NOTHING = "Nothing in memory matches that."
@@ -45,6 +47,7 @@ class MemoryTools:
         *,
         may_spend: bool = True,
         tree_of: TreeOf = lambda _: None,
+        find: Find | None = None,
     ) -> None:
         self.memory = memory
         self.settings = settings
@@ -52,6 +55,7 @@ class MemoryTools:
         self.runs = runs
         self.may_spend = may_spend
         self.tree_of = tree_of
+        self.find: Find = find or (lambda name, _: memory.find(name))
 
     def reading(self) -> dict[str, Tool]:
         tools = (self.recall, self.context, self.review, self.sweep, self.show, self.stats)
@@ -143,7 +147,7 @@ class MemoryTools:
         severity: Severity | None = None,
     ) -> Data:
         """Remember a rule, a decision, or an error with its solution. Say why."""
-        chosen = self._space(space)
+        chosen = self._space(space, teaching=True)
         learned = learn(
             chosen,
             [Draft(content, source, path, bad, good, language, severity)],
@@ -186,9 +190,9 @@ class MemoryTools:
         erase the changes that have `faded`."""
         return glyphs.forget(self._space(space), [glyph_id] if glyph_id else [], decay_rate, faded)
 
-    def _space(self, name: str = "") -> Space:
+    def _space(self, name: str = "", *, teaching: bool = False) -> Space:
         name = name or self.default or SHARED
-        if found := self.memory.find(name):
+        if found := self.find(name, teaching):
             return found
         if name != SHARED:
             raise PrecedentError(f"There is no space `{name}`. The `stats` tool lists them.")

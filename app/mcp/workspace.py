@@ -98,11 +98,11 @@ class WorkspaceTools(MemoryTools):
             raise PrecedentError("Name a new file that ends in .jsonl or .jsonl.gz.")
         return export_file(self.memory.spaces(), file)
 
-    def _space(self, name: str = "") -> Space:
+    def _space(self, name: str = "", *, teaching: bool = False) -> Space:
         name = name or self.default
         if name in (self.default, LOCAL):
             return self.memory.find(name) or self.memory.space(name)
-        return super()._space(name)
+        return super()._space(name, teaching=teaching)
 
     def _ledger(self) -> Space:
         return self._space()

@@ -19,6 +19,7 @@ class Instance:
         self.folder = folder
         self.clock = clock
         self.ids = itertools.count(1001)
+        self.project_ids = itertools.count(1)
         self.users: dict[int, User] = {}
         self.tokens: dict[str, Token] = {}
         self.projects: list[Project] = []

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Project:
     def __init__(self, instance: Instance, path: str, default_branch: str) -> None:
         self.instance = instance
-        self.id = len(instance.projects) + 1
+        self.id = next(instance.project_ids)
         self.path = path
         self.default_branch = default_branch
         self.repository = Repository(instance.folder / f"{self.id}.git", default_branch)
@@ -113,6 +113,10 @@ class Project:
         fork.members = {by.id: Role.OWNER}
         fork.adopt(self.repository.folder, self.default_branch)
         return fork
+
+    def delete(self) -> None:
+        """Its path is free again, but its id is never reused."""
+        self.instance.projects.remove(self)
 
     def adopt(self, folder: Path, rev: str = "HEAD") -> None:
         """Start the default branch at a commit of another repository, which is only read."""

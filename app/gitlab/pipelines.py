@@ -154,15 +154,17 @@ def _why_refused(request: MergeRequest, place: Place, status: int) -> str:
 def _has_gitlab_ci(request: MergeRequest) -> bool:
     project = request.project
     # A path of the project's choice may be in another project, or be a URL.
-    if project.info.auto_devops_enabled or project.info.ci_config_path not in ("", CI_FILE):
+    if project.info.ci_config_path not in ("", CI_FILE):
         return True
     for ref in (request.info.head, request.info.target_branch):
         if project.read(ref, CI_FILE) is not None:
             return True
     with suppress(NoAccessError):
-        latest = request.gitlab.each(Pipeline, f"{project.api}/pipelines", RECENT_PIPELINES)
-        return any(not pipeline.is_external for pipeline in islice(latest, RECENT_PIPELINES))
-    return False
+        listed = request.gitlab.each(Pipeline, f"{project.api}/pipelines", RECENT_PIPELINES)
+        if latest := list(islice(listed, RECENT_PIPELINES)):
+            return any(not pipeline.is_external for pipeline in latest)
+    # Self-managed instances switch it on for all projects, though it runs in few.
+    return project.info.auto_devops_enabled
 
 
 def _other_jobs(

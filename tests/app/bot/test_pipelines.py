@@ -347,3 +347,12 @@ def test_a_review_that_is_overtaken_leaves_nothing_running(team, act):
     team.work()
     assert pipeline.jobs["precedent"] == "canceled"
     assert "running" not in gates(team)
+
+
+def test_auto_devops_that_never_runs_is_waited_for_only_once(team, minutes_pass):
+    team.project.settings["auto_devops_enabled"] = True
+    first = team.open({"refund.js": refund(CORRECT)})
+    minutes_pass(11)
+    catch_up(team)
+    assert first.may_merge
+    assert team.open({"refund.js": refund(CORRECT)}).may_merge

@@ -9,7 +9,7 @@ from app.bot.conversation import on_note
 from app.bot.job import MergeRequestJob
 from app.bot.merges import on_distil, on_merge
 from app.bot.old_fixes import on_old_fixes
-from app.bot.pipelines import on_gate, on_pipeline
+from app.bot.pipelines import follow_without_events, on_gate, on_pipeline
 from app.bot.rejections import on_thumbs_down
 from app.bot.reviews import on_release, on_requeue, on_review, requeue_if_missed
 from app.bot.scanning import on_scan
@@ -39,6 +39,8 @@ def handle(task: tasks.ProjectTask, context: Context) -> list[Task]:
     job = MergeRequestJob(request, space, context, task.key)
     following = _on_merge_request(task, job)
     job.gate.tidy()
+    if not isinstance(task, tasks.GateTask):
+        following += follow_without_events(job)
     if context.settings.warm_start != 0 and space.mark(warm_start.MARK) is None:
         following.append(tasks.WarmStartTask(project=project.id, resume=True))
     return following
@@ -53,7 +55,7 @@ def _on_project(task: Task, project: Project, space: Space, context: Context) ->
         case tasks.CatchUpTask():
             return on_catch_up(project, space, context.settings)
         case tasks.PipelineTask():
-            return on_pipeline(task, project)
+            return on_pipeline(task, project, space)
         case tasks.ScanTask():
             on_scan(task, project, space)
     return []

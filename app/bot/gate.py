@@ -74,6 +74,12 @@ class Gate:
     def is_unfinished(self) -> bool:
         return self.status in (gate.RUNNING, gate.BROKEN_OFF)
 
+    @property
+    def failed_at(self) -> float | None:
+        """When the current status was decided, if it blocks the merge."""
+        decision = self._current(self._load())
+        return decision.at if decision and decision.status.state == "failed" else None
+
     def start(self) -> None:
         """A review that keeps failing stays failed, rather than run and fail at each attempt."""
         if not self.is_unfinished:

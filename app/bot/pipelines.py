@@ -1,5 +1,6 @@
 """Keeping the gate on the head pipeline: by pipeline events, and by catch-up."""
 
+import logging
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,9 +9,10 @@ from functools import cache
 from app.bot.gate import Gate, gated
 from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress
-from app.bot.tasks import GateTask, PipelineTask
+from app.bot.tasks import GateTask, GateTimerTask, PipelineTask
 from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.merge_request import MergeRequest
+from app.gitlab.pipelines import has_ci, head_pipeline
 from app.gitlab.project import Project
 from app.jobs.job import Task
 from app.reviewer import ProjectSettings
@@ -22,9 +24,16 @@ HEAD_WAITS = (0.2, 0.5, 1)
 """Seconds between looks at a merge request that does not yet show a pipeline as its head."""
 GATE_TURNS = 50
 """Merge requests whose head pipeline one round of catch-up reads."""
+EVENTS_MARK = "pipeline-events"
+"""Set once one has come. The hooks that the first release made send none."""
+TIMER_SECONDS = (2, 6, 15)
+"""From a failing status to each look for the pipeline that GitLab may still have been making."""
+
+log = logging.getLogger(__name__)
 
 
-def on_pipeline(task: PipelineTask, project: Project) -> list[Task]:
+def on_pipeline(task: PipelineTask, project: Project, space: Space) -> list[Task]:
+    space.set_mark(EVENTS_MARK, True)
     with suppress(NoAccessError):
         found = project.merge_requests(state="opened", source_branch=task.branch)
         return [
@@ -38,6 +47,8 @@ def on_pipeline(task: PipelineTask, project: Project) -> list[Task]:
 def on_gate(task: GateTask, job: MergeRequestJob) -> list[Task]:
     """It runs beside the merge request's other jobs, so it must not save their progress."""
     request, gate, settings = job.request, job.gate, job.settings
+    if task.pipeline:
+        job.space.set_mark(EVENTS_MARK, True)
     if not request.is_open:
         return []
     if not settings.gate or settings.mode == "shadow":
@@ -53,6 +64,26 @@ def on_gate(task: GateTask, job: MergeRequestJob) -> list[Task]:
     return job.review_if_due() if needs_review else []
 
 
+def follow_without_events(job: MergeRequestJob) -> list[Task]:
+    """For a hook that sends no pipeline events. Catch-up alone may come after the merge."""
+    request, failed_at = job.request, job.gate.failed_at
+    if failed_at is None or job.space.mark(EVENTS_MARK):
+        return []
+    project, tasks = request.project.id, list[Task]()
+    if unposted := job.gate.unposted():
+        tasks.append(GateTask(project=project, iid=request.iid, occasion=unposted))
+    times = [failed_at + wait for wait in TIMER_SECONDS if failed_at + wait > job.space.clock()]
+    if times and _may_get_pipeline(request):
+        tasks.append(GateTimerTask(project=project, iid=request.iid, at=times[0]))
+    return tasks
+
+
+def _may_get_pipeline(request: MergeRequest) -> bool:
+    """A merge request's own pipeline takes over from its branch's, which often comes first."""
+    pipeline = head_pipeline(request)
+    return not (pipeline and pipeline.is_for_merge_request) and has_ci(request)
+
+
 def missed_gates(project: Project, space: Space, settings: Settings, occasion: str) -> list[Task]:
     """A new pipeline does not update its merge request, so those with a gate take turns."""
     watched = sorted(gated(space).union(_lacking_gate(project, space)))
@@ -64,6 +95,12 @@ def missed_gates(project: Project, space: Space, settings: Settings, occasion: s
             if unposted := Gate(MergeRequest.find(project, iid), space).unposted():
                 again = f"{occasion} {unposted}"
                 tasks.append(GateTask(project=project.id, iid=iid, occasion=again))
+    if tasks and not space.mark(EVENTS_MARK):
+        log.warning(
+            "No pipeline event has come from %s, so a new pipeline lacks the gate until the next "
+            "catch-up. Run `precedent connect` again, or add pipeline events to the hook.",
+            project.path,
+        )
     return tasks
 
 

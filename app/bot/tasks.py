@@ -89,6 +89,21 @@ class GateTask(MergeRequestTask):
         return f"{self.project}!{self.iid}:gate"
 
 
+class GateTimerTask(MergeRequestTask):
+    """A timer, which looks for a new head pipeline where no event would announce it."""
+
+    kind: Literal["gate-timer"] = "gate-timer"
+    at: float
+
+    @property
+    def due(self) -> float:
+        return self.at
+
+    @property
+    def partition(self) -> str:
+        return self.key
+
+
 class PipelineTask(ProjectTask):
     """Find the merge requests of a branch's pipeline, which its event does not name."""
 
@@ -166,6 +181,7 @@ _AnyTask = (
     | RequeueTask
     | ReleaseTask
     | GateTask
+    | GateTimerTask
     | PipelineTask
     | MergeTask
     | DistilTask

@@ -98,6 +98,57 @@ def test_the_gate_joins_the_pipeline_of_another_ci_system(team, line, may_merge)
     assert (len(pipeline.jobs), request.may_merge) == (2, may_merge)
 
 
+@pytest.fixture
+def old_hook(team, monkeypatch):
+    """As the first release made it."""
+    take = team.gitlab.take_events
+    monkeypatch.setattr(
+        team.gitlab, "take_events", lambda: [each for each in take() if each.kind != "pipeline"]
+    )
+    team.project.commit(CI, "Add CI")
+
+
+def ring_timer(team):
+    timer = team.timers.pop()
+    team.memory.clock = lambda: timer.due
+    team.work(timer)
+
+
+@pytest.mark.parametrize("branch_first", [False, True])
+def test_without_events_a_pipeline_just_after_the_review_is_gated(team, old_hook, branch_first):
+    request = propose(team)
+    if branch_first:
+        request.run_pipeline("branch")
+    team.work()
+    ring_timer(team)
+    request.run_pipeline("merged-results")
+    assert request.may_merge
+    ring_timer(team)
+    assert (request.may_merge, team.timers) == (False, [])
+
+
+def test_without_events_the_looks_end_and_any_job_or_round_mends_the_gate(team, old_hook, caplog):
+    request = team.open()
+    for _ in range(3):
+        ring_timer(team)
+    assert team.timers == []
+    request.run_pipeline()
+    team.say(request, "help")
+    assert not request.may_merge
+    request.run_pipeline()
+    catch_up(team)
+    assert not request.may_merge
+    assert "Run `precedent connect` again" in caplog.text
+
+
+def test_with_events_no_timer_is_needed(team):
+    team.project.commit(CI, "Add CI")
+    request = propose(team)
+    request.run_pipeline("branch")
+    team.work(*reversed(team.tasks()))
+    assert (request.may_merge, team.timers) == (False, [])
+
+
 @pytest.mark.parametrize("kind", ["branch", "merged-results"])
 def test_catch_up_follows_pipelines_for_a_hook_without_their_events(team, kind, minutes_pass):
     request = team.open()

@@ -10,23 +10,31 @@ _TAKE_TEXT = ("remember", "forget")
 _ORDERS = ("review", "pause", "resume")
 _ALONE = ("why", "help")
 _SYNONYMS = {"re-review": "review", "rereview": "review", "dismiss": "reject"}
+_PAUSES = ",:\uff0c\uff1a\u3001"
+_STOPS = ".!?\u3002\uff01\uff1f"
+"""Both with the full-width forms of Chinese and Japanese."""
 _COURTESY = re.compile(
-    r"^[\s,:]*((can|could) you\s+(?=(please )?(re-?)?review))?(please\s+)?/?", re.I
+    rf"^[\s*{_PAUSES}]*((can|could) you\s+(?=(please )?(re-?)?review))?(please\s+|请\s*)?/?", re.I
+)
+# Text in a script without spaces may follow a verb directly, unless it asks about that verb.
+_AFTER_VERB = re.compile(
+    rf"[\s{_PAUSES}{_STOPS}]+|(?<=[a-zA-Z])(?=[\u3040-\ud7ff](?![^\n]{{0,80}}[?\uff1f]))|$"
 )
 _THIS = re.compile(r"(this( finding| lesson| rule| one)?)?[\s.!]*", re.I)
 _REMARK = re.compile(r"(is|was|seems|looks)\b", re.I)
 _THANKS = re.compile(
     r"(\W*\b(thanks|thank you|thx|(good|nice) catch|fixed|done|ok|okay|got it)\b)+[^\w?]*", re.I
 )
-_FINDING_ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID},}}\b")
-_FINDING_IDS = re.compile(rf"(?:{_FINDING_ID.pattern}(?:[ `,&]|\band\b)*)+")
+_FINDING_ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID},}}\b", re.ASCII)
+_FINDING_IDS = re.compile(rf"(?:{_FINDING_ID.pattern}(?:[ `,&\uff0c\u3001]|\band\b)*)+", re.ASCII)
 _QUESTION = re.compile(r"(when|why|how|what|who|where)\b[^.]*\?")
 
 _QUOTED = re.compile(
     r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|^>>>\s*$.*?(?:^>>>\s*$|\Z)|^ {0,3}>[^\n]*|`[^`\n]*`",
     re.MULTILINE | re.DOTALL,
 )
-_MENTION = re.compile(r"(?<![\w@/])@(\w(?:[\w./-]*\w)?)")
+# Usernames are ASCII, and Chinese or Japanese puts no space around one.
+_MENTION = re.compile(r"(?<![\w@/])@(\w(?:[\w./-]*\w)?)", re.ASCII)
 
 
 class Command(NamedTuple):
@@ -44,7 +52,8 @@ def parse_command(body: str, username: str) -> Command | None:
     for mention in _MENTION.finditer(_own_words(body)):
         if mention[1].casefold() == username.casefold():
             before, after = body[: mention.start()], body[mention.end() :]
-            return _command(after) or _question(f"{before.strip()} {after.lstrip(' ,:')}".strip())
+            question = f"{before.strip()} {after.lstrip(' ' + _PAUSES)}".strip()
+            return _command(after) or _question(question)
     return None
 
 
@@ -61,7 +70,7 @@ def without_quotes(body: str) -> str:
 
 def _command(after: str) -> Command | None:
     after = _COURTESY.sub("", after).strip()
-    verb, rest = re.split(r"[\s,:.!?]+|$", after, maxsplit=1)
+    verb, rest = _AFTER_VERB.split(after, maxsplit=1)
     verb = _SYNONYMS.get(verb.casefold(), verb.casefold())
     if verb in ("forget", "reject") and _THIS.fullmatch(rest):
         return Command(verb)

@@ -199,3 +199,10 @@ def test_why_after_the_merge_does_not_deny_the_review(team, flagged):
     flagged.merge()
     team.work()
     assert "posted no review" not in team.say(flagged, "why")[0]
+
+
+@pytest.mark.parametrize("body", ["请@precedent 看一下", "@precedent看一下"])
+def test_a_mention_with_no_space_around_it_gets_a_reply(team, body):
+    thread = team.open().comment(body)
+    team.work()
+    assert [note.author for note in thread.notes[1:]] == [team.gitlab.bot]

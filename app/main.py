@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
+from starlette.routing import Route
 
 from app import dashboard
 from app.logs import configure_logs
@@ -14,6 +15,7 @@ from app.metrics import Metrics, RecordRequests
 from app.routes import memory, operation, projects, sync, webhook
 from app.routes.errors import add_error_handlers
 from app.routes.mcp import GuardedMcp
+from app.routes.slashes import IgnoreExtraSlashes
 from app.service import Service
 from app.settings import Settings, load_settings
 
@@ -43,8 +45,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         # The built-in ones need no token, and the pages load scripts from another site.
         openapi_url=None,
+        redirect_slashes=False,
     )
     app.add_middleware(RecordRequests)
+    pages = {route.path for route in dashboard.routes if isinstance(route, Route)}
+    app.add_middleware(IgnoreExtraSlashes, pages=pages)
     add_error_handlers(app)
     for routes in (webhook, memory, sync, projects, operation):
         app.include_router(routes.router)

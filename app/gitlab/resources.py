@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, model_validator
 
 
 def _seconds(text: object) -> float:
@@ -205,7 +205,8 @@ class Emoji(_Resource):
 
 class Hook(_Resource):
     id: int
-    url: str
+    url: Annotated[str, AfterValidator(lambda url: url.rstrip("/"))]
+    """The service answers with or without a trailing slash."""
     name: str = ""
     signing_token_present: bool = False
     merge_requests_events: bool = False

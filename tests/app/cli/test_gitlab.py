@@ -85,6 +85,12 @@ def test_connect_makes_one_hook_and_asks_for_the_warm_start(run, team, service):
     assert service.posts == [f"/projects/{team.project.id}/warm-start"] * 2
 
 
+def test_connect_knows_a_hook_that_was_added_with_a_trailing_slash(run, team, service):
+    team.project.add_hook(f"{service.url}/webhook/gitlab/", "old")
+    assert "Updated" in run("connect", team.project.path).stdout
+    assert len(team.project.hooks) == 1
+
+
 def test_connect_shows_an_estimate_and_asks_for_rules(run, team, service):
     assert "Estimate: 7 calls" in run("connect", team.project.path, "--distil", 7).stdout
     assert service.posts[-1] == f"/projects/{team.project.id}/distil?last=7"

@@ -11,7 +11,7 @@ Usage: deploy/cloud-run.sh [--dry-run] PROJECT [REGION]
   REGION              us-central1 unless given
 
   GITLAB_TOKEN        the bot's token: needed the first time, and to replace it
-  GITLAB_URL          a self-managed instance
+  GITLAB_URL          the token's instance: https://gitlab.com the first time, unless set
   PRECEDENT_PROVIDER  vertex the first time, unless set to none
 TEXT
 }
@@ -123,7 +123,7 @@ first_time=()
 deployed=$($dry_run || gcloud run services list --project="$project" --region="$region" \
   --filter="metadata.name=$service" --format='value(metadata.name)' --quiet)
 if ! grep -qx $service <<<"$deployed"; then
-  : "${PRECEDENT_PROVIDER:=vertex}"
+  : "${PRECEDENT_PROVIDER:=vertex}" "${GITLAB_URL:=https://gitlab.com}"
   variables+=,PRECEDENT_BACKUP_URL=$bucket
   first_time=(--cpu=1 --memory=2Gi --min-instances=1 --max-instances=1)
 fi
@@ -136,11 +136,14 @@ run run deploy $service --source=. --region="$region" \
 
 address=https://SERVICE-ADDRESS
 $dry_run || address=$(ask run services describe $service --region="$region" --format='value(status.url)')
+# An upgrade need not be told the instance, and the default would send the token to gitlab.com.
+instance="\"\${GITLAB_URL:?set it to the address of your GitLab}\""
+[[ -z ${GITLAB_URL:-} ]] || instance=$(printf %q "$GITLAB_URL")
 cat <<TEXT
 
 # The webhook's address is $address/webhook/gitlab
-# To connect a project, with GITLAB_TOKEN still set:
+# To connect a project, with GITLAB_TOKEN still set. The token is sent to GITLAB_URL.
 export GITLAB_WEBHOOK_SECRET=\$(gcloud secrets versions access latest --secret=$service-webhook-secret --project=$project)
 export PRECEDENT_API_TOKEN=\$(gcloud secrets versions access latest --secret=$service-api-token --project=$project)
-PRECEDENT_PUBLIC_URL=$address uv run precedent connect GROUP/PROJECT
+GITLAB_URL=$instance PRECEDENT_PUBLIC_URL=$address uv run precedent connect GROUP/PROJECT
 TEXT

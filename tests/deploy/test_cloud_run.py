@@ -80,6 +80,24 @@ def test_a_second_run_keeps_secrets_and_settings(cloud):
     assert (cloud / "precedent-gitlab-token").read_text() == "glpat-second"
 
 
+def connect(cloud, output, **variables):
+    """Run the printed command in a new shell, and give the instance that it would call."""
+    (cloud / "uv").write_text('#!/bin/sh\necho "${GITLAB_URL:-the default}"\n')
+    (cloud / "uv").chmod(0o755)
+    env = {"PATH": f"{cloud}{os.pathsep}{os.defpath}", **variables}
+    command = ["bash", "-c", output.splitlines()[-1]]
+    return subprocess.run(command, env=env, capture_output=True, text=True).stdout.strip()
+
+
+@pytest.mark.parametrize("given", [{}, {"GITLAB_URL": "https://git.example/sub"}])
+def test_the_printed_command_sends_the_token_only_to_its_instance(cloud, given):
+    first, _ = deploy(cloud, GITLAB_TOKEN="glpat-first", **given)
+    assert connect(cloud, first) == given.get("GITLAB_URL", "https://gitlab.com")
+    upgrade, _ = deploy(cloud)
+    assert connect(cloud, upgrade) == ""
+    assert connect(cloud, upgrade, GITLAB_URL="https://git.example") == "https://git.example"
+
+
 def test_it_stops_when_it_cannot_tell_whether_the_service_exists(cloud):
     (cloud / "unreachable").touch()
     assert "run deploy" not in deploy(cloud, status=1, GITLAB_TOKEN="glpat-first")[1]

@@ -28,7 +28,8 @@ def service(gitlab, model, postgres_server, tmp_path_factory):
         PRECEDENT_DATABASE_URL=postgres_server.new_database(),
         **model.environment(),
     ) as running:
-        assert "precedent connect group/project" in words(running.client.get("/"))
+        connect = f"GITLAB_URL={gitlab.url} precedent connect group/project"
+        assert connect in words(running.client.get("/"))
         yield running
 
 

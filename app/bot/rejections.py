@@ -6,8 +6,9 @@ from functools import partial
 
 from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress, Rejection
+from app.bot.publishers import PIPELINE_PUBLISHERS
 from app.bot.tasks import ThumbsDownTask
-from app.gitlab.commands import finding_ids, parse_command, without_quotes
+from app.gitlab.commands import finding_ids, without_quotes
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import DEVELOPER
 from app.gitlab.resources import Discussion, Note, User
@@ -16,6 +17,10 @@ from app.learner import dismiss, raised_fingerprints, record_raised, rejects, un
 from app.reviewer import Finding
 
 ACKNOWLEDGEMENT = "Understood. I won't raise this again in this project."
+PIPELINE_ACKNOWLEDGEMENT = (
+    "Understood. I won't raise this finding again on this merge request. On others, the advice "
+    "can return if the pipeline's cache is lost."
+)
 
 
 def take_rejections(job: MergeRequestJob, findings: Sequence[Finding] = ()) -> bool:
@@ -25,9 +30,11 @@ def take_rejections(job: MergeRequestJob, findings: Sequence[Finding] = ()) -> b
     """
     request, progress = job.request, job.progress
     known = len(progress.rejected)
+    in_pipeline = job.publishers is PIPELINE_PUBLISHERS
+    acknowledgement = PIPELINE_ACKNOWLEDGEMENT if in_pipeline else ACKNOWLEDGEMENT
     for thread in request.discussions():
         for note in thread.notes:
-            command = parse_command(note.body, request.gitlab.bot.username)
+            command = request.command(note)
             if command and command.verb == "reject" and request.is_from_developer(note):
                 reject_named(job, thread, command.text, findings)
         fingerprint = request.fingerprint(thread)
@@ -35,7 +42,7 @@ def take_rejections(job: MergeRequestJob, findings: Sequence[Finding] = ()) -> b
             continue
         if reply := _rejecting_reply(job, thread):
             reject_thread(job, thread, "reply", findings)
-            job.publisher.reply(thread, reply, ACKNOWLEDGEMENT)
+            job.publisher.reply(thread, reply, acknowledgement)
             progress.answered.append(reply.id)
         elif _objector(request, request.thumbs_down(thread.notes[0]) or []):
             reject_thread(job, thread, "thumbs-down", findings)
@@ -120,7 +127,7 @@ def unweighed_replies(
     """Members' replies that may reject the thread's finding. A command does not."""
     fingerprint = request.fingerprint(thread)
     for note in thread.notes[1:] if fingerprint and fingerprint not in progress.rejected else ():
-        command = parse_command(note.body, request.gitlab.bot.username)
+        command = request.command(note)
         is_new = _wording(note) not in progress.weighed and note.id not in progress.answered
         if is_new and (not command or command.verb == "ask") and request.is_from_developer(note):
             yield note

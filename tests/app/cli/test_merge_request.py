@@ -75,12 +75,22 @@ def test_a_lost_reply_and_a_second_pipeline_repeat_nothing(team, repeat):
     assert len(repeat.notes) == 2
 
 
+def test_a_deleted_thread_stays_deleted_when_the_cache_is_lost(team, repeat):
+    review(team, repeat.web_url)
+    repeat.threads[0].notes[0].delete()
+    for store in ("second", "third"):
+        assert review(team, repeat.web_url, store).findings
+    assert not repeat.threads
+
+
 def test_a_rejection_holds_even_when_the_cache_is_lost(team, repeat):
     review(team, repeat.web_url)
     repeat.threads[0].reply("Won't fix.")
     for store in ("second", "third"):
         assert not review(team, repeat.web_url, store).findings
     assert (repeat.threads[0].resolved, len(repeat.threads[0].notes)) == (True, 3)
+    assert "again on this merge request" in repeat.threads[0].notes[-1].body
+    assert not any("in this project" in n.body or "raised again" in n.body for n in repeat.notes)
 
 
 def test_a_finding_in_the_summary_can_be_rejected_with_no_service(team, repeat):

@@ -47,9 +47,11 @@ def open_command(
     request: MergeRequest, discussion: Discussion, note: Note, progress: Progress
 ) -> Command | None:
     """What the note asks of the bot, if that is still to do. Strangers get no answer at all."""
-    if not request.is_from_person(note) or note.id in progress.answered:
+    if note.id in progress.answered:
         return None
     if request.has_reply(discussion, note) and note.id not in progress.unsent:
         return None
     command = parse_command(note.body, request.gitlab.bot.username)
-    return command if command and request.project.access(note.author.id) else None
+    if command and request.is_from_person(note) and request.project.access(note.author.id):
+        return command
+    return None

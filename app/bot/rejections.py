@@ -10,7 +10,6 @@ from app.bot.publishers import PIPELINE_PUBLISHERS
 from app.bot.tasks import ThumbsDownTask
 from app.gitlab.commands import finding_ids, without_quotes
 from app.gitlab.merge_request import MergeRequest
-from app.gitlab.project import DEVELOPER
 from app.gitlab.resources import Discussion, Note, User
 from app.jobs.job import Task
 from app.learner import dismiss, raised_fingerprints, record_raised, rejects, undismiss
@@ -55,7 +54,7 @@ def on_thumbs_down(task: ThumbsDownTask, job: MergeRequestJob) -> list[Task]:
     request, progress = job.request, job.progress
     threads = request.finding_threads().values()
     thread = next((thread for thread in threads if thread.notes[0].id == task.note), None)
-    if not thread or (task.user and not _may_reject(request, task.user)):
+    if not thread or (task.user and not request.is_developer(User(id=task.user))):
         return []
     fingerprint = request.fingerprint(thread)
     if not task.revoked and fingerprint not in progress.rejected:
@@ -149,8 +148,4 @@ def _wording(note: Note) -> str:
 
 
 def _objector(request: MergeRequest, users: list[User]) -> User | None:
-    return next((user for user in users if _may_reject(request, user.id)), None)
-
-
-def _may_reject(request: MergeRequest, user: int) -> bool:
-    return user != request.gitlab.bot.id and request.project.access(user) >= DEVELOPER
+    return next(filter(request.is_developer, users), None)

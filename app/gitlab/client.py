@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -31,6 +32,11 @@ RATE_LIMIT_BACKOFF = Backoff(attempts=3, first=1, longest=2)
 HEADROOM = 0.5
 """The part of the rate limit that background work leaves to live reviews."""
 LONGEST_PAUSE_SECONDS = 60
+
+_TOKEN_ACCOUNT = re.compile(
+    r"(project|group)_\d+_bot(\d*|_\w+)|service_account_(\w+_)?[0-9a-f]{32}|GitLabDuo"
+)
+"""The names that GitLab itself gives to bots."""
 
 Resource = TypeVar("Resource", bound=BaseModel)
 
@@ -65,6 +71,7 @@ class GitLab:
         self._scarce_until = 0.0
         self.replied_at = math.inf
         """The time of GitLab's latest reply by its own clock, if it says."""
+        self._is_bot: dict[int, bool] = {}
         # python-gitlab's errors drop the headers, and its own wait on a 429 has no limit.
         self._api.session.hooks["response"] += [
             self._watch_rate,
@@ -76,6 +83,15 @@ class GitLab:
     def bot(self) -> User:
         """Whose token this is."""
         return self.get(User, "/user")
+
+    def is_bot(self, user: User) -> bool:
+        """A service account may have any name, and a note does not say what its author is."""
+        if _TOKEN_ACCOUNT.fullmatch(user.username):
+            return True
+        if user.id not in self._is_bot:
+            with suppress(NoAccessError):
+                self._is_bot[user.id] = self.get(User, f"/users/{user.id}").bot
+        return self._is_bot.get(user.id, False)
 
     def get(self, kind: type[Resource], path: str, **query: object) -> Resource:
         return _parse(kind, _json(self._request("get", path, query_data=query)), path)

@@ -1,6 +1,5 @@
 """A merge request: its state, its discussions, and what the bot may write there."""
 
-import re
 from contextlib import suppress
 from typing import Self
 
@@ -11,8 +10,6 @@ from app.gitlab.resources import Discussion, Emoji, MergeRequestInfo, Note, User
 
 DIFF_WAITS = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3)
 """Seconds between looks at a diff that is not ready. After them the job is retried."""
-
-_BOT = re.compile(r"(project|group)_\d+_bot|service_account_|GitLabDuo$")
 
 
 class MergeRequest:
@@ -86,11 +83,17 @@ class MergeRequest:
         return {key: thread for thread in self.discussions() if (key := self.fingerprint(thread))}
 
     def is_from_person(self, note: Note) -> bool:
-        return not (note.system or self.is_own(note) or _BOT.match(note.author.username))
+        return not (note.system or self.is_own(note) or self.gitlab.is_bot(note.author))
 
     def is_from_developer(self, note: Note) -> bool:
         """Only people with Developer access or more command and teach."""
-        return self.is_from_person(note) and self.project.access(note.author.id) >= DEVELOPER
+        return not (note.system or self.is_own(note)) and self.is_developer(note.author)
+
+    def is_developer(self, user: User) -> bool:
+        """Whether the user is a person with Developer access or more."""
+        if user.id == self.gitlab.bot.id or self.project.access(user.id) < DEVELOPER:
+            return False
+        return not self.gitlab.is_bot(user)
 
     def has_reply(self, discussion: Discussion, note: Note) -> bool:
         return Marker("reply", str(note.id)) in map(self.marker, discussion.notes)

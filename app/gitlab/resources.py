@@ -25,6 +25,8 @@ class _Resource(BaseModel):
 class User(_Resource):
     id: int
     username: str = ""
+    bot: bool = False
+    """Only `/user` and `/users/:id` say."""
 
 
 class Member(_Resource):

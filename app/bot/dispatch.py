@@ -34,6 +34,7 @@ def handle(task: tasks.ProjectTask, context: Context) -> list[Task]:
         return []
     space = context.memory.space(str(project.id))
     start_watching(project, space)
+    project.keep_ledger(space)
     if not request:
         return _on_project(task, project, space, context)
     job = MergeRequestJob(request, space, context, task.key)

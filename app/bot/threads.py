@@ -1,6 +1,6 @@
 """What members said in review, as the learner takes it."""
 
-from app.gitlab.commands import parse_command, without_quotes
+from app.gitlab.commands import without_quotes
 from app.gitlab.files import FilesAt
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion, Note, Position
@@ -37,8 +37,7 @@ def _teaches(request: MergeRequest, note: Note) -> bool:
     """An internal note could come back as a lesson in a public comment."""
     if note.internal or note.confidential or not without_quotes(note.body):
         return False
-    to_bot = parse_command(note.body, request.gitlab.bot.username)
-    return not to_bot and request.is_from_developer(note)
+    return not request.command(note) and request.is_from_developer(note)
 
 
 def _thread(request: MergeRequest, discussion: Discussion, notes: list[Note]) -> Thread:

@@ -35,6 +35,8 @@ def review_merge_request(url: str | None, space: Space, context: Context, *, pos
 
     def attempt() -> Review:
         request = MergeRequest.find(Project.find(gitlab, project), iid)
+        if post:
+            request.project.keep_ledger(space)
         job = MergeRequestJob(request, space, context, key, PIPELINE_PUBLISHERS)
         return _post(job) if post else review_only(job)
 

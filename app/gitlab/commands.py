@@ -20,6 +20,7 @@ _COURTESY = re.compile(
 _AFTER_VERB = re.compile(
     rf"[\s{_PAUSES}{_STOPS}]+|(?<=[a-zA-Z])(?=[\u3040-\ud7ff](?![^\n]{{0,80}}[?\uff1f]))|$"
 )
+_GREETING = re.compile(r"\W*((hi|hey|hello|ok|please|thanks|请|麻烦)\W*){0,3}", re.I)
 _THIS = re.compile(r"(this( finding| lesson| rule| one)?)?[\s.!]*", re.I)
 _REMARK = re.compile(r"(is|was|seems|looks)\b", re.I)
 _THANKS = re.compile(
@@ -47,10 +48,19 @@ def mentions_anyone(body: str) -> bool:
     return bool(_MENTION.search(_own_words(body)))
 
 
-def parse_command(body: str, username: str) -> Command | None:
-    """None unless the note mentions `username` outside quotes and code, and wants a reply."""
+def is_to_one_user(body: str) -> bool:
+    """Whether the note opens with a mention, and mentions nobody else."""
+    words = _own_words(body)
+    mentions = list(_MENTION.finditer(words))
+    if len({mention[1].casefold() for mention in mentions}) != 1:
+        return False
+    return bool(_GREETING.fullmatch(words[: mentions[0].start()]))
+
+
+def parse_command(body: str, *usernames: str) -> Command | None:
+    """None unless the note mentions a username outside quotes and code, and wants a reply."""
     for mention in _MENTION.finditer(_own_words(body)):
-        if mention[1].casefold() == username.casefold():
+        if mention[1].casefold() in map(str.casefold, usernames):
             before, after = body[: mention.start()], body[mention.end() :]
             question = f"{before.strip()} {after.lstrip(' ' + _PAUSES)}".strip()
             return _command(after) or _question(question)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from app.gitlab.commands import SHORT_ID
 from app.gitlab.markdown import block, code, inline, is_verbatim, link, prose
-from app.gitlab.markers import SUMMARY, Marker
+from app.gitlab.markers import Marker, summary_header
 from app.gitlab.merge_request import MergeRequest
 from app.reviewer import Finding, ProjectSettings, Review
 from app.reviewer.findings import Related, Sweep
@@ -36,24 +36,29 @@ def thread(finding: Finding, project_url: str) -> str:
         _claim(finding),
         *_evidence(finding, project_url),
         _suggestion(finding),
-        "<sub>Doesn't apply? React with 👎 and it won't be raised again.</sub>",
+        "<sub>Doesn't apply? React with 👎 to reject it.</sub>",
     )
 
 
 def summary(
     request: MergeRequest,
     review: Review,
-    without_thread: Sequence[Finding],
     settings: ProjectSettings,
+    shown: set[str],
+    gone: set[str],
 ) -> str:
+    """`shown` has the fingerprints that have a thread, and `gone` those that had one."""
+    without_thread = [each for each in review.findings if each.fingerprint not in shown | gone]
+    raised_earlier = [_named(request, each) for each in review.findings if each.fingerprint in gone]
     return paragraphs(
-        str(SUMMARY),
+        summary_header(shown | gone),
         f"**Precedent** {_DID[review.status]} {code(request.info.head[:8])}. "
         + inline(review.summary),
         _ways_past_gate(request) if settings.gate and not review.is_complete else "",
         bullets(
             "Advice for these files:", (citation(p, request.project.url) for p in review.advice)
         ),
+        bullets("Raised earlier, and still standing:", raised_earlier),
         _sweep(review.sweep, request),
         _related(review.related, request.project.url),
         _not_reviewed(review),
@@ -82,15 +87,24 @@ def bullets(title: str, lines: Iterable[str]) -> str:
 def _listed(request: MergeRequest, finding: Finding) -> str:
     """A finding with no thread in which to reject it or apply its fix."""
     fix = finding.suggestion
-    order = _order(request, f"reject {finding.fingerprint[:SHORT_ID]}")
     return paragraphs(
         "---",
         _place(finding),
         _claim(finding),
         *_evidence(finding, request.project.url),
         paragraphs(f"Suggested for {fix.lines}:", block(fix.code)) if fix and fix.code else "",
-        f"<sub>Doesn't apply? Say {order} and it won't be raised again.</sub>",
+        _how_to_reject(request, finding),
     )
+
+
+def _named(request: MergeRequest, finding: Finding) -> str:
+    """Someone deleted its words, but it may still fail the gate."""
+    return f"{_place(finding)}, {finding.severity}. {_how_to_reject(request, finding)}"
+
+
+def _how_to_reject(request: MergeRequest, finding: Finding) -> str:
+    order = _order(request, f"reject {finding.fingerprint[:SHORT_ID]}")
+    return f"<sub>Doesn't apply? Say {order}.</sub>"
 
 
 def _ways_past_gate(request: MergeRequest) -> str:

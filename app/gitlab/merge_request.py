@@ -3,8 +3,9 @@
 from contextlib import suppress
 from typing import Self
 
+from app.gitlab.commands import Command, parse_command
 from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
-from app.gitlab.markers import Marker, read_marker
+from app.gitlab.markers import SUMMARY, Marker, read_marker
 from app.gitlab.project import DEVELOPER, Project
 from app.gitlab.resources import Discussion, Emoji, MergeRequestInfo, Note, User, Version
 
@@ -67,7 +68,23 @@ class MergeRequest:
         return [discussion for discussion in found if discussion.notes]
 
     def is_own(self, note: Note) -> bool:
-        return note.author.id == self.gitlab.bot.id
+        """An earlier token may have been a person's, whose other notes are still their own."""
+        if note.author.id == self.gitlab.bot.id:
+            return True
+        was_ours = any(note.author.id == account.id for account in self.project.ledger.accounts)
+        return was_ours and read_marker(note.body) is not None
+
+    def is_resolved_by_bot(self, own: Note) -> bool:
+        ids = {own.author.id, *(account.id for account in self._bot_accounts())}
+        return own.resolved_by is not None and own.resolved_by.id in ids
+
+    def command(self, note: Note) -> Command | None:
+        """Old comments tell people to use the bot's earlier name, so that works too."""
+        return parse_command(note.body, *(account.username for account in self._bot_accounts()))
+
+    def _bot_accounts(self) -> list[User]:
+        earlier = [account for account in self.project.ledger.accounts if account.bot]
+        return [self.gitlab.bot, *earlier]
 
     def marker(self, note: Note) -> Marker | None:
         """Anyone can copy a marker, so only those in the bot's notes count."""
@@ -81,6 +98,11 @@ class MergeRequest:
     def finding_threads(self) -> dict[str, Discussion]:
         """By fingerprint."""
         return {key: thread for thread in self.discussions() if (key := self.fingerprint(thread))}
+
+    def summary(self, discussions: list[Discussion]) -> Note | None:
+        """The latest, since an earlier account may have left one too."""
+        firsts = (discussion.notes[0] for discussion in reversed(discussions))
+        return next((note for note in firsts if self.marker(note) == SUMMARY), None)
 
     def is_from_person(self, note: Note) -> bool:
         return not (note.system or self.is_own(note) or self.gitlab.is_bot(note.author))
@@ -112,8 +134,16 @@ class MergeRequest:
         self.gitlab.post(f"{self.api}/notes", body=body)
 
     def edit(self, note: Note, body: str) -> None:
-        if body.strip() != note.body.strip():
+        """If GitLab won't let this account edit an earlier one's note, post a new note."""
+        if body.strip() == note.body.strip():
+            return
+        try:
             self.gitlab.put(f"{self.api}/notes/{note.id}", body=body)
+        except NoAccessError:
+            if note.author.id == self.gitlab.bot.id:
+                raise
+            if _visible(body) != _visible(note.body):
+                self.comment(body)
 
     def reply(self, discussion: Discussion, note: Note, text: str) -> None:
         """Answer the note with Markdown, unless it has its answer."""
@@ -135,3 +165,8 @@ class MergeRequest:
     def resolve(self, discussion: Discussion, resolved: bool) -> None:
         with suppress(NoAccessError):  # A Reporter may comment but not resolve.
             self.gitlab.put(f"{self.api}/discussions/{discussion.id}", resolved=resolved)
+
+
+def _visible(body: str) -> str:
+    """A note of the bot's, less its hidden first paragraph."""
+    return body.partition("\n\n")[2].strip()

@@ -7,8 +7,9 @@ from typing import Self
 
 from app.gitlab.client import GitLab, encoded
 from app.gitlab.errors import NoAccessError
+from app.gitlab.ledger import Ledger
 from app.gitlab.resources import Branch, Member, MergeRequestInfo, Named, ProjectInfo
-from memory_engine import TooLargeError
+from memory_engine import Space, TooLargeError
 from memory_engine.code.paths import MAX_FILE_BYTES
 
 DEVELOPER, MAINTAINER = 30, 40
@@ -25,6 +26,7 @@ class Project:
         self.url = info.web_url or f"{gitlab.url}/{self.path or f'projects/{info.id}'}"
         self.default_branch = info.default_branch
         self.api = f"/projects/{info.id}"
+        self.ledger = Ledger()
         self._access: dict[int, int] = {}
 
     @classmethod
@@ -34,6 +36,11 @@ class Project:
         except NoAccessError as error:
             message = f"{gitlab.url} has no project {id_or_path} that GITLAB_TOKEN may see."
             raise NoAccessError(message, error.status) from None
+
+    def keep_ledger(self, space: Space) -> None:
+        """From now on, the token's account counts as the bot's own in this project."""
+        self.ledger = Ledger(space)
+        self.ledger.record_account(self.gitlab.bot)
 
     def read(self, ref: str, path: str) -> bytes | None:
         """None if the file is missing or too large."""

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from app.gitlab import comments
 from app.gitlab.diffs import OVERFLOW
 from app.gitlab.errors import UnavailableError
-from app.gitlab.markers import SUMMARY, Marker
+from app.gitlab.markers import Marker, threads_in_header
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion
 from app.reviewer import Finding, ProjectSettings, Review
@@ -23,6 +23,11 @@ def reconcile(
     discussions = request.discussions()
     marked = {marker: d for d in reversed(discussions) if (marker := request.marker(d.notes[0]))}
     threads = {marker: thread for marker, thread in marked.items() if marker.is_finding}
+    posted = request.summary(discussions)
+    ledger = request.project.ledger
+    # A thread that someone deleted is not started again.
+    shown = {marker.key for marker in threads}
+    gone = (ledger.threads(request.iid) | threads_in_header(posted.body if posted else "")) - shown
     failures: list[UnavailableError] = []
 
     found, room = {finding.fingerprint for finding in review.findings}, settings.max_comments
@@ -33,9 +38,8 @@ def reconcile(
         with _noting(failures):
             _settle(request, thread, stands, is_fixed)
 
-    shown = {marker.key for marker in threads}
     for finding in review.findings:
-        if room > 0 and finding.fingerprint not in shown:
+        if room > 0 and finding.fingerprint not in shown | gone:
             room -= 1  # A thread that fails keeps its room for the next attempt.
             with _noting(failures):
                 if _start_thread(request, change, finding):
@@ -43,10 +47,10 @@ def reconcile(
                 else:
                     room += 1
 
-    without_thread = [finding for finding in review.findings if finding.fingerprint not in shown]
-    summary = comments.summary(request, review, without_thread, settings)
-    if SUMMARY in marked:
-        request.edit(marked[SUMMARY].notes[0], summary)
+    ledger.record_threads(request.iid, shown | gone)
+    summary = comments.summary(request, review, settings, shown, gone)
+    if posted:
+        request.edit(posted, summary)
     elif not (settings.quiet and review.has_nothing_to_say):
         request.comment(summary)
     return failures
@@ -68,7 +72,7 @@ def _settle(request: MergeRequest, thread: Discussion, stands: bool, is_fixed: b
     note = thread.notes[0]
     if is_fixed and not note.resolved:
         request.resolve(thread, True)
-    elif stands and note.resolved and note.resolved_by and note.resolved_by.id == note.author.id:
+    elif stands and note.resolved and request.is_resolved_by_bot(note):
         request.resolve(thread, False)
 
 

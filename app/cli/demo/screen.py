@@ -60,7 +60,7 @@ class Screen:
         for number, piece in enumerate(_DIFF_BLOCK.split(output.plain(note.body))):
             if number % 2:
                 parts.append(Padding(_diff(piece.split("\n")), (1, 0)))
-            elif text := re.sub(r"\A<!--.*?-->", "", piece).strip():
+            elif text := re.sub(r"\A(<!--.*?-->\s*)+", "", piece).strip():
                 parts.append(Markdown(text, hyperlinks=False))
         thread = note.thread
         place = f"{thread.path}:{thread.line}" if thread.position else f"!{note.request.iid}"

@@ -5,7 +5,7 @@ from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress
 from app.bot.rejections import take_rejections
 from app.bot.tasks import NoteTask
-from app.gitlab.commands import Command, parse_command
+from app.gitlab.commands import Command, is_to_one_user
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion, Note
 from app.jobs.job import Task
@@ -35,12 +35,41 @@ def _answer(
     else:
         reply = ChatCommands(job, discussion, note).carry_out(command)
         progress.unsent[note.id] = reply.text
+        if discussion.individual_note:
+            progress.plain.append(note.id)
         following = job.review_again() if reply.needs_review else []
         job.save_progress()
     job.publisher.reply(discussion, note, progress.unsent.pop(note.id))
+    _resolve_if_done(job, discussion)
+    if note.id in progress.plain:
+        progress.plain.remove(note.id)
     progress.answered.append(note.id)
     job.save_progress()
     return following
+
+
+def _resolve_if_done(job: MergeRequestJob, answered: Discussion) -> None:
+    """An open thread can block the merge, so leave open only what is a finding or people's talk."""
+    request = job.request
+    if request.fingerprint(answered):
+        return
+    # Read again, since people may have joined in during a long command.
+    for thread in request.discussions():
+        if thread.id != answered.id:
+            continue
+        notes = [note for note in thread.notes if note.id not in job.progress.plain]
+        if not any(_is_for_people(request, note) for note in notes):
+            job.publisher.resolve(thread)
+
+
+def _is_for_people(request: MergeRequest, note: Note) -> bool:
+    if note.system or request.is_own(note):
+        return False
+    command = request.command(note)
+    if not (command and is_to_one_user(note.body)):
+        return True
+    # A doubt about a line is a review comment, whoever is asked.
+    return command.verb == "ask" and note.position is not None
 
 
 def open_command(
@@ -51,7 +80,7 @@ def open_command(
         return None
     if request.has_reply(discussion, note) and note.id not in progress.unsent:
         return None
-    command = parse_command(note.body, request.gitlab.bot.username)
+    command = request.command(note)
     if command and request.is_from_person(note) and request.project.access(note.author.id):
         return command
     return None

@@ -16,7 +16,7 @@ MAX_MODEL_ATTEMPTS = 6
 Rejection = Literal["reply", "thumbs-down"]
 
 _PREFIX = "progress:"
-_SAID = ("paused", "unsent", "answered", "weighed", "rejected")
+_SAID = ("paused", "unsent", "plain", "answered", "weighed", "rejected")
 
 
 class Progress(BaseModel):
@@ -40,6 +40,8 @@ class Progress(BaseModel):
     paused: bool = False
     unsent: dict[int, str] = {}
     """Replies to commands that have been carried out, by the id of the note."""
+    plain: list[int] = []
+    """Those of the notes that were plain comments, which GitLab no longer shows after a reply."""
     answered: list[int] = []
     """Notes, which get one reply each even if that reply is deleted."""
     weighed: list[str] = []

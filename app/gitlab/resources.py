@@ -198,6 +198,8 @@ class Note(_Resource):
 class Discussion(_Resource):
     id: str
     notes: list[Note]
+    individual_note: bool = False
+    """A plain comment, which any reply turns into an unresolved thread."""
 
 
 class Emoji(_Resource):

@@ -4,6 +4,8 @@ import pytest
 
 from app.bot.dispatch import handle
 from app.sandbox import Role
+from app.sandbox.notes import Thread
+from memory_engine import PrecedentError
 from tests.support.team import CORRECT, MISTAKE, REASON, refund
 
 RULE = "Money is kept in whole cents"
@@ -206,3 +208,62 @@ def test_a_mention_with_no_space_around_it_gets_a_reply(team, body):
     thread = team.open().comment(body)
     team.work()
     assert [note.author for note in thread.notes[1:]] == [team.gitlab.bot]
+
+
+@pytest.fixture
+def strict(team):
+    """A merge request with no findings, in a project where open threads block the merge."""
+    team.project.settings["only_allow_merge_if_pipeline_succeeds"] = False
+    team.project.settings["only_allow_merge_if_all_discussions_are_resolved"] = True
+    return team.open()
+
+
+def start(request, where, body):
+    if where == "thread":
+        return Thread(request, resolvable=True).add(body, request.instance.maintainer).thread
+    if where == "summary":
+        return request.comments[0].thread.reply(body).thread
+    return request.comment(body, path="refund.js" if where == "line" else None)
+
+
+@pytest.mark.parametrize(
+    ("where", "body", "may_merge"),
+    [
+        ("comment", "@precedent review", True),
+        ("comment", "Looks good, @author. @precedent how is money kept?", True),
+        ("summary", "@precedent why", True),
+        ("thread", "Hey @precedent, how is money kept?", True),
+        ("line", f"@precedent remember {RULE}", True),
+        ("thread", "This needs a test. @precedent review", False),
+        ("thread", "@precedent pause\n\n@author, split this first.", False),
+        ("line", "@precedent is this safe?", False),
+    ],
+)
+def test_an_answer_blocks_no_merge_and_ends_no_discussion(team, strict, where, body, may_merge):
+    thread = start(strict, where, body)
+    team.work()
+    assert (thread.notes[-1].author, strict.may_merge) == (team.gitlab.bot, may_merge)
+
+
+@pytest.mark.parametrize("where", ["comment", "thread", "line"])
+def test_a_command_in_peoples_thread_leaves_it_open(team, strict, where):
+    assert team.say(start(strict, where, "This needs a test."), "help")
+    assert not strict.may_merge
+
+
+def test_a_command_leaves_a_standing_finding_open(team, flagged):
+    assert team.say(flagged.threads[0], "why")
+    assert not flagged.threads[0].resolved
+
+
+@pytest.mark.parametrize("joined", [False, True])
+def test_a_retry_resolves_the_answer_unless_someone_has_joined_in(team, strict, joined):
+    thread = strict.comment("Rebased. @precedent help")
+    (task,) = team.tasks()
+    team.gitlab.fail("PUT", "/discussions/", 503)
+    with pytest.raises(PrecedentError, match="503"):
+        handle(task, team.context)
+    if joined:
+        thread.reply("Wait, the rebase lost a commit.")
+    team.work(task)
+    assert (len(thread.notes), strict.may_merge) == (2 + joined, not joined)

@@ -180,6 +180,9 @@ class _Edits:
                 self._by_line[text].append((path, edit))
 
     def undoing(self, trace: Trace) -> list[tuple[str, Edit]]:
+        # Most edits of a shortlisted change share no line with this one.
+        if self._by_line.keys().isdisjoint(map(squeeze, (*trace.before, *trace.after))):
+            return []
         wrote, erased = _net(trace)
         near = self._by_line.get(max(wrote or erased, key=len, default=""), ())
         return [(path, edit) for path, edit in near if self._undoes(path, edit, trace)]

@@ -36,6 +36,9 @@ _ALLOCATION = re.compile(
 )
 _LOGGING = re.compile(r"(?i)(?<![a-z])(?:log|print|trace|debug|audit|console|warn|info)|Log")
 
+_read = lru_cache(maxsize=128)(read)
+"""A review pairs each of a few lines with many sites."""
+
 
 class Fit(NamedTuple):
     applies: bool = False
@@ -71,19 +74,21 @@ def _worths(tokens: Sequence[Token]) -> list[float]:
     return list(map(worth, ["", *(token.text for token in tokens)], tokens))
 
 
+def _tokens(lines: Sequence[str]) -> list[Token]:
+    return [token for line in filter(is_code, lines) for token in _read(line)]
+
+
 class _Rewrite:
     """What an edit did to one of its lines."""
 
     def __init__(self, site: str, trace: Trace) -> None:
         above = trace.before[: trace.before.index(site)]
-        start = sum(len(read(line)) for line in filter(is_code, above))
-        self.old = read(site)
+        start = len(_tokens(above))
+        self.old = _read(site)
         self.worths = _worths(self.old)
         end = start + len(self.old)
-        old, new = (
-            [token for line in filter(is_code, side) for token in read(line)]
-            for side in (trace.before, trace.after)
-        )
+        old, new = _tokens(trace.before), _tokens(trace.after)
+        known = {token.text for line in trace.before for token in _read(line)}
         matcher = SequenceMatcher(None, [t.text for t in old], [t.text for t in new], False)
         self.steps = []
         for tag, first, last, since, until in matcher.get_opcodes():
@@ -92,6 +97,9 @@ class _Rewrite:
             if tag != "equal" and (overlaps_line or inserts_in_line):
                 out = range(max(first, start) - start, min(last, end) - start)
                 self.steps.append(_Step(out, new[since:until]))
+        added = [token for step in self.steps for token in step.new if token.text not in known]
+        self.adds_variable = any(token.variable and not token.quoted for token in added)
+        self.new_lines = set(map(squeeze, trace.after)) - set(map(squeeze, trace.before))
 
     def taken(self, step: _Step) -> float:
         """The worth of what a step took out, other than variables."""
@@ -126,7 +134,7 @@ class _Rewrite:
 
     def is_made_in(self, statement: str) -> bool:
         """Whether a statement has a name that the edit put in, such as a keyword argument."""
-        extra = Counter(t.text for t in read(statement)) - Counter(t.text for t in self.old)
+        extra = Counter(t.text for t in _read(statement)) - Counter(t.text for t in self.old)
         for step in self.steps:
             for token, worth in zip(step.new, _worths(step.new), strict=True):
                 if worth == NAME and extra[token.text] and not token.text.isdigit():
@@ -154,7 +162,7 @@ class _Alignment:
     """Aligns the old line's tokens with a new line's. Any variable can stand for any other."""
 
     def __init__(self, rewrite: _Rewrite, line: str) -> None:
-        self._rewrite, self._new = rewrite, read(line)
+        self._rewrite, self._new = rewrite, _read(line)
         matcher = SequenceMatcher(None, _shape(rewrite.old), _shape(self._new), False)
         blocks = matcher.get_matching_blocks()
         self.places = {a + step: b + step for a, b, size in blocks for step in range(size)}
@@ -184,7 +192,7 @@ class _Alignment:
 
 def _is_sentence(line: str) -> bool:
     """As in a docstring, whose quotes a diff seldom shows. Code has no three variables in a row."""
-    words = "".join("w" if token.variable and not token.quoted else " " for token in read(line))
+    words = "".join("w" if token.variable and not token.quoted else " " for token in _read(line))
     return "www" in words or bool(_DOCUMENTATION.match(line))
 
 
@@ -204,30 +212,24 @@ def fit(line: str, around: str, following: Sequence[str], site: str, trace: Trac
     lead = " ".join(token.text for token in rewrite.old[: main.out.start] if not token.quoted)
     left_the_log = _LOGGING.search(lead) and not _LOGGING.search(around)
 
-    known = {token.text for text in trace.before for token in read(text)}
-    added = [token for step in rewrite.steps for token in step.new if token.text not in known]
     shared_worth = sum(rewrite.worths[at] + 0.1 for at in aligned.places)
-    cured = _is_filled_by_index(line, following) or squeeze(line) in _new_lines(trace)
+    cured = _is_filled_by_index(line, following) or squeeze(line) in rewrite.new_lines
     if rewrite.taken(main) < NAME:
         cured = cured or rewrite.is_made_in(_statement(line, following))
-    is_signature = bool(_SIGNATURE_END.match(site))
+    is_signature, is_general = bool(_SIGNATURE_END.match(site)), rewrite.is_general(main)
     return Fit(
         applies=aligned.applies(main)
         and not cured
-        and rewrite.is_general(main)
+        and is_general
         and has_anchors
         and not left_the_log,
         run=aligned.run(main),
         alike=shared_worth / sum(worth + 0.1 for worth in rewrite.worths),
-        local=any(token.variable and not token.quoted for token in added),
+        local=rewrite.adds_variable,
         cured=cured,
         own=bool(_OWN_MEMBER.search(lead)),
-        general=rewrite.is_general(main) and not (rewrite.is_local(main) or is_signature),
+        general=is_general and not (rewrite.is_local(main) or is_signature),
     )
-
-
-def _new_lines(trace: Trace) -> set[str]:
-    return set(map(squeeze, trace.after)) - set(map(squeeze, trace.before))
 
 
 def _statement(line: str, following: Sequence[str]) -> str:
@@ -248,5 +250,6 @@ def _is_filled_by_index(line: str, following: Sequence[str]) -> bool:
     return bool(is_filled) and not re.search(rf"append\({name}\b|{name}\.(?:push|append)\b", code)
 
 
+@lru_cache(maxsize=1024)
 def _is_statement(line: str) -> bool:
     return not (_DEFINITION.match(line) or _is_sentence(line))

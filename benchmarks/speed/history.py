@@ -8,9 +8,10 @@ import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
+from app.reviewer import review
 from benchmarks.quality.corpus import WINDOW, Corpus
 from benchmarks.speed.timing import Took, at_the_median, timed
-from memory_engine import Change, Memory, Space
+from memory_engine import Change, Memory, Outcome, Space
 
 HELD_BACK = 300
 """The latest commits are reviewed, so the window that is learned ends before them."""
@@ -33,6 +34,7 @@ def report(folder: Path) -> None:
         typical = [change for change in changes if 70 <= _added(change) <= 140]
         with Memory(small) as young, Memory(large) as old:
             _review(young.space(), old.space(), typical)
+            _review_with_outcomes(old.space(), typical)
 
 
 def _learn(folder: Path, end: str, last: int, store: Path) -> Took:
@@ -64,3 +66,22 @@ def _review(young: Space, old: Space, changes: list[Change]) -> None:
     joined = [replace(ten[0], files=sum((c.files for c in ten), ())) for ten in tens]
     print(f"  ten such diffs as one: {at_the_median(old.examine, joined).over(now)}")
     print(f"  and their RAM: {_peak(old, joined[0]) / _peak(old, changes[0]):.1f} times")
+
+
+def _review_with_outcomes(space: Space, changes: list[Change]) -> None:
+    """A whole review with no model, as the record of earlier findings grows."""
+    cited = [glyph.id for glyph in space.glyphs(limit=1000)]
+    took = []
+    for count in (300, 30_000):
+        space.record(_outcome(number, cited) for number in range(count))
+        review(changes[0], space)
+        took.append(at_the_median(lambda change: review(change, space), changes))
+    print(f"With 300 outcomes: {took[0]}; with 30,000: {took[1]}; {took[1].over(took[0])}")
+
+
+def _outcome(number: int, cited: list[str]) -> Outcome:
+    """One in ten is a rejection."""
+    verdict = "accepted" if number % 10 else "dismissed"
+    finding, glyphs = f"!{number // 5}:{number:016x}", (cited[number % len(cited)],)
+    code, message = f"+result = step_{number}(data);", f"The result of step {number} is unchecked."
+    return Outcome(finding, verdict, 1.7e9 + number, glyphs, "lib/url.c", code, message)

@@ -7,11 +7,11 @@ mark is atomic, and whoever has posted a status then checks that it is still the
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel
 
+from app.caching import cached_property
 from app.gitlab import gate, pipelines
 from app.gitlab.errors import GitLabError
 from app.gitlab.gate import Status

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 from app.bot.context import Context
 from app.bot.gate import Gate
 from app.bot.progress import Progress
 from app.bot.publishers import PUBLISHERS, Publisher, Publishers
 from app.bot.tasks import ReviewTask
+from app.caching import cached_property
 from app.gitlab.files import paths_under
 from app.gitlab.merge_request import MergeRequest
 from app.jobs.job import Task

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from itertools import islice
 
 from app.bot.old_threads import propose_from_threads
 from app.bot.progress import merge_stage
+from app.caching import cached_property
 from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError, has_status
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.merged_commits import commits_before, has_description, merged_changes

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,6 +10,7 @@ from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 
+from app.caching import cached_property
 from app.dashboard.rendering import render
 from app.dashboard.sessions import Visitor
 from app.dashboard.site import Site

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from functools import cached_property, partial
+from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -16,6 +16,7 @@ import gitlab
 import requests
 from pydantic import BaseModel, ValidationError
 
+from app.caching import cached_property
 from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError, has_status
 from app.gitlab.markdown import inline
 from app.gitlab.resources import User

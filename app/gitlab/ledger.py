@@ -1,8 +1,8 @@
 """What the store knows of the bot's own notes in a project, and GitLab can't tell it."""
 
 from collections.abc import Collection
-from functools import cached_property
 
+from app.caching import cached_property
 from app.gitlab.resources import User
 from memory_engine import Space
 

@@ -211,3 +211,19 @@ def test_asking_again_reads_the_rest_of_a_change_that_was_too_large(team, model,
     assert "partly reviewed" in team.summary(request)
     team.say(request, "review")
     assert ("partly" not in team.summary(request), len(model.requests)) == (True, 2)
+
+
+def test_a_job_that_waits_for_gitlab_holds_up_no_other(team):
+    team.fix()
+    slow = team.project.open("Slow", {"slow.js": "slow();\n"})
+    waiting = team.tasks()
+    other = team.project.open("Log refunds", {"refund.js": refund(MISTAKE)})
+    (task,), meanwhile = team.tasks(), []
+
+    def review_the_other():
+        handle(task, team.context)
+        meanwhile.append((len(slow.notes), len(other.threads)))
+
+    team.gitlab.before("GET", "precedent.yml", review_the_other)
+    team.work(*waiting)
+    assert (meanwhile, team.retried) == ([(0, 1)], [])

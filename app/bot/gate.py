@@ -127,7 +127,7 @@ class Gate:
         if self._request.info.state in ("closed", "merged"):
             self.remove()
         elif not self._current(record := self._load()):
-            self._end_running(record, None)
+            self._end_obsolete(record)
 
     def time_out(self) -> None:
         decision = self._current(self._load())
@@ -158,7 +158,7 @@ class Gate:
 
     def _post(self, record: Record) -> None:
         if not (decision := self._current(record)):
-            self._end_running(record, None)
+            self._end_obsolete(record)
             return
         pipeline = pipelines.head_pipeline(self._request)
         place = pipelines.place_of(self._request, pipeline)
@@ -203,6 +203,14 @@ class Gate:
         if self._has_waited(decision):
             return pipelines.tests_merge_requests(self._request.project)
         return True
+
+    def _end_obsolete(self, record: Record) -> None:
+        """It may be this job that is out of date, and another that has seen the latest head."""
+        if not record.running_in:
+            return
+        latest = MergeRequest.find(self._request.project, self._request.iid)
+        if not Gate(latest, self._space)._current(record):
+            self._end_running(record, None)
 
     def _end_running(self, record: Record, decision: Decision | None) -> None:
         """Other pipelines of the same head get the same status. Those of other heads, canceled."""

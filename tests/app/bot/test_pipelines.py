@@ -407,3 +407,18 @@ def test_auto_devops_that_never_runs_is_waited_for_only_once(team, minutes_pass)
     catch_up(team)
     assert first.may_merge
     assert team.open({"refund.js": refund(CORRECT)}).may_merge
+
+
+def test_a_job_that_saw_the_earlier_head_leaves_the_next_review_running(team):
+    request = team.open({"refund.js": refund(CORRECT)})
+    request.run_pipeline()
+    (late,) = team.tasks()
+
+    def push_and_start():
+        request.push({"more.js": "more();\n"})
+        request.run_pipeline()
+        handle(team.tasks()[-1], team.context)
+
+    team.gitlab.before("GET", "precedent.yml", push_and_start)
+    handle(late, team.context)
+    assert request.head_pipeline.jobs["precedent"] == "running"

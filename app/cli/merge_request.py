@@ -14,6 +14,7 @@ from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.retries import Backoff
 from app.reviewer import Review
+from app.settings import Settings
 from memory_engine import PrecedentError, Space
 
 MAX_ATTEMPTS = 3
@@ -31,21 +32,24 @@ _WHY_NOT = {
 def review_merge_request(url: str | None, space: Space, context: Context, *, post: bool) -> Review:
     """With no `url`, the merge request of the pipeline that this runs in."""
     gitlab, key = context.gitlab, uuid.uuid4().hex
-    project, iid = _locate(url, gitlab.url) if url else _of_pipeline(gitlab.url)
+    project, iid = _locate(url, gitlab.url) if url else _of_pipeline(context.settings)
 
     def attempt() -> Review:
         request = MergeRequest.find(Project.find(gitlab, project), iid)
         if post:
             request.project.keep_ledger(space)
         job = MergeRequestJob(request, space, context, key, PIPELINE_PUBLISHERS)
-        return _post(job) if post else review_only(job)
+        return _post(job, in_pipeline=not url) if post else review_only(job)
 
     return Backoff(MAX_ATTEMPTS, context.settings.retry_seconds, MAX_WAIT_SECONDS).run(attempt)
 
 
-def _post(job: MergeRequestJob) -> Review:
+def _post(job: MergeRequestJob, *, in_pipeline: bool) -> Review:
     ending, review = review_and_publish(job, job.key)
     why_not = f"{job.request.name} {_WHY_NOT.get(ending)}"
+    if ending == "draft" and in_pipeline:
+        # Leaving draft starts no pipeline, so this one may decide the merge.
+        review = review_only(job)
     if not review:
         return Review(status="skipped", summary=f"Nothing was reviewed or posted: {why_not}.")
     if ending != "published":
@@ -57,18 +61,23 @@ def _post(job: MergeRequestJob) -> Review:
     return review
 
 
-def _of_pipeline(gitlab_url: str) -> tuple[str, int]:
-    project, iid = (
-        os.environ.get(f"CI_MERGE_REQUEST_{name}", "") for name in ("PROJECT_ID", "IID")
-    )
-    if not (project and iid.isdecimal()):
-        raise PrecedentError(
-            "Outside a merge request pipeline, --mr needs the merge request's URL."
-        )
+def _of_pipeline(settings: Settings) -> tuple[str, int]:
     # Otherwise a self-managed instance's token would go to gitlab.com, the default.
-    if "GITLAB_URL" not in os.environ and os.environ.get("CI_SERVER_URL", gitlab_url) != gitlab_url:
+    server = os.environ.get("CI_SERVER_URL", settings.gitlab_url)
+    if "gitlab_url" not in settings.model_fields_set and server != settings.gitlab_url:
         raise PrecedentError(
             "This pipeline is on another instance. Set GITLAB_URL: $CI_SERVER_URL."
+        )
+    project = os.environ.get("CI_MERGE_REQUEST_PROJECT_ID", "")
+    iid = os.environ.get("CI_MERGE_REQUEST_IID", "")
+    if not iid:  # A branch's pipeline has a list such as `group/shop!12,group/shop!13`.
+        first, _, others = os.environ.get("CI_OPEN_MERGE_REQUESTS", "").partition(",")
+        project, _, iid = first.rpartition("!")
+        if others:
+            output.warn(f"Only {first} is reviewed, and not {others} from the same branch.")
+    if not (project and iid.isdecimal()):
+        raise PrecedentError(
+            "Outside a pipeline with an open merge request, --mr needs the merge request's URL."
         )
     return project, int(iid)
 

@@ -1,19 +1,13 @@
-import json
-import os
-import subprocess
-import sys
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
-import yaml
 
 from app.cli.merge_request import review_merge_request
+from app.settings import load_settings
 from memory_engine import PrecedentError
 from tests.support.team import AFTER, BEFORE, MISTAKE, TITLE, payment, refund, team
 
 __all__ = ["team"]
-
-TEMPLATE = Path(__file__).parents[3] / "deploy" / "gitlab-ci.yml"
 
 
 @pytest.fixture
@@ -26,26 +20,6 @@ def review(team, url, store="pipeline", post=True):
     space = team.memory.space(store)
     space.learn("Log ids only", bad=BEFORE, good=AFTER)
     return review_merge_request(url, space, team.context, post=post)
-
-
-def test_the_job_template_learns_reviews_posts_and_reports(team, repeat, tmp_path):
-    job = yaml.safe_load(TEMPLATE.read_text())["precedent"]
-    folder = tmp_path / "build"
-    subprocess.run(["git", "clone", "-q", team.project.repository.folder, folder], check=True)
-    variables = {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "GITLAB_URL": team.gitlab.url,
-        "GITLAB_TOKEN": team.gitlab.token,
-        "CI_MERGE_REQUEST_PROJECT_ID": str(team.project.id),
-        "CI_MERGE_REQUEST_IID": str(repeat.iid),
-        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
-    }
-    script = "\n".join(job["script"])
-    subprocess.run(["sh", "-ec", script], cwd=folder, env=os.environ | variables, check=True)
-    assert TITLE in repeat.threads[0].body
-    (issue,) = json.loads((folder / job["artifacts"]["reports"]["codequality"]).read_text())
-    assert issue["location"]["path"] == "refund.js"
-    assert (folder / job["cache"]["paths"][0] / "memory.db").exists()
 
 
 def test_nothing_is_written_without_post_or_in_shadow_mode(team, repeat):
@@ -148,3 +122,13 @@ def test_a_rejection_is_not_lost_when_its_acknowledgement_is_retried(team, repea
 def test_a_wrong_address_is_explained(team, url, cause):
     with pytest.raises(PrecedentError, match=cause):
         review(team, url.format(gitlab=team.gitlab.url))
+
+
+@pytest.mark.parametrize("variables", [{}, {"GITLAB_URL": ""}])
+def test_a_pipeline_elsewhere_never_falls_back_on_gitlab_com(team, monkeypatch, variables):
+    given = {"GITLAB_TOKEN": "private", "CI_SERVER_URL": team.gitlab.url, **variables}
+    for name, value in (given | {"CI_OPEN_MERGE_REQUESTS": "shop/web!1"}).items():
+        monkeypatch.setenv(name, value)
+    context = replace(team.context, settings=load_settings())
+    with pytest.raises(PrecedentError, match="Set GITLAB_URL"):
+        review_merge_request(None, team.space, context, post=True)

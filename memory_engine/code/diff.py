@@ -69,8 +69,9 @@ def _decoded(diff: bytes) -> tuple[str, dict[int, str]]:
         if encoding:
             # A file's name may be UTF-8 though its lines are not.
             header, mark, hunks = part.partition(b"\n@@ ")
-            text, encoding = _decoded_by_side(mark + hunks)
-            text = decode(header).text + text
+            # Only the last file has its final newline, which must not sway the guess.
+            text, encoding = _decoded_by_side(mark + hunks.removesuffix(b"\n"))
+            text = decode(header).text + text + "\n" * hunks.endswith(b"\n")
         if encoding:
             encodings[line] = encoding
         texts.append(text)

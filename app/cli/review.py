@@ -116,10 +116,13 @@ def review(
 
 
 def _read_change(repo: Path, span: str | None, diff: Path | None) -> "Change":
+    from app.memory.checkout import CheckoutFiles
     from memory_engine import Change, parse_diff
 
     if diff is None:
-        return Repository(repo).change(span)
+        repository = Repository(repo)
+        base = _ends(repository, span)[0] if span else None
+        return repository.change(span, CheckoutFiles(repository, base).ignores())
     return Change(parse_diff(sys.stdin.buffer.read() if str(diff) == "-" else diff.read_bytes()))
 
 

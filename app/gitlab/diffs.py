@@ -5,30 +5,33 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from app.gitlab.diff_limits import WITHHELD, Ignores, LimitedFiles
 from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.line_diff import unified_diff
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
-from app.gitlab.raw_diffs import raw_files
 from app.gitlab.resources import Changes, Diff, Version, VersionDiffs
 from memory_engine import Change, FileDiff, PrecedentError, TooLargeError
 from memory_engine.code.change import Status
 from memory_engine.code.diff import file_diff
+from memory_engine.code.diff_stream import files_in
 from memory_engine.code.generated import marker_mark
+from memory_engine.code.size import Ignores, LimitedFiles
 from memory_engine.code.text import decode
 
 DIFFS_PER_PAGE = 30
 """Older releases fail on more."""
 EMPTY_DIFF_WAITS = (0.2, 0.8, 2, 4)
 MAX_VERSIONS = 100
+MAX_FILES = 10_000
+MAX_RAW_BYTES = 100_000_000
 MAX_UNPAGED_BYTES = 20_000_000
 MAX_REBUILT_FILES = 20
 
+WITHHELD = "too large for GitLab to show"
 OVERFLOW = FileDiff("…", "…", unreadable="further files, past the limit for one diff")
 
 
-class _Reading(LimitedFiles):
+class _Reading(LimitedFiles[str]):
     """What GitLab's endpoints have given of one diff so far."""
 
     def __init__(self, ignores: Ignores | None = None) -> None:
@@ -36,6 +39,20 @@ class _Reading(LimitedFiles):
         self.generated: set[str] = set()
         self.is_complete = False
         """No file is missing, though some may be withheld."""
+        self.has_too_many = False
+        """A file could not even be named."""
+
+    def add(self, file: FileDiff) -> None:
+        if file.path in self.files or len(self.files) < MAX_FILES:
+            self.put(file.path, file)
+        else:
+            self.has_too_many = self.is_full = True
+
+    def wanted(self) -> list[FileDiff]:
+        """The withheld files, until one has not fitted."""
+        if self.is_full:
+            return []
+        return [file for file in self.files.values() if file.unreadable == WITHHELD]
 
     def add_diffs(self, diffs: Iterable[Diff]) -> None:
         for diff in diffs:
@@ -163,8 +180,10 @@ def _of_version(request: MergeRequest, version: Version, ignores: Ignores | None
 
 
 def _add_raw_diff(request: MergeRequest, reading: _Reading) -> None:
+    """As git writes it, which GitLab's limits do not cut."""
+    chunks = request.gitlab.stream(f"{request.api}/raw_diffs", MAX_RAW_BYTES)
     try:
-        reading.fill_in(raw_files(request), has_every_file=True)
+        reading.fill_in(files_in(chunks), has_every_file=True)
     except GitLabError:
         raise
     except PrecedentError:

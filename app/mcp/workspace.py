@@ -54,8 +54,8 @@ class WorkspaceTools(MemoryTools):
         if diff and not (self.folder.root / ".git").exists():
             return super().review(diff, space)
         repository = Repository(self.folder.root)
-        change = Change(parse_diff(diff)) if diff else repository.change()
         files = CheckoutFiles(repository)
+        change = Change(parse_diff(diff)) if diff else repository.change(ignores=files.ignores())
         return self._reviewed(
             change,
             self._space(space),

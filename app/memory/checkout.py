@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Self
 
 from app.reviewer import ProjectSettings, read_project_settings
+from app.reviewer.project import SETTINGS_FILE, parse_settings
 from memory_engine import Change, PrecedentError
 from memory_engine.code.archives import unpacked
 from memory_engine.code.git import Repository
 from memory_engine.code.paths import MAX_FILE_BYTES
+from memory_engine.code.size import Ignores
 from memory_engine.code.text import decode
 from memory_engine.rules.repository import RepositoryRules, combined, repository_rules
 
@@ -73,6 +75,10 @@ class CheckoutFiles:
 
     def settings(self, change: Change) -> ProjectSettings:
         return read_project_settings(self.content, (file.path for file in change.files))
+
+    def ignores(self) -> Ignores:
+        """Known before the change is read, so that ignored files take none of its room."""
+        return parse_settings(self.content(SETTINGS_FILE)).ignores
 
     def content(self, path: str) -> bytes | None:
         with suppress(PrecedentError, OSError, ValueError):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from app.models import Model
 from app.reviewer.carry_over import fingerprinted, raised_findings, still_judged, still_withdrawn
@@ -14,7 +15,6 @@ from app.reviewer.parts import MAX_PARTS, Part, split
 from app.reviewer.places import fingerprint
 from app.reviewer.project import DEFAULT_SETTINGS, ProjectSettings
 from app.reviewer.related import advice, related
-from app.reviewer.size import within_limit
 from app.reviewer.source import Source
 from app.reviewer.summary import Coverage, doubt
 from app.reviewer.surroundings import around
@@ -22,6 +22,7 @@ from app.reviewer.tools import ProjectFiles, Tool, file_tools, recall_tool
 from app.runs import Recorder
 from memory_engine import Change, Precedent, Space
 from memory_engine.code.secrets import redact_change
+from memory_engine.code.size import within_limit
 from memory_engine.code.text import counted
 from memory_engine.rules.repository import NO_RULES, RepositoryRules
 
@@ -46,7 +47,8 @@ def review(
     Given the `previous` review of the same merge request, the model reads only what has changed.
     """
     started = time.monotonic()
-    change = redact_change(within_limit(change, project), model.secrets if model else ())
+    change = replace(change, files=within_limit(change.files, project.ignores))
+    change = redact_change(change, model.secrets if model else ())
     recorder = recorder or Recorder()
     name, read_file = model.name if model else None, files.read if files else None
     case = gather(change, space, name, project, top_k, previous, read_file, rules)

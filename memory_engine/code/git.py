@@ -4,20 +4,23 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from io import BufferedReader
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from memory_engine.code.base_branches import base_branches
 from memory_engine.code.branches import MAX_BRANCH_COMMITS, merged_branches, with_branch_reason
-from memory_engine.code.change import Change
-from memory_engine.code.diff import parse_diff
+from memory_engine.code.change import Change, FileDiff
+from memory_engine.code.diff_stream import files_in
 from memory_engine.code.message import Origin, read_message, read_origin
 from memory_engine.code.partial_clones import prefetch
 from memory_engine.code.reasons import says_nothing
+from memory_engine.code.size import Ignores, within_limit
 from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
 
@@ -43,7 +46,7 @@ class _Entry(NamedTuple):
     time: float
     parents: list[str]
     message: str
-    patch: bytes
+    files: tuple[FileDiff, ...]
 
 
 class Repository:
@@ -142,7 +145,12 @@ class Repository:
         return self.changes_of(self.commits(revision, last))
 
     def changes_of(
-        self, commits: Sequence[str], path: str | None = None, *, diffs: bool = True
+        self,
+        commits: Sequence[str],
+        path: str | None = None,
+        *,
+        diffs: bool = True,
+        ignores: Ignores | None = None,
     ) -> Iterator[Change]:
         """What each commit changed in its first parent. Give them oldest first.
 
@@ -154,11 +162,10 @@ class Repository:
         only = ("--no-follow", "--", f":(literal){path}") if path else ()
         if diffs and self._promisor:
             prefetch(self.run, self._promisor, commits, only)
-        for entry in self._log(commits, *(_FIRST_PARENT_PATCH if diffs else ()), *only):
+        options = (*(_FIRST_PARENT_PATCH if diffs else ()), *only)
+        for entry in self._log(commits, *options, ignores=ignores):
             message = read_message(entry.message, origin)._asdict()
-            change = Change(
-                parse_diff(entry.patch), commit=entry.commit, time=entry.time, **message
-            )
+            change = Change(entry.files, commit=entry.commit, time=entry.time, **message)
             if len(entry.parents) > 1 and says_nothing(change.description):
                 if branches is None:
                     branches = self._branches(commits, after=entry.parents[0])
@@ -185,42 +192,52 @@ class Repository:
             branches.setdefault(merge_of[entry.commit], {})[entry.commit] = entry.message
         return branches
 
-    def _log(self, commits: Sequence[str], *options: str) -> Iterator[_Entry]:
+    def _log(
+        self, commits: Sequence[str], *options: str, ignores: Ignores | None = None
+    ) -> Iterator[_Entry]:
         """Streamed from one git process."""
         if not commits:
             return
         log = ["log", "--no-walk=unsorted", "--stdin", "--encoding=UTF-8", _LOG_FORMAT, *options]
-        command = [*_GIT, "-C", str(self.root), *log]
-        with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as errors:
-            wanted.write("\n".join([*commits, ""]).encode())
-            wanted.seek(0)
+        output = self._stream(*log, stdin="\n".join([*commits, ""]))
+        for _, chunks in groupby(_by_entry(output), key=itemgetter(0)):
+            yield _entry(map(itemgetter(1), chunks), ignores)
+
+    def _stream(self, *arguments: str, stdin: str = "", **variables: str) -> Iterator[bytes]:
+        """Git's output as it arrives."""
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
+            given.write(stdin.encode())
+            given.seek(0)
             with subprocess.Popen(
-                command, stdin=wanted, stdout=subprocess.PIPE, stderr=errors, pipesize=PIPE_BYTES
+                [*_GIT, "-C", self.root, *arguments],
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env={**os.environ, "LC_ALL": "C", **variables},
+                pipesize=PIPE_BYTES,
             ) as git:
-                pending = bytearray()
                 while block := cast(BufferedReader, git.stdout).read1(PIPE_BYTES):
-                    pending += block
-                    if pending.find(_BOUNDARY, max(0, len(pending) - len(block) - 1)) >= 0:
-                        *whole, pending = pending.split(_BOUNDARY)
-                        yield from (_entry(bytes(entry)) for entry in whole)
+                    yield block
             if git.returncode:
                 errors.seek(0)
                 raise _failure(errors.read())
-            yield _entry(bytes(pending))
 
-    def change(self, span: str | None = None) -> Change:
+    def _diff(self, *ends: str, ignores: Ignores | None, **variables: str) -> tuple[FileDiff, ...]:
+        return within_limit(files_in(self._stream("diff", *_PATCH, *ends, **variables)), ignores)
+
+    def change(self, span: str | None = None, ignores: Ignores | None = None) -> Change:
         """What `A..B` would merge into A, one commit, or this branch with its uncommitted work."""
         if span is None:
-            return self._work_in_progress()
+            return self._work_in_progress(ignores)
         if ".." not in span:
-            (change,) = self.changes_of([self.resolve(span)])
+            (change,) = self.changes_of([self.resolve(span)], ignores=ignores)
             return change
         start, _, end = span.replace("...", "..").partition("..")
         head = self.resolve(end or "HEAD")
         base = self._optional("merge-base", self.resolve(start or "HEAD"), head)
         if not base:
             raise PrecedentError(f"The ends of `{span}` share no commit. Fetch more history.")
-        return Change(parse_diff(self.run("diff", *_PATCH, base, head)), self._title(base, head))
+        return Change(self._diff(base, head, ignores=ignores), self._title(base, head))
 
     def fork_point(self) -> str:
         """Where this branch left the one that it is based on. Empty before the first commit."""
@@ -228,7 +245,7 @@ class Repository:
         nearest = self._optional("merge-base", "HEAD", *base_branches(self._optional))
         return nearest or self._commit("HEAD")
 
-    def _work_in_progress(self) -> Change:
+    def _work_in_progress(self, ignores: Ignores | None) -> Change:
         if self.bare:
             raise PrecedentError("A bare repository has no work to review. Name a range.")
         base = self.fork_point()
@@ -240,8 +257,8 @@ class Repository:
                 shutil.copy2(self._git_path("index"), index)
             with suppress(PrecedentError):  # A nested repository with no commit fails alone.
                 self.run("add", "--intent-to-add", "--ignore-errors", ".", GIT_INDEX_FILE=index)
-            patch = self.run("diff", *_PATCH, tree, GIT_INDEX_FILE=index)
-        return Change(parse_diff(patch), self._title(base, "HEAD") if base else "")
+            files = self._diff(tree, ignores=ignores, GIT_INDEX_FILE=index)
+        return Change(files, self._title(base, "HEAD") if base else "")
 
     def _title(self, base: str, head: str) -> str:
         return self._text("log", "-1", "--encoding=UTF-8", "--format=%s", f"{base}..{head}", "--")
@@ -277,11 +294,30 @@ def is_tracked(file: Path) -> bool:
         return True
 
 
-def _entry(logged: bytes) -> _Entry:
-    head, _, patch = logged.removeprefix(b"\0").partition(b"\0")
+def _by_entry(log: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each chunk with the number of its entry."""
+    number, held = 0, b""
+    for block in log:
+        *ends, rest = (held + block).split(_BOUNDARY)
+        for end in ends:
+            yield number, end + b"\n"
+            number += 1
+        held = rest[-1:]  # It may start a boundary.
+        yield number, rest[:-1]
+    yield number, held
+
+
+def _entry(chunks: Iterator[bytes], ignores: Ignores | None) -> _Entry:
+    start = b""
+    for chunk in chunks:
+        start = (start + chunk).removeprefix(b"\0")
+        if b"\0" in start:
+            break
+    head, _, patch = start.partition(b"\0")
     first_line, _, message = decode(head).text.partition("\n")
     commit, seconds, *parents = first_line.split()
-    return _Entry(commit, float(seconds), parents, message, patch)
+    files = within_limit(files_in(chain([patch], chunks)), ignores)
+    return _Entry(commit, float(seconds), parents, message, files)
 
 
 def _failure(stderr: bytes) -> PrecedentError:

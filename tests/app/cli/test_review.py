@@ -30,6 +30,24 @@ def test_uncommitted_work_is_reviewed(run, checkout, fix):
     assert "\x1b" not in shown
 
 
+@pytest.mark.parametrize("span", [(), ("HEAD",), ("main..HEAD",)])
+def test_past_the_limit_files_are_named_and_ignored_ones_take_no_room(run, checkout, fix, span):
+    checkout.git("switch", "--quiet", "main")
+    checkout.commit("Set up reviews", {".precedent.yml": "ignore: [copied/]"})
+    checkout.git("switch", "--quiet", "--force-create", "refunds")
+    files = {"copied/a.js": "a();\n" * 49_999, "huge.js": "b();\n" * 50_001}
+    checkout.commit("Add refunds", files | {"refunds.js": handler("refund", REPEAT)})
+    result = run("review", *span, "--json").json
+    assert (result["status"], [f["path"] for f in result["findings"]]) == (
+        "partial",
+        ["refunds.js"],
+    )
+    assert {gap["path"]: gap["reason"][:14] for gap in result["not_reviewed"]} == {
+        "copied/a.js": "ignored in .pr",
+        "huge.js": "past the limit",
+    }
+
+
 def test_a_range_fails_the_gate_and_cannot_exempt_itself(precedent, checkout, fix, tmp_path):
     files = {"refunds.js": handler("refund", REPEAT), ".precedent.yml": "ignore: ['*']"}
     checkout.commit("Add refunds", files)

@@ -1,10 +1,12 @@
 import pytest
 
-from app.gitlab import diff_limits, diffs, raw_diffs
+from app.gitlab import diffs
 from app.gitlab.diffs import OVERFLOW, read_change
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.sandbox import DiffLimits
+from memory_engine.code import diff_stream, size
+from memory_engine.code.git import Repository
 from tests.support.team import AFTER, MISTAKE, REASON, TITLE, numbered, payment, refund
 
 FILES = {
@@ -101,7 +103,7 @@ def test_a_push_during_the_read_does_not_get_into_it(team, limits, endpoint, ret
 
 @pytest.fixture
 def hundred_lines(monkeypatch):
-    monkeypatch.setattr(diff_limits, "MAX_CHANGED_LINES", 100)
+    monkeypatch.setattr(size, "MAX_CHANGED_LINES", 100)
 
 
 @pytest.mark.parametrize(
@@ -139,22 +141,37 @@ def test_ignored_and_generated_files_leave_room_for_the_rest(team, hundred_lines
     assert (len(request.threads), "partly" in team.summary(request)) == (1, False)
 
 
+def test_shipped_code_takes_the_room_of_tests_that_came_before_it(team, hundred_lines):
+    team.fix()
+    request = team.open({"a/tests/test_big.py": numbered(99), "refund.js": refund(MISTAKE)})
+    assert len(request.threads) == 1
+    assert "`a/tests/test_big.py`: past the limit" in team.summary(request)
+
+
+def test_git_and_gitlab_leave_out_the_same_files(team, hundred_lines):
+    files = {name: numbered(40) for name in ("a.json", "a_test.py", "b.py", "c.py", "d.py")}
+    request = team.project.open("Large", files)
+    by_git = Repository(team.project.repository.folder).change(f"main..{request.source_branch}")
+    assert [file.path for file in by_git.files if file.hunks] == ["b.py", "c.py"]
+    assert [file.unreadable for file in read(team, request)] == [f.unreadable for f in by_git.files]
+
+
 def test_long_lines_have_a_limit_of_their_own(team, monkeypatch):
-    monkeypatch.setattr(diff_limits, "MAX_CHARACTERS", 500)
+    monkeypatch.setattr(size, "MAX_CHARACTERS", 500)
     request = team.project.open("Wide", {"a.py": "a" * 300, "b.py": "b" * 300, "c.py": "c"})
-    assert [file.unreadable for file in read(team, request)] == ["", diff_limits.TOO_MUCH_TEXT, ""]
+    assert [file.unreadable for file in read(team, request)] == ["", size.PAST_THE_LIMIT, ""]
 
 
 @pytest.mark.parametrize("limits", [DiffLimits(), DiffLimits(files=1)])
 def test_files_past_the_most_that_are_named_leave_a_sign(team, monkeypatch, limits):
-    monkeypatch.setattr(diff_limits, "MAX_FILES", 2)
+    monkeypatch.setattr(diffs, "MAX_FILES", 2)
     team.gitlab.limits = limits
     found = read(team, team.project.open("Many", FILES))
     assert [file.path for file in found] == ["a.py", "big ünï.py", OVERFLOW.path]
 
 
 def test_a_huge_file_in_the_raw_diff_does_not_hide_those_after_it(team, monkeypatch):
-    monkeypatch.setattr(raw_diffs, "MAX_FILE_BYTES", 1_000)
+    monkeypatch.setattr(diff_stream, "MAX_FILE_BYTES", 100_000)
     team.gitlab.limits = DiffLimits(files=1)
     found = read(team, team.project.open("Huge", FILES | {"big ünï.py": numbered(20_000)}))
     assert {file.path: file.unreadable for file in found} == dict.fromkeys(FILES, "") | {
@@ -163,7 +180,7 @@ def test_a_huge_file_in_the_raw_diff_does_not_hide_those_after_it(team, monkeypa
 
 
 def test_a_raw_diff_past_its_limit_keeps_the_files_that_came_first(team, monkeypatch):
-    monkeypatch.setattr(raw_diffs, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(diffs, "MAX_RAW_BYTES", 100_000)
     monkeypatch.setattr(diffs, "MAX_UNPAGED_BYTES", 1_000)
     team.gitlab.limits = DiffLimits(files=1)
     found = read(team, team.project.open("Huge", FILES | {"d.py": numbered(10_000)}))

@@ -1,6 +1,9 @@
+import tracemalloc
+
 import pytest
 
 from memory_engine import PrecedentError
+from memory_engine.code import git, size
 from memory_engine.code.git import Repository
 from memory_engine.code.message import Origin, read_message, read_origin
 from tests.support.repos import Checkout
@@ -183,3 +186,32 @@ def test_a_partial_clone_fetches_its_history_at_once(checkout, tmp_path, left_ou
     for _ in range(2):
         assert list(Repository(clone).changes()) == whole
         assert len(list(clone.glob(".git/objects/pack/*.pack"))) == packs + fetches
+
+
+@pytest.mark.parametrize("span", [None, "HEAD", "main..HEAD"])
+def test_a_change_past_the_limit_is_never_held_whole(checkout, monkeypatch, span):
+    monkeypatch.setattr(size, "MAX_CHANGED_LINES", 100)
+    monkeypatch.setattr(git, "PIPE_BYTES", 1 << 16)
+    checkout.commit("Start", {"a": "1\n"})
+    checkout.git("switch", "--create", "large")
+    files = {f"m{number:03}.py": f"# {'x' * 1_000}\n" * 100 for number in range(100)}
+    checkout.commit("Ten megabytes", files)
+    tracemalloc.start()
+    change = Repository(checkout.root).change(span)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [file.unreadable for file in change.files] == ["", *[size.PAST_THE_LIMIT] * 99]
+    assert peak < 5_000_000
+
+
+@pytest.mark.parametrize("pipe_bytes", [1, 7, 1 << 20])
+def test_history_is_the_same_however_gits_output_arrives(checkout, monkeypatch, pipe_bytes):
+    monkeypatch.setattr(git, "PIPE_BYTES", pipe_bytes)
+    checkout.commit("One", {"a": "1\r\n"})
+    checkout.commit("Nothing", {})
+    checkout.commit("Two", {"b": "2\n" * 9_000, "c": "3\n"})
+    read = [
+        (change.title, [(file.path, {line.text for line in file.lines()}) for file in change.files])
+        for change in Repository(checkout.root).changes()
+    ]
+    assert read == [("One", [("a", {"1"})]), ("Nothing", []), ("Two", [("b", {"2"}), ("c", {"3"})])]

@@ -159,6 +159,21 @@ class _Loader(yaml.SafeLoader):
             raise _MistakeError(f"{repeated[0][:60]} is set twice")
         return super().construct_mapping(node, deep)
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            if key.value == "ignore":
+                for patterns in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    _unfold(patterns)
+        return super().construct_document(node)
+
+
+def _unfold(node: yaml.Node) -> None:
+    """Unless a block starts with `|`, YAML joins its lines, which would make one pattern of all."""
+    start, end = node.start_mark, node.end_mark
+    if isinstance(node, yaml.ScalarNode) and node.style in (None, ">") and end.line > start.line:
+        lines = start.buffer[start.pointer : end.pointer].splitlines()
+        node.value = "\n".join(lines[1:] if node.style else lines)
+
 
 def _parse(content: bytes) -> _SettingsFile:
     if len(content) > MAX_SETTINGS_BYTES:

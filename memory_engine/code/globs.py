@@ -31,7 +31,7 @@ _MISTAKES = {
     r"\w\\([\w*]|$)": "folders are separated by `/`",
     r"(?<!\\)[{}]": "braces must close and list choices, as in `*.{c,h}`",
     r"^- |^[\"']|\s#": "a list's dash, a quote or a comment would be read as part of the name",
-    r"[/*];|;\*|[/*] | \*[.*]|\.\w+[ ;]|^[^/]*\w,\w": (
+    r"[/*];|;\*|[/*] | \*[.*]|\.\w+[ ;]|^[^/]*\w,\w|[a-z/*][\uff0c\u3001\uff1b]": (
         "patterns are separated by a comma and a space"
     ),
 }
@@ -107,7 +107,14 @@ def _within_limits(globs: tuple[str, ...]) -> Iterator[str | None]:
             waiting += [start + choice.strip() + end for choice in braces[1].split(",")][::-1]
         else:
             room -= len(pattern) + _EXTRA_COST * (1 + sum(map(pattern.count, "*?[")))
-            yield re.sub(r"^(!?)\./", r"\1/", pattern) if room >= 0 else None
+            yield _without_dots(pattern) if room >= 0 else None
+
+
+def _without_dots(pattern: str) -> str:
+    """`./src//a` is `/src/a`, and `.` is every file."""
+    negation, path = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    path = re.sub(r"/+", "/", re.sub(r"(?<![^/])\.(?![^/])", "/", path))
+    return negation + ("**" if path == "/" else path)
 
 
 def _listed(glob: str) -> Iterator[str]:

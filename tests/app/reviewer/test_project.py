@@ -52,6 +52,9 @@ def test_ignore_reads_a_pattern_as_a_lesson_does():
     "value",
     [
         "|\n  # Not ours, or built.\n  vendor/\n\n  ./dist\n  *.{map,min.js}\n",
+        "\n  vendor\n  dist\n  *.map\n  x.min.js\ngate: major",
+        ">-  # Built.\n  vendor\n  dist\n  *.map, *.min.js\n",
+        "\n  - vendor\n    dist\n  - web/./*.map\n  - .//x.min.js",
         "vendor/, dist, *.map, *.min.js",
         "vendor/,dist/**,*.map,*.min.js,",
         "['{vendor,dist}/**', '{*.map,*.min.{js,css}}']",
@@ -68,7 +71,8 @@ def test_ignore_is_read_however_it_is_listed(value):
 @pytest.mark.parametrize(
     ("value", "cause"),
     [
-        (">\n  vendor/\n  dist/\n", "a comma and a space"),
+        ("vendor/ dist/", "a comma and a space"),
+        ("vendor\uff0cdist", "a comma and a space"),
         ("vendor,dist", "a comma and a space"),
         ("a.py; b.py", "a comma and a space"),
         ("|\n  - vendor/\n", "a list's dash"),

@@ -9,6 +9,8 @@ from memory_engine.code.globs import applies, matches
         ("src/*.py", ["src/a.py"], ["src/billing/a.py", "a.py"]),
         ("src/billing/", ["src/billing/tax/a.py"], ["src/billing.py"]),
         ("./src/**", ["src/a/b.py"], ["lib/src/b.py"]),
+        ("././src//a/./.b", ["src/a/.b"], ["src/a/b"]),
+        ("., !./tests/./**", ["a.py", "src/a.py"], ["tests/a.py"]),
         ("*.{py,pyi}", ["a/b.py", "b.pyi"], ["b.pyc"]),
         ("a/**, b/*.{c, h}", ["a/x.py", "b/x.h"], ["c/x.h", "b/x.py"]),
         ("data/a,b/*.py", ["data/a,b/c.py"], ["b/c.py"]),

@@ -49,8 +49,7 @@ def of_pause(findings: Sequence[Finding], gate: Severity) -> Status:
 def show_refusal(request: MergeRequest, status: Status, reason: str) -> None:
     """Put the reason at the top of the summary or, if there is none, take the old one out."""
     notice = f"{REFUSED} {reason}" if reason else ""
-    firsts = (discussion.notes[0] for discussion in request.discussions())
-    if summary := next((note for note in firsts if request.marker(note) == SUMMARY), None):
+    if summary := request.summary(request.discussions()):
         marker, _, text = summary.body.partition("\n\n")
         request.edit(summary, paragraphs(marker, notice, _REFUSAL.sub("", text)))
     elif notice:

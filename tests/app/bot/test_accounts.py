@@ -78,6 +78,19 @@ def test_a_new_account_carries_on_the_threads_of_the_old_one(team):
     assert (thread.resolved, thread.notes[-1].author) == (True, team.gitlab.bot)
 
 
+def test_a_gate_that_cannot_be_set_is_noted_in_the_new_accounts_summary(team):
+    team.fix()
+    team.rules("gate: major")
+    request = team.open(branch="release/2")
+    move_token(team, member(team, "precedent-2", bot=True))
+    request.push({"more.js": "more();\n"})
+    team.work()
+    team.project.protected.add("release/*")
+    request.run_pipeline()
+    team.work()
+    assert ["could not be set" in note.body for note in summaries(request)] == [False, True]
+
+
 def summaries(request):
     return [note for note in request.comments if "**Precedent**" in note.body]
 

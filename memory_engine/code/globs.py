@@ -106,7 +106,8 @@ def _within_limits(globs: tuple[str, ...]) -> Iterator[str | None]:
             start, end = pattern[: braces.start()], pattern[braces.end() :]
             waiting += [start + choice.strip() + end for choice in braces[1].split(",")][::-1]
         else:
-            room -= len(pattern) + _EXTRA_COST * (1 + sum(map(pattern.count, "*?[")))
+            cost = len(pattern) + _EXTRA_COST * (1 + sum(map(pattern.count, "*?[")))
+            room -= 2 * cost if "[" in pattern else cost
             yield _without_dots(pattern) if room >= 0 else None
 
 
@@ -135,8 +136,11 @@ def _compiled(globs: tuple[str, ...]) -> "GitIgnoreSpec":
     lines = []
     for pattern in map(_comparable, _patterns(globs)):
         if not _is_valid(pattern):  # Such as `app/[user-id]/**`, where the brackets are meant.
-            pattern = re.sub(r"[\[\]\\!]", r"\\\g<0>", pattern)
+            lines.append(re.sub(r"[\[\]\\!]", r"\\\g<0>", pattern))
+            continue
         lines.append(pattern)
+        if "[" in pattern:  # They may be meant in `app/[id]/**` too.
+            lines.append(re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", pattern))
     return gitignore(lines)
 
 

@@ -11,6 +11,8 @@ from memory_engine.code.globs import applies, matches
         ("./src/**", ["src/a/b.py"], ["lib/src/b.py"]),
         ("././src//a/./.b", ["src/a/.b"], ["src/a/b"]),
         ("., !./tests/./**", ["a.py", "src/a.py"], ["tests/a.py"]),
+        ("app/[id]/**, *.[ch]", ["app/[id]/page.js", "a.c"], ["app/id/page.js"]),
+        ("app/**, !app/[id]/**", ["app/a.js"], ["app/[id]/page.js"]),
         ("*.{py,pyi}", ["a/b.py", "b.pyi"], ["b.pyc"]),
         ("a/**, b/*.{c, h}", ["a/x.py", "b/x.h"], ["c/x.h", "b/x.py"]),
         ("data/a,b/*.py", ["data/a,b/c.py"], ["b/c.py"]),

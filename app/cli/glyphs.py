@@ -7,7 +7,7 @@ import typer
 
 from app.cli import output
 from app.cli.options import Db, Json, Repo, SpaceName, open_space
-from app.cli.workspace import working_tree
+from app.cli.workspace import item_id, lesson_glob, working_tree
 from memory_engine import PrecedentError
 from memory_engine.code.text import counted
 
@@ -68,7 +68,7 @@ def show(
     from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
-        details = glyphs.show(opened, glyph_id)
+        details = glyphs.show(opened, item_id(glyph_id, opened, repo))
     if as_json:
         return output.print_json(details)
     _print_details(details)
@@ -94,10 +94,16 @@ def edit(
     """Correct a lesson or a change. An empty value clears a field."""
     from app.memory import glyphs
 
-    fields = {"text": text, "reason": reason, "source": source, "path": path}
+    fields = {"text": text, "reason": reason, "source": source, "path": lesson_glob(path, repo)}
     with open_space(repo, db, space) as opened:
         details = glyphs.edit(
-            opened, glyph_id, working_tree(repo), **fields, bad=bad, good=good, retired=retire
+            opened,
+            item_id(glyph_id, opened, repo),
+            working_tree(repo),
+            **fields,
+            bad=bad,
+            good=good,
+            retired=retire,
         )
     if as_json:
         return output.print_json(details)
@@ -120,7 +126,7 @@ def pin(
     from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
-        details = glyphs.edit(opened, glyph_id, pinned=not remove)
+        details = glyphs.edit(opened, item_id(glyph_id, opened, repo), pinned=not remove)
     if as_json:
         return output.print_json(details)
     output.say(f"{'Unpinned' if remove else 'Pinned'} {details['id']}.")
@@ -144,7 +150,8 @@ def forget(
     if not (glyph_ids or decay or faded):
         raise PrecedentError("Give the ids of items, `--decay RATE` or `--faded`.")
     with open_space(repo, db, space) as opened:
-        done = glyphs.forget(opened, glyph_ids or (), decay, faded)
+        ids = [item_id(typed, opened, repo) for typed in glyph_ids or ()]
+        done = glyphs.forget(opened, ids, decay, faded)
     if as_json:
         return output.print_json(done)
     if decay:
@@ -170,6 +177,7 @@ def relate(
     from app.memory import glyphs
 
     with open_space(repo, db, space) as opened:
+        glyph_id, target = item_id(glyph_id, opened, repo), item_id(target, opened, repo)
         details = glyphs.relate(opened, glyph_id, label, target, remove)
     if as_json:
         return output.print_json(details)
@@ -193,7 +201,7 @@ def graph(
     from app.memory.graph import graph as draw
 
     with open_space(repo, db, space) as opened:
-        drawn = draw(opened, glyph_id, label, direction, depth)
+        drawn = draw(opened, item_id(glyph_id, opened, repo), label, direction, depth)
     if as_json:
         return output.print_json(drawn)
     output.say(drawn.mermaid)

@@ -29,7 +29,13 @@ from app.cli.options import (
 )
 from app.cli.runs import open_model_runs
 from app.cli.transfer import merged
-from app.cli.workspace import embed_new, embedding_settings, local_settings, working_tree
+from app.cli.workspace import (
+    embed_new,
+    embedding_settings,
+    lesson_glob,
+    local_settings,
+    working_tree,
+)
 from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.text import clip, counted
@@ -161,7 +167,8 @@ def learn(
 
     drafts: list[Draft] = []
     for name, content in _texts(text, file or [], repo):
-        draft = learning.Draft(content, source or name, path, bad or [], good or [], language)
+        glob = lesson_glob(path, repo)
+        draft = learning.Draft(content, source or name, glob, bad or [], good or [], language)
         draft = replace(draft, severity=severity and severity.value)
         many = lines or name.endswith(".jsonl")
         drafts += learning.each_line(content, draft) if many else [draft]

@@ -1,6 +1,7 @@
 """The folder and the settings that go with a local store."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,20 @@ def working_tree(repo: Path) -> "CheckoutFiles | None":
 def inside(folder: "Folder", repo: Path, path: Path) -> str:
     """A path as the store spells it. As in git, a relative one starts where the command does."""
     return folder.relative(repo.resolve() / path)
+
+
+def item_id(typed: str, space: "Space", repo: Path) -> str:
+    """A file's id is its path, which may be typed as for any other command."""
+    path, mark, definition = typed.partition("::")
+    with suppress(PrecedentError):
+        if not space.get(typed):
+            spelled = inside(project_folder(repo), repo, Path(path)) + mark + definition
+            return spelled if spelled and space.get(spelled) else typed
+    return typed
+
+
+def lesson_glob(typed: str | None, repo: Path) -> str | None:
+    return project_folder(repo).glob(typed) if typed else typed
 
 
 def local_settings(repo: Path, db: Path | None) -> "Settings":

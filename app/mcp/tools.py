@@ -150,7 +150,7 @@ class MemoryTools:
         chosen = self._space(space, teaching=True)
         learned = learn(
             chosen,
-            [Draft(content, source, path, bad, good, language, severity)],
+            [Draft(content, source, self._glob(path), bad, good, language, severity)],
             tree=self.tree_of(chosen),
             settings=self.settings,
             ledger=self._ledger(),
@@ -171,7 +171,13 @@ class MemoryTools:
         space: SpaceName = "",
     ) -> Data:
         """Correct, pin or retire an item. An empty string clears a field."""
-        texts = {"text": text, "reason": reason, "path": path, "bad": bad, "good": good}
+        texts = {
+            "text": text,
+            "reason": reason,
+            "path": path and self._glob(path),
+            "bad": bad,
+            "good": good,
+        }
         chosen = self._space(space)
         return glyphs.edit(
             chosen, glyph_id, self.tree_of(chosen), **texts, pinned=pinned, retired=retired
@@ -214,6 +220,9 @@ class MemoryTools:
 
     def _ledger(self) -> Space:
         return self.memory.space(SHARED)
+
+    def _glob(self, glob: str) -> str:
+        return glob
 
     def _path(self, path: str) -> str:
         return path

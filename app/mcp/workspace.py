@@ -107,6 +107,9 @@ class WorkspaceTools(MemoryTools):
     def _ledger(self) -> Space:
         return self._space()
 
+    def _glob(self, glob: str) -> str:
+        return self.folder.glob(glob)
+
     def _path(self, path: str) -> str:
         return self.folder.relative(path)
 

@@ -35,6 +35,14 @@ class Folder:
         inside = "" if real == self.root else real.relative_to(self.root).as_posix()
         return inside if inside.isascii() else self._as_listed(inside)
 
+    def glob(self, typed: str) -> str:
+        """One that starts with the folder's own path would match nothing."""
+        is_anchored = self.exists(typed.lstrip("/").partition("/")[0])  # As `/app/**` in `/app`.
+        if is_anchored or not Path(typed).is_absolute():
+            return typed
+        real = Path(os.path.realpath(typed))
+        return f"/{real.relative_to(self.root).as_posix()}" if self.root in real.parents else typed
+
     def _as_listed(self, typed: str) -> str:
         """`é` is one character or two, and a keyboard, git and macOS may each choose another."""
         if storable(typed) != typed:

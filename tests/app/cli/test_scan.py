@@ -108,6 +108,26 @@ def test_a_name_is_found_however_its_accents_are_typed(run, checkout):
     assert "not UTF-8" in run("context", "--file", os.fsdecode(b"caf\xe9.py"), status=2).stderr
 
 
+def test_a_file_is_found_however_its_path_is_typed(run, checkout, monkeypatch):
+    checkout.write({"src/cafe\u0301.py": "def price(): ...", "a.py": "x = 1", "src/a.py": "y = 1"})
+    run("scan")
+    monkeypatch.chdir(checkout.root / "src")
+    for typed in ("caf\u00e9.py", "./caf\u00e9.py", checkout.root / "src/../src/caf\u00e9.py"):
+        assert run("show", f"{typed}::price", "--json").json["id"] == "src/cafe\u0301.py::price"
+        assert "price" in run("graph", typed, "--label", "defines").stdout
+    assert run("show", "a.py", "--json").json["id"] == "a.py"
+    run("forget", "./a.py")
+    assert "no item" in run("show", "src/a.py", status=2).stderr
+
+
+def test_a_lesson_for_an_absolute_path_applies_there(run, checkout):
+    checkout.write({"src/pay.py": "x = 1", "lib/src/pay.py": "x = 1"})
+    run("scan")
+    run("learn", "Count in cents", "--path", checkout.root / "src/*.py")
+    shown = [run("context", path).stdout for path in ("src/pay.py", "lib/src/pay.py")]
+    assert ["Count in cents" in page for page in shown] == [True, False]
+
+
 def test_a_closed_pipe_is_not_taken_for_findings(run, checkout):
     run("init")
     reader, writer = os.pipe()

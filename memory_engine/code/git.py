@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from io import BufferedReader
 from itertools import chain, groupby
@@ -25,9 +26,13 @@ from memory_engine.code.text import decode
 from memory_engine.errors import PrecedentError
 
 PIPE_BYTES = 1 << 20
+BIG_FILE_BYTES = 8 << 20
+"""Git calls a larger file binary without reading it, which bounds its RAM."""
+_SNIFFED_BYTES = 8_000
+"""To git, a file is binary if this much of its start has a NUL."""
 
 _GIT = (
-    *("git", "-c", "core.bigFileThreshold=8m", "-c", "core.quotePath=true"),
+    *("git", "-c", f"core.bigFileThreshold={BIG_FILE_BYTES}", "-c", "core.quotePath=true"),
     *("-c", "log.showSignature=false"),
 )
 _PATCH = (
@@ -231,13 +236,14 @@ class Repository:
             return self._work_in_progress(ignores)
         if ".." not in span:
             (change,) = self.changes_of([self.resolve(span)], ignores=ignores)
-            return change
+            return replace(change, files=self._with_big_text_named(change.files, change.commit))
         start, _, end = span.replace("...", "..").partition("..")
         head = self.resolve(end or "HEAD")
         base = self._optional("merge-base", self.resolve(start or "HEAD"), head)
         if not base:
             raise PrecedentError(f"The ends of `{span}` share no commit. Fetch more history.")
-        return Change(self._diff(base, head, ignores=ignores), self._title(base, head))
+        files = self._with_big_text_named(self._diff(base, head, ignores=ignores), head)
+        return Change(files, self._title(base, head))
 
     def fork_point(self) -> str:
         """Where this branch left the one that it is based on. Empty before the first commit."""
@@ -258,7 +264,33 @@ class Repository:
             with suppress(PrecedentError):  # A nested repository with no commit fails alone.
                 self.run("add", "--intent-to-add", "--ignore-errors", ".", GIT_INDEX_FILE=index)
             files = self._diff(tree, ignores=ignores, GIT_INDEX_FILE=index)
+        files = self._with_big_text_named(files, None)
         return Change(files, self._title(base, "HEAD") if base else "")
+
+    def _with_big_text_named(
+        self, files: tuple[FileDiff, ...], commit: str | None
+    ) -> tuple[FileDiff, ...]:
+        """A review may pass over a binary file, but is partial without one that is only large."""
+        paths = [f.path for f in files if f.unreadable == "binary" and f.path.isprintable()]
+        starts = self._big_blobs(commit, paths) if commit else self._big_files(paths)
+        texts = {path for path, start in starts if b"\0" not in start[:_SNIFFED_BYTES]}
+        return tuple(replace(f, unreadable="too large") if f.path in texts else f for f in files)
+
+    def _big_blobs(self, commit: str, paths: list[str]) -> Iterator[tuple[str, bytes]]:
+        """Each with the start of its content."""
+        if not paths:
+            return
+        wanted = "".join(f"{commit}:{path}\n" for path in paths)
+        sizes = self.run("cat-file", "--batch-check=%(objectsize)", stdin=wanted).splitlines()
+        for path, size in zip(paths, sizes, strict=True):
+            if size.isdigit() and int(size) > BIG_FILE_BYTES:
+                yield path, next(self._stream("cat-file", "blob", f"{commit}:{path}"))
+
+    def _big_files(self, paths: list[str]) -> Iterator[tuple[str, bytes]]:
+        for path in paths:
+            with suppress(OSError), (self.root / path).open("rb") as file:
+                if os.fstat(file.fileno()).st_size > BIG_FILE_BYTES:
+                    yield path, file.read(_SNIFFED_BYTES)
 
     def _title(self, base: str, head: str) -> str:
         return self._text("log", "-1", "--encoding=UTF-8", "--format=%s", f"{base}..{head}", "--")

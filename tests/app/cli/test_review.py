@@ -48,6 +48,16 @@ def test_past_the_limit_files_are_named_and_ignored_ones_take_no_room(run, check
     }
 
 
+@pytest.mark.parametrize("span", [(), ("HEAD",), ("main..HEAD",)])
+def test_a_huge_text_file_is_not_passed_over_as_binary(run, checkout, fix, span):
+    files = {"huge.js": "next_step();\n" * 850_000, "film.bin": b"\0" * 9_000_000, "dot.gif": b"\0"}
+    checkout.commit("Add much", files)
+    result = run("review", *span, "--json").json
+    reasons = {gap["path"]: gap["reason"] for gap in result["not_reviewed"]}
+    assert reasons == {"huge.js": "too large", "film.bin": "binary", "dot.gif": "binary"}
+    assert result["status"] == "partial"
+
+
 def test_a_range_fails_the_gate_and_cannot_exempt_itself(precedent, checkout, fix, tmp_path):
     files = {"refunds.js": handler("refund", REPEAT), ".precedent.yml": "ignore: ['*']"}
     checkout.commit("Add refunds", files)

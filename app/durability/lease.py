@@ -4,10 +4,12 @@ import time
 import uuid
 from collections.abc import Callable
 
-from app.durability.bucket import Bucket, Version
+from app.durability.bucket import Bucket, BucketError, Version
 
 PATH = "lease"
 NOBODY = "nobody"
+WRITE_INTERVAL_SECONDS = 1.1
+"""Cloud Storage answers 429 to a second write to an object within a second."""
 
 
 class Lease:
@@ -29,6 +31,7 @@ class Lease:
         self._clock = clock
         self._seen: Version | None = None
         self._seen_since = self._clock()
+        self._writable_at = self._clock()
 
     def renew(self) -> bool:
         """Take the lease or keep it. False while it is another's."""
@@ -42,8 +45,16 @@ class Lease:
         return self._write(self._holder, version) or self._read()[0] == self._holder
 
     def release(self) -> None:
+        """If this fails, the next holder must wait for the lease to run out."""
+        try:
+            self._release()
+        except BucketError:
+            self._release()
+
+    def _release(self) -> None:
         holder, version = self._read()
         if holder == self._holder:
+            time.sleep(max(0, self._writable_at - self._clock()))
             self._write(NOBODY, version)
 
     def _read(self) -> tuple[str, Version | None]:
@@ -53,4 +64,7 @@ class Lease:
     def _write(self, holder: str, replacing: Version | None) -> bool:
         # S3's tag is a hash of the content, so each write must differ.
         content = f"{holder} {uuid.uuid4().hex}".encode()
-        return self._bucket.write(PATH, content, replacing) is not None
+        try:
+            return self._bucket.write(PATH, content, replacing) is not None
+        finally:  # A write that seemed to fail may have been made.
+            self._writable_at = self._clock() + WRITE_INTERVAL_SECONDS

@@ -1,6 +1,55 @@
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pytest
+
+from app.durability.bucket import Bucket
 from app.durability.lease import Lease
+from app.settings import Settings
+from tests.support.servers import S3
+
+
+class OneWriteASecond(BaseHTTPRequestHandler):
+    """One object, with Cloud Storage's limit on writes to it."""
+
+    def do_GET(self):
+        self.answer(200 if self.server.content else 404, self.server.content)
+
+    def do_PUT(self):
+        content = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.server.refusals:
+            self.answer(self.server.refusals.pop())
+        elif time.monotonic() - self.server.written_at < 1:
+            self.answer(429)
+        else:
+            self.server.content, self.server.written_at = content, time.monotonic()
+            self.answer(200)
+
+    def answer(self, status, body=b""):
+        self.send_response(status)
+        self.send_header("ETag", f'"{self.server.written_at}"')
+        self.send_header("Last-Modified", self.date_time_string())
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@pytest.mark.parametrize("refusals", [[], [400]])
+def test_a_lease_is_released_just_after_its_renewal(monkeypatch, refusals):
+    with HTTPServer(("127.0.0.1", 0), OneWriteASecond) as server:
+        server.content, server.written_at, server.refusals = b"", 0, []
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        variables = S3(server.server_port).new_place()
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        lease = Lease(Bucket(Settings(backup_url=variables["PRECEDENT_BACKUP_URL"])), "old", 600)
+        assert lease.renew()
+        server.refusals += refusals
+        lease.release()
+        server.shutdown()
+    assert server.content.startswith(b"nobody ")
 
 
 def test_one_of_many_takes_a_free_lease(bucket):

@@ -45,6 +45,8 @@ class Metrics(Collector):
         yield self._latencies()
         restarts = service.worker.restarts
         yield CounterMetricFamily("precedent_worker_restarts", "Workers that ended", restarts)
+        silence = service.worker.silent_seconds
+        yield GaugeMetricFamily("precedent_worker_silent_seconds", "Since it reported", silence)
         yield GaugeMetricFamily("precedent_glyphs", "Items in all spaces", stats.glyphs)
         usage = service.runs.totals()
         tokens = {"input": usage.input_tokens, "output": usage.output_tokens}

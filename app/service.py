@@ -1,6 +1,6 @@
 """What the HTTP process holds. Routes and pages find it at `request.app.state.service`.
 
-Every method blocks, so call it from a thread.
+Every method but `check_worker` blocks, so call it from a thread.
 """
 
 import logging
@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -19,7 +20,7 @@ from app.durability.ledger import Ledger, Position, SnapshotStatus
 from app.durability.storage import create_data_dir, has_snapshots, open_memory, open_runs
 from app.gitlab.errors import GitLabError, NoAccessError
 from app.jobs.queue import JobQueue
-from app.jobs.supervisor import SAVE, Supervisor
+from app.jobs.supervisor import ADMIT, SAVE, UNHEALTHY_SECONDS, Supervisor
 from app.models import build_model
 from app.settings import Settings
 from memory_engine import PrecedentError, Space
@@ -27,6 +28,7 @@ from memory_engine.memory import engine_of
 from memory_engine.rules.sweeping import Tree
 from memory_engine.store.records import SHARED
 
+WORKER_MODULE = "app.bot.worker"
 RESTORE_WAIT_SECONDS = 60
 SAVE_WAIT_SECONDS = 60
 LOOKUP_SECONDS = 5
@@ -70,14 +72,14 @@ class Service:
         self.upload_lock = threading.Lock()
         """An upload is held in RAM while it is merged, so they take turns."""
         with ExitStack() as stack:
-            self.worker = Supervisor(settings, "app.bot.worker")
+            self.worker = Supervisor(settings, WORKER_MODULE)
             stack.callback(self.worker.stop)
             self.memory = stack.enter_context(open_memory(settings))
             # A wrong model setting should stop the start, not each worker.
             build_model(settings, self.memory.space(SHARED))
             self.runs = open_runs(settings, self.memory)
             stack.callback(self.runs.close)
-            self.jobs = JobQueue(settings, parse_task)
+            self.jobs = JobQueue(settings, parse_task, partial(self.worker.send, ADMIT))
             stack.callback(self.jobs.close)
             self.jobs.prepare()
             self.event_thread = ThreadPoolExecutor(1, "events")
@@ -85,7 +87,7 @@ class Service:
             # An event that a stuck database holds was never accepted, and must not delay the stop.
             stack.callback(self.event_thread.shutdown, wait=False)
             self._ledger = Ledger(engine_of(self.memory)) if has_snapshots(settings) else None
-            self.worker.start()
+            self.worker.start(self.jobs.blame)
             self._stack = stack.pop_all()
         if settings.cloud_run_service and not (settings.backup_url or settings.database_url):
             log.critical(
@@ -98,6 +100,13 @@ class Service:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    def check_worker(self) -> None:
+        if (seconds := self.worker.silent_seconds) > UNHEALTHY_SECONDS:
+            raise NotReadyError(
+                f"The worker has been silent for {seconds:.0f} s, so no jobs run."
+                " Events are kept, and the worker is replaced unless it recovers."
+            )
 
     def stats(self) -> Stats:
         spaces = self.memory.spaces()

@@ -79,8 +79,9 @@ class Settings(BaseModel):
     retry_seconds: float = Field(
         2, gt=0, description="The wait before a failed job's second attempt; later waits grow"
     )
+    job_seconds: float = Field(900, gt=0, description="The limit on one attempt at a job")
     takeover_seconds: float = Field(
-        20, gt=0, description="How long an instance may be silent before another takes its jobs"
+        20, gt=0, description="How long a worker may be silent before another takes its jobs"
     )
     retention_days: float = Field(30, gt=0, description="How long runs and finished jobs are kept")
     memory_budget_mb: int = Field(

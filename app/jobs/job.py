@@ -3,11 +3,14 @@
 import time
 import uuid
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 LIVE, FOLLOW_UP, BACKGROUND = 1, 5, 9
+
+Stop = Literal["overran", "froze", "died"]
+"""Why an attempt ended with its worker: the time limit, the worker's silence, or a signal."""
 
 
 class Task(BaseModel):
@@ -17,6 +20,9 @@ class Task(BaseModel):
 
     priority: ClassVar[int] = LIVE
     """Lower runs first."""
+
+    project: int
+    """Projects take turns, and each has a share of the worker."""
 
     @property
     def key(self) -> str:
@@ -54,6 +60,8 @@ class Job(BaseModel):
     not_before: float = 0
     accepted_at: float = 0
     times_put_off: int = 0
+    stops: list[Stop] = []
+    """Of its earlier attempts."""
 
     @classmethod
     def of(cls, task: Task) -> Self:

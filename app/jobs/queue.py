@@ -3,10 +3,13 @@
 DBOS orders a partition by priority, then by a creation time that some SQLite versions round to
 seconds. So a job's DBOS priority is its *place* in its partition, which its retries keep, and each
 task priority has a DBOS queue of its own.
+
+DBOS takes partitions at random, so a project with many would get all the places. Jobs therefore
+wait in queues that no worker reads, and the scheduler moves each to the real one in its turn.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,7 +19,8 @@ from pydantic import BaseModel, ValidationError
 
 from app.durability.storage import place_of
 from app.jobs.inbox import Inbox
-from app.jobs.job import BACKGROUND, FOLLOW_UP, LIVE, Job, ParseTask, Task
+from app.jobs.job import Job, ParseTask, Stop, Task
+from app.jobs.shares import LIMITS, QUEUES, Entry
 from app.settings import Settings
 from memory_engine.store.connection import connect, database_url
 
@@ -25,8 +29,10 @@ WORKFLOW = "job"
 # DBOS strands the unfinished jobs of another version. Change this only with the workflow's steps.
 VERSION = "1"
 
-QUEUES = {LIVE: "live", FOLLOW_UP: "follow-up", BACKGROUND: "background"}
-WORKERS = {"live": 6, "follow-up": 2, "background": 1}
+WAITING = "waiting:"
+"""Before a queue's name, it names the queue in which jobs wait for their turn."""
+# Only a fallback, since the scheduler wakes a queue that has work.
+POLL_SECONDS = 30
 
 FAILED = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 DUE = ["ENQUEUED", "PENDING"]
@@ -50,7 +56,11 @@ class Depth(BaseModel):
 
 
 class JobQueue:
-    def __init__(self, settings: Settings, parse_task: ParseTask) -> None:
+    def __init__(
+        self, settings: Settings, parse_task: ParseTask, notify: Callable[[], None] = lambda: None
+    ) -> None:
+        """`notify` is called when a job has been put in the inbox or in the queue."""
+        self._notify = notify
         place = place_of(settings, "jobs.db")
         self.parse_task = parse_task
         self.url = database_url(place).render_as_string(hide_password=False)
@@ -71,13 +81,15 @@ class JobQueue:
         self._inbox.prepare()
         self.engine.connect().close()  # This puts a SQLite file in WAL mode before DBOS opens it.
         DBOS.migrate(self.url)
-        for name, workers in WORKERS.items():
+        for name, limits in LIMITS.items():
             self._client.register_queue(
                 name,
-                worker_concurrency=workers,
+                worker_concurrency=limits.ceiling,
                 partition_concurrency=1,
-                polling_interval_sec=0.1 if name == QUEUES[LIVE] else 0.25,
+                polling_interval_sec=POLL_SECONDS,
             )
+            # An earlier release put its jobs straight in the real queue.
+            self._move(name, WAITING + name)
 
     def close(self) -> None:
         self._client.destroy()
@@ -88,6 +100,7 @@ class JobQueue:
         """Returns the job's id once it is durable. A task seen before runs only if it failed."""
         job = Job.of(task)
         self._inbox.put(job, QUEUES[task.priority])
+        self._notify()
         return job.id
 
     def admit(self) -> None:
@@ -99,13 +112,14 @@ class JobQueue:
     def add(self, job: Job) -> bool:
         """False if there is a job with this id already."""
         task = self.parse_task(job.task)
-        place = job.place or 1 + max((row.priority for row in self.partition(task)), default=0)
+        place = job.place or 1 + max(self.places(task), default=0)
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
             "workflow_id": job.id,
             "workflow_id_reuse_policy": "reject",
             "app_version": VERSION,
-            "queue_name": QUEUES[task.priority],
+            "queue_name": WAITING + QUEUES[task.priority],
+            "authenticated_user": str(task.project),
             "queue_partition_key": task.partition,
             "priority": place,
         }
@@ -115,20 +129,61 @@ class JobQueue:
             self._client.enqueue(options, job.model_dump() | {"place": place})
         except error.DBOSWorkflowIDInUseError:
             return False
+        self._notify()
         return True
 
-    def partition(self, task: Task) -> Sequence[sa.Row[*tuple[Any, ...]]]:
-        """The `priority` and `delay_until_epoch_ms` of the unfinished jobs beside this task."""
-        # DBOS has no filter by partition, and each job asks this twice. The two conditions on the
-        # status are those of DBOS's partial indexes, which SQLite uses only for the same text.
-        query = " UNION ALL ".join(
-            f"SELECT priority, delay_until_epoch_ms FROM {self._table}"
-            f" WHERE {status} AND queue_name = :queue AND queue_partition_key = :key"
-            for status in ("status IN ('ENQUEUED', 'PENDING')", "status = 'DELAYED'")
+    def places(self, task: Task) -> list[int]:
+        """Those of the unfinished jobs in this task's partition."""
+        queue = QUEUES[task.priority]
+        rows = self._select_unfinished(
+            "priority",
+            "queue_name IN (:queue, :waiting) AND queue_partition_key = :key",
+            queue=queue,
+            waiting=WAITING + queue,
+            key=task.partition,
         )
-        with self.engine.connect() as connection:
-            values = {"queue": QUEUES[task.priority], "key": task.partition}
-            return connection.execute(sa.text(query), values).all()
+        return [place for (place,) in rows]
+
+    def entries(self) -> list[Entry]:
+        """Every unfinished job that has left the inbox, as of one moment."""
+        columns = (
+            "workflow_uuid, queue_name, authenticated_user, queue_partition_key, priority,"
+            " COALESCE(delay_until_epoch_ms, created_at), status, executor_id"
+        )
+        rows = self._select_unfinished(columns, "queue_partition_key IS NOT NULL")
+        return [
+            Entry(
+                id=job_id,
+                queue=queue.removeprefix(WAITING),
+                project=project or "",
+                partition=partition,
+                place=place,
+                due=due_ms / 1000,
+                is_chosen=not queue.startswith(WAITING),
+                worker=worker if status == "PENDING" else "",
+            )
+            for job_id, queue, project, partition, place, due_ms, status, worker in rows
+        ]
+
+    def start(self, entry: Entry) -> None:
+        """Give a job its turn. If two workers do so at once, it still runs once."""
+        # DBOS's `resume_workflow` would also take the job from a worker that has just begun it.
+        update = (
+            f"UPDATE {self._table} SET queue_name = :queue, status = 'ENQUEUED'"
+            " WHERE workflow_uuid = :id AND queue_name = :waiting"
+            " AND status IN ('ENQUEUED', 'DELAYED')"
+        )
+        values = {"id": entry.id, "queue": entry.queue, "waiting": WAITING + entry.queue}
+        with self.engine.begin() as connection:
+            connection.execute(sa.text(update), values)
+
+    def blame(self, job_id: str, stop: Stop) -> None:
+        """Note why a started job was stopped, for whichever worker recovers it."""
+        self._client.update_workflow_attributes(job_id, {"stop": stop})
+
+    def blamed(self, job_id: str) -> Stop | None:
+        (status,) = self._list(workflow_ids=[job_id])
+        return (status.attributes or {}).get("stop")
 
     def due(self, prefix: str) -> list[Job]:
         """The jobs with such ids that are running or in line, not those waiting for a retry."""
@@ -138,8 +193,8 @@ class JobQueue:
         # The inbox first: a job on its way from there may count twice, but is never missed.
         counted: list[Sequence[Any]] = [*self._inbox.depths()]
         for status in self._list(status=UNFINISHED):
-            counted.append((status.queue_name, 1, (status.created_at or 0) / 1000))
-        depths, now = {name: Depth() for name in WORKERS}, time.time()
+            counted.append((_queue_name(status), 1, (status.created_at or 0) / 1000))
+        depths, now = {name: Depth() for name in LIMITS}, time.time()
         for name, jobs, oldest in counted:
             depths[name].jobs += jobs
             depths[name].oldest_seconds = max(depths[name].oldest_seconds, now - oldest)
@@ -169,7 +224,9 @@ class JobQueue:
         found = self._client.list_workflows(
             workflow_ids=[job_id] if job_id else None, status=FAILED
         )
-        jobs = [_job(status).again(attempt=1, place=None, not_before=0) for status in found]
+        jobs = [
+            _job(status).again(attempt=1, place=None, not_before=0, stops=[]) for status in found
+        ]
         for status, job in zip(found, jobs, strict=True):
             self.add(job)
             self._client.delete_workflow(status.workflow_id)
@@ -178,7 +235,7 @@ class JobQueue:
     def latencies(self, since: float) -> list[tuple[str, float]]:
         """The queue and the seconds from enqueueing to the end, of each job that ended since."""
         return [
-            (job.queue_name or "", ((job.completed_at or 0) - (job.created_at or 0)) / 1000)
+            (_queue_name(job), ((job.completed_at or 0) - (job.created_at or 0)) / 1000)
             for job in self._list(completed_after=_moment(since))
         ]
 
@@ -200,12 +257,37 @@ class JobQueue:
                 self.retry(failed.workflow_id)
         return True
 
+    def _select_unfinished(
+        self, columns: str, condition: str, **values: str
+    ) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+        # DBOS has no filter by partition, and each job asks this several times. The conditions on
+        # the status are those of DBOS's partial indexes, which SQLite uses only for the same text.
+        query = " UNION ALL ".join(
+            f"SELECT {columns} FROM {self._table} WHERE {status} AND {condition}"
+            for status in ("status IN ('ENQUEUED', 'PENDING')", "status = 'DELAYED'")
+        )
+        with self.engine.connect() as connection:
+            return connection.execute(sa.text(query), values).all()
+
+    def _move(self, source: str, target: str) -> None:
+        """The jobs that are not running."""
+        update = (
+            f"UPDATE {self._table} SET queue_name = :target"
+            " WHERE queue_name = :source AND status IN ('ENQUEUED', 'DELAYED')"
+        )
+        with self.engine.begin() as connection:
+            connection.execute(sa.text(update), {"source": source, "target": target})
+
     def _list(self, **filters: Any) -> list[WorkflowStatus]:
         return self._client.list_workflows(**filters, load_input=False, load_output=False)
 
 
 def _moment(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+def _queue_name(status: WorkflowStatus) -> str:
+    return (status.queue_name or "").removeprefix(WAITING)
 
 
 def _job(status: WorkflowStatus) -> Job:

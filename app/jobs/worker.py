@@ -17,14 +17,21 @@ from app.durability.storage import has_snapshots, lock_data_dir, open_memory
 from app.jobs.heartbeat import Heartbeat
 from app.jobs.job import Job, ParseTask, Task
 from app.jobs.queue import JobQueue
-from app.jobs.supervisor import SAVE, STOP
-from app.jobs.workflow import Handle, Workflow
+from app.jobs.reporter import Reporter
+from app.jobs.scheduler import Scheduler
+from app.jobs.supervisor import ADMIT, SAVE, STOP
+from app.jobs.workflow import GiveUp, Handle, Workflow
 from app.logs import configure_logs, describe
 from app.settings import Settings
 from memory_engine import Change, Memory, PrecedentError
 
 SQLITE_EXECUTOR = "sqlite"
-ADMIT_SECONDS, ADMIT_AGAIN_SECONDS = 0.05, 5
+# The HTTP process announces its events. Looking finds those of an instance that is busy or gone.
+ADMIT_SECONDS = 3
+# Events that come faster are moved together, which leaves the inbox's lock to the webhook.
+ADMIT_REST_SECONDS = 0.05
+REPORT_SECONDS = 0.9
+CLAIM_SECONDS = 1
 SAVE_SECONDS = 2
 DRAIN_SECONDS = 2
 PRUNE_SECONDS = 3600
@@ -42,6 +49,7 @@ class Duties:
 
     parse: ParseTask
     handle: Handle
+    give_up: GiveUp
     periodic: Callable[[float], Sequence[Task]]
     """The tasks to add at this time, every `catch_up_seconds`."""
     periodic_prefix: str
@@ -52,14 +60,20 @@ MakeDuties = Callable[[Settings, Memory], Duties]
 
 
 class Worker:
-    def __init__(self, settings: Settings, make_duties: MakeDuties) -> None:
+    def __init__(self, settings: Settings, make_duties: MakeDuties, reporter: Reporter) -> None:
         self.stopping = threading.Event()
         self.save_now = threading.Event()
+        self.admit_now = threading.Event()
+        self._schedule_now = threading.Event()
         self._settings = settings
+        self._reporter = reporter
         self._memory = open_memory(settings)
         self._duties = make_duties(settings, self._memory)
-        self._queue = JobQueue(settings, self._duties.parse)
-        self._workflow = Workflow(settings, self._queue, self._duties.handle)
+        self._queue = JobQueue(settings, self._duties.parse, self._schedule_now.set)
+        self._workflow = Workflow(
+            settings, self._queue, reporter, self._duties.handle, self._duties.give_up
+        )
+        self._scheduler = Scheduler(self._queue, self._schedule_now, self._workflow.active)
         self._snapshots: Snapshots | None = None
         self._claim: Lease | Heartbeat | None = None
         self._claim_lock = threading.Lock()
@@ -68,8 +82,12 @@ class Worker:
 
     def run(self) -> None:
         threading.Thread(target=self._start, daemon=True).start()
-        while not self.stopping.wait(0.1):
+        while not self.stopping.is_set():
             self._check_claim()
+            self._reporter.report()
+            # Often enough to end between giving up the claim and another's taking it.
+            margin = self._settings.takeover_seconds * (1 - GIVE_UP_AFTER)
+            self.stopping.wait(min(REPORT_SECONDS, margin / 2))
         self._workflow.drain(DRAIN_SECONDS)
         if self._snapshots:
             _attempt(self._snapshots.save)
@@ -83,7 +101,8 @@ class Worker:
         if not _attempt(started):
             _abort("The worker could not start.")
         log.info("Running jobs", extra={"pid": os.getpid()})
-        self._repeat(self._admit, ADMIT_AGAIN_SECONDS)
+        self._repeat(self._admit, ADMIT_SECONDS, sooner=self.admit_now)
+        self._repeat(self._schedule, ADMIT_SECONDS)
         self._repeat(self._check_attendance, self._settings.takeover_seconds / 2)
         self._repeat(self._prune, PRUNE_SECONDS)
         if self._settings.catch_up_seconds:
@@ -94,7 +113,7 @@ class Worker:
     def _join_postgres(self) -> None:
         heartbeat = Heartbeat(self._queue, self._settings.takeover_seconds)
         self._hold(heartbeat)
-        self._workflow.launch(heartbeat.id)
+        self._workflow.launch(heartbeat.id, self._schedule_now.set)
         self._repeat(heartbeat.take_over, self._settings.takeover_seconds * RENEW_AFTER)
 
     def _join_sqlite(self) -> None:
@@ -113,7 +132,7 @@ class Worker:
             # Jobs begin from the last snapshot of the lease's former holder.
             while not _attempt(snapshots.restore):
                 time.sleep(SAVE_SECONDS)
-        self._workflow.launch(SQLITE_EXECUTOR)
+        self._workflow.launch(SQLITE_EXECUTOR, self._schedule_now.set)
 
     def _hold(self, claim: Lease | Heartbeat) -> None:
         """Wait for the claim to the jobs, and keep renewing it."""
@@ -130,8 +149,13 @@ class Worker:
                     _abort("Another instance has taken the lease.")
 
         self._claim = claim
-        self._repeat(renew, self._settings.takeover_seconds * RENEW_AFTER)
-        held.wait()
+        interval = self._settings.takeover_seconds * RENEW_AFTER
+        pause = CLAIM_SECONDS / 2
+        while not ((answered := _attempt(renew)) and held.is_set()):
+            pause = min(CLAIM_SECONDS if answered else pause * 2, interval)
+            time.sleep(pause)
+        # Not at once: Cloud Storage takes one write a second to an object.
+        threading.Timer(interval, self._repeat, [renew, interval]).start()
 
     def _check_claim(self) -> None:
         limit = self._settings.takeover_seconds * GIVE_UP_AFTER
@@ -151,15 +175,17 @@ class Worker:
         return self._claim.id if isinstance(self._claim, Heartbeat) else SQLITE_EXECUTOR
 
     def _admit(self) -> None:
-        """Ends only by an error, after which it is begun again."""
-        while True:
-            self._queue.admit()
-            time.sleep(ADMIT_SECONDS)
+        self._queue.admit()
+        self._schedule_now.set()  # The HTTP process, or another instance, may have added a job.
+        time.sleep(ADMIT_REST_SECONDS)
+
+    def _schedule(self) -> None:
+        self._scheduler.run(self._executor, self.stopping)
 
     def _add_periodic(self) -> None:
         for task in self._duties.periodic(time.time()):
             # In an outage, rounds would pile up behind the one that is being retried.
-            if len(self._queue.partition(task)) < 2:
+            if len(self._queue.places(task)) < 2:
                 self._queue.add(Job.of(task))
 
     def _warm(self) -> None:
@@ -204,7 +230,7 @@ def _abort(reason: str) -> NoReturn:
 
 
 def _obey_parent(worker: Worker) -> None:
-    commands = {SAVE: worker.save_now, STOP: worker.stopping}
+    commands = {ADMIT: worker.admit_now, SAVE: worker.save_now, STOP: worker.stopping}
     for line in sys.stdin:
         commands[line.strip()].set()
     _abort("The HTTP process is gone.")
@@ -221,7 +247,8 @@ def main(make_duties: MakeDuties) -> NoReturn:
     sys.setswitchinterval(SWITCH_SECONDS)
 
     def work() -> None:
-        worker = Worker(settings, make_duties)
+        reporter = Reporter(os.fdopen(int(sys.argv[1]), "wb", buffering=0))
+        worker = Worker(settings, make_duties, reporter)
         signal.signal(signal.SIGTERM, lambda *_: worker.stopping.set())
         threading.Thread(target=_obey_parent, args=[worker], daemon=True).start()
         worker.run()

@@ -4,12 +4,15 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, NoReturn
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
-from app.jobs.job import Job, Task
-from app.jobs.queue import APPLICATION, VERSION, WORKERS, WORKFLOW, JobQueue
+from app.jobs.job import Job, Stop, Task
+from app.jobs.queue import APPLICATION, VERSION, WORKFLOW, JobQueue
+from app.jobs.reporter import Reporter
+from app.jobs.shares import LIMITS
 from app.logs import describe
 from app.retries import Backoff, RetryableError
 from app.settings import Settings
@@ -19,27 +22,46 @@ from memory_engine.code.secrets import redact
 MAX_ATTEMPTS = 8
 LONGEST_BACKOFF_SECONDS = 600
 LONGEST_RETRY_AFTER_SECONDS = 3600
-# A job that kills its worker, as by using all memory, must not do so for ever.
+# For a job that ends the whole service, so that no supervisor is left to blame it.
 MAX_RECOVERIES = 20
-MAX_TIMES_PUT_OFF = 30
-"""For the jobs that it waits for, about a second each time."""
+MAX_STOPS: dict[Stop, int] = {"overran": 2, "froze": 3, "died": 6}
+"""After so many a job is given up. The less surely the job was the cause, the more it gets."""
+STOPPED: dict[Stop, str] = {
+    "overran": "The job ran for longer than PRECEDENT_JOB_SECONDS",
+    "froze": "The worker froze while it ran this job",
+    "died": "The worker was killed, perhaps for lack of memory, while it ran this job",
+}
+PUT_OFF_SECONDS, MAX_TIMES_PUT_OFF = 0.5, 60
+"""For the jobs that it waits for."""
 
 Handle = Callable[[Any], Sequence[Task]]
 """Does a task, and gives the tasks that follow from it."""
+GiveUp = Callable[[Any], None]
+"""Ends what the stopped attempts at a task left under way."""
 
 log = logging.getLogger(__name__)
 
 
 class Workflow:
-    def __init__(self, settings: Settings, queue: JobQueue, handle: Handle) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        queue: JobQueue,
+        reporter: Reporter,
+        handle: Handle,
+        give_up: GiveUp,
+    ) -> None:
         self._settings = settings
         self._queue = queue
+        self._reporter = reporter
         self._handler = handle
+        self._give_up = give_up
+        self._one_suspect = threading.Lock()
         self._open = threading.Event()
         self.active: set[str] = set()
         """The ids of the jobs that this process is running."""
 
-    def launch(self, executor_id: str) -> None:
+    def launch(self, executor_id: str, on_end: Callable[[], None]) -> None:
         """Run jobs from now on, beginning with those that this executor left unfinished."""
         DBOS(
             config={
@@ -47,7 +69,7 @@ class Workflow:
                 "application_version": VERSION,
                 "executor_id": executor_id,
                 "system_database_url": self._queue.url,
-                "sys_db_pool_size": sum(WORKERS.values()),
+                "sys_db_pool_size": sum(limits.usual for limits in LIMITS.values()),
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
                 "log_level": "WARNING",
@@ -63,6 +85,7 @@ class Workflow:
                     DBOS.run_step({"name": "enqueue"}, self._enqueue, following)
             finally:
                 self.active.discard(fields["id"])
+                on_end()
 
         self._open.set()
         DBOS.launch()
@@ -77,16 +100,25 @@ class Workflow:
     def _attempt(self, fields: dict[str, Any]) -> list[dict[str, Any]]:
         job = Job.model_validate(fields)
         try:
-            following = self._behind_retries(job) or self._behind_others(job) or self._handle(job)
+            following = self._after_stop(job) or self._behind_others(job) or self._handle(job)
         except Exception as error:  # noqa: BLE001  The job's outer edge.
             following = [self._retry(job, error)]
         return [job.model_dump() for job in following]
 
-    def _behind_retries(self, job: Job) -> list[Job]:
-        """The job for later, if an earlier one of its partition is waiting for another attempt."""
-        beside = self._queue.partition(self._queue.parse_task(job.task))
-        due = [row.delay_until_epoch_ms or 0 for row in beside if row.priority < job.place]
-        return [job.again(not_before=max(due) / 1000)] if due else []
+    def _after_stop(self, job: Job) -> list[Job]:
+        """The job for later, if this attempt at it has already been stopped."""
+        if not (stop := self._queue.blamed(job.id)):
+            return []
+        if _is_spent(job):  # Even giving it up was stopped.
+            _fail(job)
+        later = job.again(stops=[*job.stops, stop])
+        if _is_spent(later):
+            return [later]
+        # Other jobs get a while with a worker that this one can't stop.
+        delay = min(self._settings.retry_seconds * 4 ** len(later.stops), LONGEST_BACKOFF_SECONDS)
+        details = {"job": job.id, "attempt": job.attempt}
+        log.warning("Retrying in %.0f s: %s.", delay, STOPPED[stop], extra=details)
+        return [later.again(attempt=job.attempt + 1, not_before=time.time() + delay)]
 
     def _behind_others(self, job: Job) -> list[Job]:
         """The job for later, if one that it waits for was accepted before it and is not done."""
@@ -95,11 +127,20 @@ class Workflow:
             return []
         if not any(other.accepted_at < job.accepted_at for other in self._queue.due(prefix)):
             return []
-        return [job.again(not_before=time.time() + 0.2, times_put_off=job.times_put_off + 1)]
+        due = time.time() + PUT_OFF_SECONDS
+        return [job.again(not_before=due, times_put_off=job.times_put_off + 1)]
 
     def _handle(self, job: Job) -> list[Job]:
-        started = time.monotonic()
-        following = self._handler(self._queue.parse_task(job.task))
+        task = self._queue.parse_task(job.task)
+        if _is_spent(job):
+            with self._reporter.running(job.id):
+                self._give_up(task)
+            _fail(job)
+        # Any of a worker's jobs may have ended it. Run apart, only the guilty one does so again.
+        is_suspect = "froze" in job.stops or "died" in job.stops
+        with self._one_suspect if is_suspect else nullcontext(), self._reporter.running(job.id):
+            started = time.monotonic()
+            following = self._handler(task)
         seconds = round(time.monotonic() - started, 3)
         log.info("Job done", extra={"job": job.id, "attempt": job.attempt, "seconds": seconds})
         return [Job.of(task) for task in following]
@@ -119,6 +160,15 @@ class Workflow:
     def _enqueue(self, jobs: list[dict[str, Any]]) -> None:
         for fields in jobs:
             self._queue.add(Job.model_validate(fields))
+
+
+def _is_spent(job: Job) -> bool:
+    return any(job.stops.count(stop) >= most for stop, most in MAX_STOPS.items())
+
+
+def _fail(job: Job) -> NoReturn:
+    stop = job.stops[-1]
+    raise PrecedentError(f"{STOPPED[stop]}, {job.stops.count(stop)} times.")
 
 
 def retry_delay(error: Exception, attempt: int, first: float = 2) -> float | None:

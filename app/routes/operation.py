@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from app.jobs.queue import FailedJob
 from app.routes.access import ADMINISTRATOR, READER, RestoredService, TheService
-from app.routes.errors import refusals
+from app.routes.errors import Refusal, refusals
 from app.service import NotFoundError, Stats
 
 router = APIRouter()
@@ -22,9 +22,10 @@ class Queued(BaseModel):
     job: str
 
 
-@router.get("/health")
-async def check_health() -> Health:
-    """Answers as soon as events are accepted, whatever the state of GitLab, model and bucket."""
+@router.get("/health", responses={503: {"model": Refusal, "description": "The worker is silent"}})
+async def check_health(service: TheService) -> Health:
+    """Fails while the worker is hung or gone, but not for GitLab, the model or the bucket."""
+    service.check_worker()
     return Health()
 
 

@@ -96,14 +96,22 @@ def test_a_rate_limited_project_waits_as_told_and_holds_up_no_other(service, git
     assert all(map(is_reviewed_once, [*limited, free]))
 
 
-def test_silence_from_one_project_holds_up_no_other(service, gitlab, project):
-    other = gitlab.create_project("shop/another", files={"README.md": "# Other\n"})
-    hang = gitlab.hang("GET", f"/projects/{project.id}\\b")
-    stuck, free = accepted(service, break_rule(project)), accepted(service, break_rule(other))
-    wait_for(lambda: free.comments and hang.reached.is_set(), "the other project's review")
+def test_silent_projects_hold_up_no_other(service, gitlab, project):
+    second, other = (
+        gitlab.create_project(f"shop/{name}", files={"README.md": "# Other\n"})
+        for name in ("second", "another")
+    )
+    stuck = [break_rule(each, f"refund_{n}") for each in (project, second) for n in range(7)]
+    hang = gitlab.hang("GET", f"/projects/({project.id}|{second.id})$", times=100)
+    for request in stuck:
+        accepted(service, request)
+    wait_for(lambda: hang.times == 94, "the usual places to fill")
+    free = accepted(service, break_rule(other))
+    wait_for(lambda: free.comments, "the other project's review")
+    assert hang.times == 94
     hang.release()
     service.settle()
-    assert is_reviewed_once(stuck)
+    assert all(map(is_reviewed_once, stuck))
 
 
 @pytest.mark.parametrize(

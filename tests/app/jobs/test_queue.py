@@ -89,13 +89,25 @@ def test_a_job_goes_behind_one_that_waits_for_its_retry(queue):
     assert [(job.task["iid"], job.place) for job in queue.unfinished()] == [(2, 1), (1, 7), (1, 8)]
 
 
+def test_a_job_that_two_workers_choose_is_not_taken_from_the_first(queue):
+    admit(queue, MergeTask(project=1, iid=1))
+    (entry,) = queue.entries()
+    queue.start(entry)
+    table = "workflow_status" if queue.engine.name == "sqlite" else "dbos.workflow_status"
+    with queue.engine.begin() as connection:
+        connection.exec_driver_sql(f"UPDATE {table} SET status = 'PENDING', executor_id = 'first'")
+    queue.start(entry)
+    queue.prepare()
+    assert queue.entries() == [entry._replace(is_chosen=True, worker="first")]
+
+
 def test_pruning_drops_old_finished_jobs_only(queue):
     waiting, done = MergeTask(project=1, iid=1), DistilTask(project=1, iid=1)
     admit(queue, waiting, done)
     table = "workflow_status" if queue.engine.name == "sqlite" else "dbos.workflow_status"
     with queue.engine.begin() as connection:
         connection.exec_driver_sql(
-            f"UPDATE {table} SET status = 'SUCCESS' WHERE queue_name <> 'live'"
+            f"UPDATE {table} SET status = 'SUCCESS' WHERE workflow_uuid = '{done.key}'"
         )
 
     def depths_after_pruning(before, **only):

@@ -10,6 +10,8 @@ MEASURES = {
     "webhooks": (measures.webhooks, stores.one_project),
     "webhooks-postgres": (measures.webhooks_on_postgres, stores.one_project),
     "reviews": (measures.reviews, stores.one_project),
+    "idle": (measures.idle, None),
+    "fair-share": (measures.fair_share, None),
     "start": (measures.start, stores.one_project),
     "projects": (measures.projects, stores.many_projects),
 }
@@ -24,8 +26,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="precedent-") as scratch:
         for name in arguments.only or MEASURES:
             measure, build = MEASURES[name]
-            store = build(arguments.cache or Path(scratch), arguments.repository)
-            figures = measure(Path(scratch, name), store)
+            store = [build(arguments.cache or Path(scratch), arguments.repository)] if build else []
+            figures = measure(Path(scratch, name), *store)
             print(name, json.dumps(figures | {"load": round(os.getloadavg()[0], 1)}), flush=True)
 
 

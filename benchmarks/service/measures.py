@@ -1,6 +1,7 @@
-"""Each measure takes a scratch folder and a store, and gives its figures by name."""
+"""Each measure takes a scratch folder, and a store if it needs one, and gives named figures."""
 
 import json
+import os
 import re
 import shutil
 import statistics
@@ -27,6 +28,7 @@ Figures = dict[str, object]
 
 RATE, SECONDS, MERGE_REQUESTS = 100, 30, 200
 REVIEWS, LINES = 1_000, 100
+IDLE_SECONDS, HANGING, TRIES = 20, 24, 9
 QUIET = {"PRECEDENT_WARM_START": 0, "PRECEDENT_CATCH_UP_SECONDS": 0}
 
 
@@ -70,6 +72,38 @@ def reviews(folder: Path, store: Path) -> Figures:
         return {"MB after each tenth": megabytes, "peak MB": _megabytes(service, "VmHWM")}
 
 
+def idle(folder: Path) -> Figures:
+    """Percent of one core, for both processes together."""
+    figures: Figures = {"% on SQLite": _idle_percent(folder / "sqlite")}
+    with run_s3() as s3:
+        figures["% with snapshots"] = _idle_percent(folder / "snapshots", **s3.new_place())
+    with run_postgres() as postgres:
+        url = postgres.new_database()
+        figures["% on PostgreSQL"] = _idle_percent(folder / "postgres", PRECEDENT_DATABASE_URL=url)
+    return figures
+
+
+def fair_share(folder: Path) -> Figures:
+    """From an event to its job's first request: alone, and while another project's jobs hang."""
+    with Sandbox() as gitlab:
+        stuck, other = (gitlab.create_project(name, files={"a": "a\n"}) for name in ("a/a", "b/b"))
+        variables = {"GITLAB_URL": gitlab.url, "GITLAB_TOKEN": gitlab.token}
+        hanging = [stuck.open(f"Add {n}", {f"{n}.py": "n = 1\n"}) for n in range(HANGING)]
+        with RunningService(folder, **variables, **QUIET) as service:
+            service.worker_pid()
+            _start_milliseconds(service, gitlab, other)
+            alone = [_start_milliseconds(service, gitlab, other) for _ in range(TRIES)]
+            hang = gitlab.hang("GET", f"/projects/{stuck.id}/merge_requests/", times=None)
+            for request in hanging:
+                service.send(request.event.payload).raise_for_status()
+            beside = [_start_milliseconds(service, gitlab, other) for _ in range(TRIES)]
+            assert hang.reached.is_set()
+    return {
+        "median, longest ms alone": [statistics.median(alone), max(alone)],
+        f"beside {HANGING} that hang": [statistics.median(beside), max(beside)],
+    }
+
+
 def start(folder: Path, store: Path) -> Figures:
     with run_s3() as s3:
         service = RunningService(folder, **s3.new_place(), **QUIET)
@@ -97,6 +131,33 @@ def projects(folder: Path, store: Path) -> Figures:
             figures[f"MB idle and used, budget {budget}"] = [idle, _megabytes(service, "VmRSS")]
             service.stop()
     return figures
+
+
+def _idle_percent(folder: Path, **variables: str) -> float:
+    with RunningService(folder, **variables) as service:
+        pids = (service.process.pid, service.worker_pid())
+        time.sleep(5)
+        before = sum(map(_cpu_seconds, pids))
+        time.sleep(IDLE_SECONDS)
+        return round(100 * (sum(map(_cpu_seconds, pids)) - before) / IDLE_SECONDS, 2)
+
+
+def _cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user, system = map(int, fields[11:13])
+    return (user + system) / os.sysconf("SC_CLK_TCK")
+
+
+def _start_milliseconds(service: RunningService, gitlab: Sandbox, project: Project) -> int:
+    name = f"file_{len(gitlab.requests)}.py"
+    request = project.open(f"Add {name}", {name: "n = 1\n"})
+    begun = gitlab.before("GET", f"/projects/{project.id}$", lambda: None)
+    sent = time.monotonic()
+    service.send(request.event.payload).raise_for_status()
+    assert begun.reached.wait(600)
+    seconds = time.monotonic() - sent
+    wait_for(lambda: request.comments, "the review")
+    return round(seconds * 1000)
 
 
 def _timed_start(service: RunningService) -> Figures:

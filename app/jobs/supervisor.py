@@ -39,6 +39,11 @@ Blame = Callable[[str, Stop], None]
 log = logging.getLogger(__name__)
 
 
+def silence_limit(settings: Settings) -> int:
+    """The seconds without a report after which a worker is replaced."""
+    return math.ceil(max(settings.takeover_seconds, UNHEALTHY_SECONDS))
+
+
 class WorkerProcess:
     def __init__(self, module: str) -> None:
         # The worker must import the same `app` as this process, not one in the working folder.
@@ -168,7 +173,7 @@ class Supervisor:
                 seconds_left -= 1
                 continue
             running, self._heard_at = report, time.monotonic()
-            seconds_left = math.ceil(max(self._settings.takeover_seconds, UNHEALTHY_SECONDS))
+            seconds_left = silence_limit(self._settings)
             if late := [job for job in running if running[job] > self._settings.job_seconds]:
                 log.error("Replacing the worker, as a job is over its time", extra={"jobs": late})
                 return "overran", late

@@ -1,5 +1,6 @@
 """The worker process: it runs the jobs and writes the snapshots."""
 
+import faulthandler
 import logging
 import os
 import signal
@@ -19,7 +20,7 @@ from app.jobs.job import Job, ParseTask, Task
 from app.jobs.queue import JobQueue
 from app.jobs.reporter import Reporter
 from app.jobs.scheduler import Scheduler
-from app.jobs.supervisor import ADMIT, SAVE, STOP
+from app.jobs.supervisor import ADMIT, SAVE, STOP, silence_limit
 from app.jobs.workflow import GiveUp, Handle, Workflow
 from app.logs import configure_logs, describe
 from app.settings import Settings
@@ -31,6 +32,8 @@ ADMIT_SECONDS = 3
 # Events that come faster are moved together, which leaves the inbox's lock to the webhook.
 ADMIT_REST_SECONDS = 0.05
 REPORT_SECONDS = 0.9
+# Times the silence limit, so that a supervisor, which can blame a job, always acts first.
+WATCHDOG_AFTER = 3
 CLAIM_SECONDS = 1
 SAVE_SECONDS = 2
 DRAIN_SECONDS = 2
@@ -82,7 +85,11 @@ class Worker:
 
     def run(self) -> None:
         threading.Thread(target=self._start, daemon=True).start()
+        watchdog_seconds = silence_limit(self._settings) * WATCHDOG_AFTER
         while not self.stopping.is_set():
+            # A frozen worker can't see its parent go, and would keep the data folder's lock for
+            # ever. This timer needs no GIL.
+            faulthandler.dump_traceback_later(watchdog_seconds, exit=True)
             self._check_claim()
             self._reporter.report()
             # Often enough to end between giving up the claim and another's taking it.

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 
 import pytest
@@ -44,6 +45,26 @@ def test_a_job_that_always_stops_its_worker_is_given_up(
     assert (pipeline.jobs["precedent"], request.may_merge) == ("failed", False)
     assert is_reviewed_once(bystander)
     assert service.is_healthy()
+
+
+def test_a_frozen_worker_does_not_outlive_its_parent(start, project):
+    service = start(command=poisoned.COMMAND, PRECEDENT_TAKEOVER_SECONDS=5)
+    frozen = service.worker_pid()
+    request = accepted(service, project.open("Hold the GIL", {"size.py": "size = 1\n"}))
+    wait_for(lambda: silent_seconds(service) > 2, "the worker to freeze")
+    service.process.kill()
+    service.process.wait()
+    try:
+        start()
+        wait_for(lambda: request.comments, "the next service's review")
+    except BaseException:
+        os.kill(frozen, signal.SIGKILL)
+        raise
+
+
+def silent_seconds(service):
+    metrics = service.client.get("/metrics").text
+    return float(re.search(r"^precedent_worker_silent_seconds (.+)", metrics, re.MULTILINE)[1])
 
 
 def test_health_fails_until_a_silent_worker_is_replaced(start, project):

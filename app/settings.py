@@ -24,6 +24,7 @@ from memory_engine.code.git import is_tracked
 from memory_engine.code.text import decode, read_as
 
 ENV_FILE = "precedent.env"
+LEAST_JOB_SECONDS, MODEL_CALLS_PER_JOB = 1200, 10
 
 Provider = Literal["none", "vertex", "gemini", "openai", "anthropic"]
 Thinking = Literal["low", "medium", "high", "default"]
@@ -79,7 +80,12 @@ class Settings(BaseModel):
     retry_seconds: float = Field(
         2, gt=0, description="The wait before a failed job's second attempt; later waits grow"
     )
-    job_seconds: float = Field(900, gt=0, description="The limit on one attempt at a job")
+    job_seconds: float | None = Field(
+        None,
+        gt=0,
+        description="The limit on one attempt at a job. "
+        "Unset, it is ten times the limit on a model call, and at least 1,200",
+    )
     takeover_seconds: float = Field(
         20, gt=0, description="How long a worker may be silent before another takes its jobs"
     )
@@ -124,6 +130,12 @@ class Settings(BaseModel):
     @classmethod
     def _web_address(cls, value: str | None) -> str | None:
         return value and str(HttpUrl(value)).rstrip("/")
+
+    @property
+    def job_limit_seconds(self) -> float:
+        """Whoever allows a slow model more time must not have its reviews stopped for that."""
+        usual = max(LEAST_JOB_SECONDS, MODEL_CALLS_PER_JOB * self.model_timeout_seconds)
+        return self.job_seconds or usual
 
     def require(self, *fields: str) -> None:
         """Fail, naming the variables, unless these settings have values."""

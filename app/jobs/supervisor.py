@@ -161,6 +161,7 @@ class Supervisor:
     def _watch(self) -> tuple[Stop, list[str]]:
         """Until the worker has ended or must be ended. Gives why, and the jobs to suspect."""
         running: Report = {}
+        limit = self._settings.job_limit_seconds
         # Counted, not read from a clock: if the machine is paused, the worker is not to blame.
         seconds_left = START_SECONDS
         while seconds_left:
@@ -174,7 +175,7 @@ class Supervisor:
                 continue
             running, self._heard_at = report, time.monotonic()
             seconds_left = silence_limit(self._settings)
-            if late := [job for job in running if running[job] > self._settings.job_seconds]:
+            if late := [job for job in running if running[job] > limit]:
                 log.error("Replacing the worker, as a job is over its time", extra={"jobs": late})
                 return "overran", late
         log.error("Replacing the worker, as it is silent", extra={"jobs": list(running)})

@@ -23,6 +23,18 @@ def test_the_service_names_a_missing_secret(missing):
         Service(Settings(**secrets | {missing: None}))
 
 
+@pytest.mark.parametrize(
+    ("given", "limit"),
+    [
+        ({"model_timeout_seconds": 5}, 1200),
+        ({"model_timeout_seconds": 1800}, 18_000),
+        ({"model_timeout_seconds": 1800, "job_seconds": 60}, 60),
+    ],
+)
+def test_a_slow_model_gets_a_longer_job_limit_unless_one_is_set(given, limit):
+    assert Settings(**given).job_limit_seconds == limit
+
+
 def test_serve_refuses_to_start_without_its_secrets(precedent):
     assert "GITLAB_TOKEN" in precedent("serve", status=2).stderr
 

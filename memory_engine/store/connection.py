@@ -4,7 +4,7 @@ import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -16,13 +16,11 @@ _TIMEOUTS = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_id
 _SCHEMA_LOCK = 0x50524543  # Any number that every instance agrees on.
 
 
-def connect(
-    place: Path | str, synchronous: Literal["FULL", "NORMAL"] = "FULL", **options: Any
-) -> sa.Engine:
+def connect(place: Path | str, **options: Any) -> sa.Engine:
     """An engine on a SQLite file or a PostgreSQL URL. Its failures are `StoreError`s."""
     url = database_url(place)
     if url.get_backend_name() == "sqlite":
-        engine = _sqlite(url, synchronous, options)
+        engine = _sqlite(url, options)
     else:
         engine = sa.create_engine(url, pool_pre_ping=True, **options)
 
@@ -71,13 +69,6 @@ def lock_schema(connection: sa.Connection) -> None:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
 
 
-def commit(connection: sa.Connection) -> None:
-    """Commit, and leave a SQLite file complete by itself, so that a plain copy holds everything."""
-    connection.commit()
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
-
-
 def for_driver(engine: sa.Engine, statement: str) -> str:
     """SQL that both databases read, with `?` for each value, as this one's driver wants it."""
     return statement if engine.name == "sqlite" else statement.replace("?", "%s")
@@ -98,7 +89,7 @@ def _unusable(engine: sa.Engine, cause: BaseException) -> StoreError:
     return StoreError(f"The store {database_name(engine)} can't be used: {cause}")
 
 
-def _sqlite(url: sa.URL, synchronous: str, options: dict[str, Any]) -> sa.Engine:
+def _sqlite(url: sa.URL, options: dict[str, Any]) -> sa.Engine:
     try:
         Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -119,6 +110,8 @@ def _sqlite(url: sa.URL, synchronous: str, options: dict[str, Any]) -> sa.Engine
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
-        connection.execute(f"PRAGMA synchronous = {synchronous}")
+        connection.execute("PRAGMA synchronous = FULL")
+        # Most builds of SQLite otherwise leave deleted text in the file's free pages.
+        connection.execute("PRAGMA secure_delete = ON").close()
 
     return engine

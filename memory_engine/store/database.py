@@ -6,7 +6,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from memory_engine.errors import PrecedentError
-from memory_engine.store.connection import commit, connect, database_name, lock_schema
+from memory_engine.store.checkpoints import commit, start_checkpoints
+from memory_engine.store.connection import connect, database_name, lock_schema
 from memory_engine.store.merge import mend_stored
 from memory_engine.store.rows import Rows
 from memory_engine.store.schema import FORMAT, metadata, spaces
@@ -16,7 +17,7 @@ _migrating = threading.Lock()  # Alembic keeps its context in a global.
 
 def open_database(place: Path | str) -> sa.Engine:
     """An engine on a SQLite file, made if missing, or on a PostgreSQL URL."""
-    engine = connect(place, synchronous="NORMAL")  # The checkpoint in `commit` syncs each write.
+    engine = connect(place)
     try:
         with engine.connect() as connection:
             tables = sa.inspect(connection).get_table_names()
@@ -25,6 +26,7 @@ def open_database(place: Path | str) -> sa.Engine:
                 raise PrecedentError(
                     f"{database_name(engine)} is not a Precedent store. Try `precedent import`."
                 )
+            start_checkpoints(connection)
             if found < FORMAT:
                 _upgrade(connection)
     except PrecedentError:

@@ -13,7 +13,8 @@ from memory_engine.glyph import SCANNED, Glyph, Kind, Outcome
 from memory_engine.holographic import encoder
 from memory_engine.holographic.encoder import Entry
 from memory_engine.store import schema
-from memory_engine.store.connection import commit, for_driver
+from memory_engine.store.checkpoints import commit
+from memory_engine.store.connection import for_driver
 from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, ScannedFile
 from memory_engine.store.reverts import Signed, signatures
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs

@@ -23,6 +23,13 @@ def pack(parts: Iterable[Contents]) -> Iterator[bytes]:
     yield compressor.flush()
 
 
+def pack_whole(parts: Iterable[Contents]) -> bytes:
+    """Held once. Joining the blocks would hold it twice."""
+    buffer = io.BytesIO()
+    buffer.writelines(pack(parts))
+    return buffer.getvalue()
+
+
 def unpack(packed: bytes) -> Iterator[Contents]:
     """Of our own snapshot, so its values are not judged again: stricter rules must lose nothing."""
     with gzip.open(io.BytesIO(packed), "rt", encoding="utf-8") as lines:

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 
 from app.durability.bucket import Bucket, BucketError, Entry
 from app.durability.ledger import Ledger, Position
-from app.durability.packing import DamagedError, pack, unpack
+from app.durability.packing import DamagedError, pack_whole, unpack
 from memory_engine import Memory, PrecedentError, Space
 from memory_engine.memory import engine_of
 from memory_engine.store.mending import has_trailer
@@ -79,7 +79,7 @@ class Snapshots:
         if revision == position.revision:
             return True
         since = 0 if _is_whole(number) else position.revision
-        packed = b"".join(pack(parts(engine_of(self._memory), space.name, since)))
+        packed = pack_whole(parts(engine_of(self._memory), space.name, since))
         if not self._bucket.write(_path(space.name, number), packed):
             return False
         saved = Position(number=number, size=len(packed), revision=revision)

@@ -83,6 +83,6 @@ class Memory:
         self.close()
 
 
-def engine_of(memory: Memory) -> sa.Engine:
+def engine_of(memory: Memory | Space) -> sa.Engine:
     """For Precedent's own tables beside the store. It is no part of the public API."""
     return memory._engine

@@ -1,6 +1,5 @@
 """Exchange a space with the service. Both ways are merges, so either is safe to repeat."""
 
-import gzip
 import tempfile
 import time
 from collections import Counter
@@ -11,19 +10,20 @@ from typing import Any
 
 import httpx
 
-from app.memory.transfer import merge
+from app.durability.packing import pack_whole
+from app.memory.transfer import merge_file, space_parts
 from app.retries import Backoff, RetryableError, is_transient_status, retry_after
 from memory_engine import PrecedentError, Space
 from memory_engine.store.records import Contents
-from memory_engine.store.transfer import read_store, split, write_lines
+from memory_engine.store.transfer import write_lines
 
-PART_BYTES = 8 * 2**20
+BODY_BYTES = 8 * 2**20
 """Before gzip. Cloud Run takes 32 MiB, but a smaller part is quicker to merge and to resend."""
 BACKOFF = Backoff(attempts=4, first=1, longest=30)
 
 _COUNTS = ("added", "updated", "skipped")
 
-Track = Callable[[Sequence[Contents]], Iterable[Contents]]
+Track = Callable[[Sequence[bytes]], Iterable[bytes]]
 
 
 class Service:
@@ -34,15 +34,11 @@ class Service:
         self._headers = {b"Authorization": b"Bearer " + token.encode()}
         self._sleep = sleep
 
-    def push(
-        self, space: Space, project: str | None, track: Track = iter, part_bytes: int = PART_BYTES
-    ) -> dict[str, Any]:
+    def push(self, space: Space, project: str | None, track: Track = iter) -> dict[str, Any]:
         """With no project, just the lessons go, to the service's shared space."""
-        contents = space.contents().without_marks() if project else space.contents().only_lessons()
         totals: Counter[str] = Counter()
         reply: dict[str, Any] = {}
-        for part in track(list(split(contents, part_bytes))):
-            body = gzip.compress(b"".join(write_lines([part])), 5)
+        for body in track(_bodies(space, lessons_only=not project)):
             with self._request("POST", project, body) as response:
                 response.read()
                 reply = _json(response)
@@ -57,8 +53,7 @@ class Service:
             file = Path(folder, "download")
             with self._request("GET", project) as response, file.open("wb") as stream:
                 stream.writelines(response.iter_bytes())
-            found = read_store(file, limit=None)
-        return merge(space, found[0] if found else Contents())
+            return merge_file(space, file)
 
     @contextmanager
     def _request(
@@ -77,6 +72,20 @@ class Service:
             raise PrecedentError(
                 f"Can't reach {self._url} ({error}). It is safe to run `sync` again."
             ) from None
+
+
+def _bodies(space: Space, *, lessons_only: bool) -> list[bytes]:
+    """Each is an export of its own, and they merge to the whole in any order."""
+    keep = Contents.only_lessons if lessons_only else Contents.without_marks
+    held: list[Contents] = []
+    bodies, size = [], 0
+    for part in map(keep, space_parts([space])):
+        if size >= BODY_BYTES:
+            bodies.append(pack_whole(held))
+            held, size = [], 0
+        held.append(part)
+        size += sum(map(len, write_lines([part])))
+    return [*bodies, pack_whole(held)]
 
 
 def _send(http: httpx.Client, request: httpx.Request) -> httpx.Response:

@@ -41,13 +41,13 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the store as JSON Lines, with nothing lost."""
-    from app.memory.transfer import export_file
+    from app.memory.transfer import export_file, space_parts
     from memory_engine.store.transfer import write_lines
 
     with open_memory(repo, db) as memory:
         chosen = [find_space(memory, space)] if space else memory.spaces()
         if file == STANDARD_STREAM:
-            sys.stdout.buffer.writelines(write_lines(each.contents() for each in chosen))
+            sys.stdout.buffer.writelines(write_lines(space_parts(chosen)))
             return None
         with _busy("Exporting"):
             done = export_file(chosen, file)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.durability.packing import pack
 from app.memory.checkout import CheckoutFiles
-from app.memory.transfer import import_file
+from app.memory.transfer import import_file, space_parts
 from app.routes.uploads import Mode, Synced, download, upload
 from app.runs import Runs
 from app.service import NotFoundError, Service
@@ -66,7 +66,7 @@ class Site:
             self.service.wait_until_saved()
 
     def export(self, space: Space) -> Iterator[bytes]:
-        return download(self.memory, space) if self.service else pack([space.contents()])
+        return download(self.memory, space) if self.service else pack(space_parts([space]))
 
     def upload(self, file: Path, project: str, mode: Mode) -> Synced:
         if self.service:

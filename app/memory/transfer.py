@@ -3,14 +3,20 @@
 import gzip
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
+
 from memory_engine import Memory, PrecedentError, Space
-from memory_engine.store.records import DECAY_MARK, PROJECT_MARK, SHARED, URL_MARK, Contents
-from memory_engine.store.transfer import read_store, write_lines
+from memory_engine.memory import engine_of
+from memory_engine.store.bulk import merge_staged
+from memory_engine.store.records import DECAY_MARK, PROJECT_MARK, SHARED, URL_MARK, Contents, Merged
+from memory_engine.store.rows import parts
+from memory_engine.store.staging import Staged, StagedSpace
+from memory_engine.store.transfer import open_store, write_lines
 
 _EXPORT_START = b'{"precedent":'
 
@@ -24,7 +30,7 @@ def export_file(spaces: Sequence[Space], file: Path) -> dict[str, Any]:
     partial = file.with_name(f".{file.name}.{os.getpid()}")
     try:
         with gzip.open(partial, "xb") if file.suffix == ".gz" else partial.open("xb") as stream:
-            stream.writelines(write_lines(space.contents() for space in spaces))
+            stream.writelines(write_lines(space_parts(spaces)))
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)
@@ -42,23 +48,52 @@ def _is_replaceable(file: Path) -> bool:
         return False
 
 
+def space_parts(spaces: Iterable[Space]) -> Iterator[Contents]:
+    """All that they hold, a part at a time."""
+    for space in spaces:
+        yield from parts(engine_of(space), space.name)
+
+
 def import_file(memory: Memory, file: Path, into: Space | None = None) -> list[dict[str, Any]]:
     """Each space of the file goes to the space of its name, or `into` one. Shared stays shared."""
-    found = read_store(file, limit=None)
-    projects = [contents.space for contents in found if contents.space != SHARED]
-    if into and len(projects) > 1:
-        raise PrecedentError(f"{file} holds several spaces, which can't all become one.")
-    return [
-        merge(into if into and contents.space != SHARED else memory.space(contents.space), contents)
-        for contents in found
-    ]
+    with open_store(file, limit=None) as staged:
+        projects = [source for source in staged.spaces if source.name != SHARED]
+        if into and len(projects) > 1:
+            raise PrecedentError(f"{file} holds several spaces, which can't all become one.")
+        placed = []
+        for source in staged.spaces:
+            target = into if into and source.name != SHARED else memory.space(source.name)
+            placed.append((target, source))
+        return _merge(engine_of(memory), staged, placed)
 
 
-def merge(space: Space, contents: Contents) -> dict[str, Any]:
+def merge_file(space: Space, file: Path) -> dict[str, Any]:
+    """All that the file holds goes into the one space."""
+    with open_store(file, limit=None) as staged:
+        sources = staged.spaces or [StagedSpace(space.name)]
+        return _merge(engine_of(space), staged, [(space, source) for source in sources])[0]
+
+
+def _merge(
+    engine: sa.Engine, staged: Staged, placed: list[tuple[Space, StagedSpace]]
+) -> list[dict[str, Any]]:
     """Of the marks, only fading comes along, and the project's name if the space has none.
 
     The others are a service's state, such as held reviews, and mean nothing in another store.
     """
-    naming = () if space.project else (PROJECT_MARK, URL_MARK)
-    marks = (m for m in contents.marks if m.key in naming or m.key.startswith(DECAY_MARK))
-    return {"space": space.name, **asdict(space.merge(replace(contents, marks=tuple(marks))))}
+    named = {space.name for space, _ in placed if space.project}
+
+    def allowed(space: str, part: Contents) -> Contents:
+        naming = () if space in named else (PROJECT_MARK, URL_MARK)
+        marks = (m for m in part.marks if m.key in naming or m.key.startswith(DECAY_MARK))
+        if space == SHARED:
+            part = replace(part, records=part.only_lessons().records, files=())
+        return replace(part, marks=tuple(marks))
+
+    targets: dict[str, list[StagedSpace]] = {}
+    for space, source in placed:
+        targets.setdefault(space.name, []).append(source)
+    done = merge_staged(engine, staged, targets, allowed)
+    for source in targets.get(SHARED, []):
+        done[SHARED] += Merged(skipped=source.items - source.lessons)
+    return [{"space": name, **asdict(done[name])} for name in targets]

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Glyph, Kind, Time
 from memory_engine.store import writes
 from memory_engine.store.merge import SCAN_FIELDS
-from memory_engine.store.records import Contents, Record, ScannedFile
+from memory_engine.store.records import Record, ScannedFile, Value
+from memory_engine.store.validation import key
 
 QUERY = "SELECT id, source, content, magnitude, created_at FROM glyphs ORDER BY created_at, id"
 
@@ -29,9 +30,9 @@ class _Row(NamedTuple):
     created: Time
 
 
-def read_glia(rows: Iterable[tuple[object, ...]], space: str) -> Contents:
-    lessons: dict[str, Record] = {}
-    scanned = []
+def read_glia(rows: Iterable[tuple[object, ...]], space: str) -> Iterator[Value]:
+    lessons, paths = set(), set()
+    yield Value(space)
     for raw in rows:
         try:
             row = msgspec.convert(raw, _Row)
@@ -44,12 +45,15 @@ def read_glia(rows: Iterable[tuple[object, ...]], space: str) -> Contents:
             # One lesson can fill twelve rows, and each gives the same id.
             draft = Glyph("draft", "lesson", row.content or "", source=row.source or "")
             glyph = writes.lesson(msgspec.structs.replace(draft, created=row.created))
-            lessons.setdefault(glyph.id, Record.written(glyph, row.created))
+            if glyph.id not in lessons:
+                lessons.add(glyph.id)
+                yield Value(space, "records", Record.written(glyph, row.created), len(glyph.text))
         elif not may_hold_secrets(path):  # GLIA stored the first line of env files.
-            scanned.append(Record.written(_scanned(row, path), _BEFORE_ANY_SCAN, SCAN_FIELDS))
-    paths = sorted({record.glyph.path or "" for record in scanned})
-    files = tuple(ScannedFile(path, "glia", _BEFORE_ANY_SCAN) for path in paths)
-    return Contents(space, (*lessons.values(), *scanned), files)
+            paths.add(key(path, "path"))
+            record = Record.written(_scanned(row, path), _BEFORE_ANY_SCAN, SCAN_FIELDS)
+            yield Value(space, "records", record, len(record.glyph.id) + len(record.glyph.text))
+    for path in sorted(paths):
+        yield Value(space, "files", ScannedFile(path, "glia", _BEFORE_ANY_SCAN))
 
 
 def _was_scanned(glyph_id: str, path: str) -> bool:

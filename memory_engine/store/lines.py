@@ -1,7 +1,6 @@
-"""Spaces as JSON Lines, with nothing lost: for exports, snapshots and uploads in parts."""
+"""Spaces as JSON Lines, with nothing lost: for exports, snapshots and uploads."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -10,15 +9,16 @@ from memory_engine.errors import PrecedentError
 from memory_engine.glyph import Outcome
 from memory_engine.store.database import newer_format
 from memory_engine.store.records import (
-    PART_RECORDS,
     PARTS,
-    PROJECT_MARK,
     Contents,
     Mark,
     Record,
     ScannedFile,
+    Value,
+    in_parts,
 )
 from memory_engine.store.schema import FORMAT
+from memory_engine.store.validation import key
 
 
 class _Head(Struct):
@@ -43,36 +43,43 @@ _LINE = msgspec.json.Decoder(_Line)
 
 def write_lines(spaces: Iterable[Contents]) -> Iterator[bytes]:
     yield _encoded(_Head(FORMAT))
+    space = None
     for contents in spaces:
-        yield _encoded(_Line(space=contents.space))
-        for part, key in _KEYS.items():
-            yield from (_encoded({key: value}) for value in getattr(contents, part))
+        if contents.space != space:
+            space = contents.space
+            yield _encoded(_Line(space=space))
+        for part, name in _KEYS.items():
+            yield from (_encoded({name: value}) for value in getattr(contents, part))
     yield _encoded(_Line(end=True))
 
 
-def read_lines(lines: Iterable[str]) -> Iterator[Contents]:
+def read_lines(lines: Iterable[str | bytes]) -> Iterator[Contents]:
     """In parts. Checks shape and completeness; what the values say is for the caller to check."""
+    return in_parts(_values(lines))
+
+
+def _values(lines: Iterable[str | bytes]) -> Iterator[Value]:
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     _check_head(next(numbered, (0, ""))[1])
-    space, held = None, _nothing()
+    space = None
     for number, text in numbered:
         line = _decoded(number, text)
         if line.end and next(numbered, None):
             raise PrecedentError(f"The export goes on after its end, on line {number}.")
-        full = line.glyph and len(held["records"]) >= PART_RECORDS
-        if space is not None and (line.end or line.space is not None or full):
-            yield Contents(space, *map(tuple, held.values()))
-            held = _nothing()
         if line.end:
             return
-        if (space := space if line.space is None else line.space) is None:
+        if line.space is not None:
+            space = key(line.space, "space")
+            yield Value(space)
+        if space is None:
             raise PrecedentError(f"Line {number} of the export comes before any space.")
-        for part, key in _KEYS.items():
-            held[part] += filter(None, [getattr(line, key)])
+        for part, name in _KEYS.items():
+            if value := getattr(line, name):
+                yield Value(space, part, value, len(text))
     raise PrecedentError("The export is truncated: its last line is missing.")
 
 
-def _check_head(line: str) -> None:
+def _check_head(line: str | bytes) -> None:
     try:
         found = msgspec.json.decode(line, type=_Head).precedent
     except (msgspec.DecodeError, RecursionError):
@@ -81,35 +88,11 @@ def _check_head(line: str) -> None:
         raise newer_format(found)
 
 
-def _nothing() -> dict[str, list[Any]]:
-    return {part: [] for part in PARTS}
-
-
-def split(contents: Contents, max_bytes: int) -> Iterator[Contents]:
-    """Parts of about `max_bytes` at most as JSON Lines, which merge to the whole in any order."""
-    naming = [mark for mark in contents.marks if mark.key == PROJECT_MARK]
-    held, size = _nothing(), 0
-    for part in PARTS:
-        for value in getattr(contents, part):
-            length = len(_encoded({_KEYS[part]: value}))
-            if size and size + length > max_bytes:
-                yield _part(contents.space, held, naming)
-                held, size = _nothing(), 0
-            held[part].append(value)
-            size += length
-    yield _part(contents.space, held, naming)
-
-
-def _part(space: str, held: dict[str, list[Any]], naming: list[Mark]) -> Contents:
-    held["marks"] += [mark for mark in naming if mark not in held["marks"]]
-    return Contents(space, *map(tuple, held.values()))
-
-
 def _encoded(value: object) -> bytes:
     return msgspec.json.encode(value) + b"\n"
 
 
-def _decoded(number: int, text: str) -> _Line:
+def _decoded(number: int, text: str | bytes) -> _Line:
     try:
         return _LINE.decode(text)
     except (msgspec.DecodeError, RecursionError) as error:

@@ -5,7 +5,7 @@ agree, in whatever order and however often they saw them.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ import msgspec
 
 from memory_engine.code.message import Origin
 from memory_engine.glyph import SCANNED, Glyph, Outcome
+from memory_engine.store import schema
 from memory_engine.store.mending import has_trailer, mended, origin_in
 from memory_engine.store.records import (
     BLANK,
@@ -58,9 +59,8 @@ def merge(rows: Rows, contents: Contents, *, encoded: bool = True) -> Merged:
 
 def mend_stored(rows: Rows) -> None:
     """For a space that an earlier release wrote. No merge could do it: the fuller text wins."""
-    origin, ids = _origin(rows), rows.ids(["change", "lesson"])
-    for start in range(0, len(ids), BATCH):
-        stored = rows.records(ids[start : start + BATCH]).values()
+    origin = _origin(rows)
+    for stored in _pages(rows, rows.ids(["change", "lesson"])):
         rows.put([new for old in stored if (new := mended(old, origin)) != old], encoded=False)
 
 
@@ -73,6 +73,29 @@ def replacing(current: Contents, wanted: Contents, now: float) -> Contents:
     digests = {f.path: "" for f in current.files} | {f.path: f.digest for f in wanted.files}
     files = tuple(ScannedFile(path, digest, at) for path, digest in digests.items())
     return replace(wanted, records=tuple(records.values()), files=files)
+
+
+def replacing_parts(rows: Rows, wanted: Iterable[Contents], latest: float) -> Iterator[Contents]:
+    """`replacing`, a part at a time. Every write in `wanted` is before `latest`."""
+    old_ids, old_files = rows.keys(schema.glyphs), rows.files.since()
+    at = after(latest, *old_files)
+    for page in _pages(rows, old_ids):
+        at = after(at, *page)
+    # Now `at` is after every write on both sides, so each part gets that same time.
+    lacking, lacking_files = set(old_ids), {file.path: file for file in old_files}
+    for part in wanted:
+        lacking -= {record.glyph.id for record in part.records}
+        for file in part.files:
+            lacking_files.pop(file.path, None)
+        yield replacing(Contents(), part, at)
+    for page in _pages(rows, sorted(lacking)):
+        yield replacing(Contents(records=page), Contents(), at)
+    yield replacing(Contents(files=tuple(lacking_files.values())), Contents(), at)
+
+
+def _pages(rows: Rows, ids: list[str]) -> Iterator[tuple[Record, ...]]:
+    for start in range(0, len(ids), BATCH):
+        yield tuple(rows.records(ids[start : start + BATCH]).values())
 
 
 def tombstone(glyph: Glyph, at: float, fields: Iterable[str] = BLANK) -> Record:

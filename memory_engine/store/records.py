@@ -1,9 +1,9 @@
 """A space as plain values: what stores exchange, merge and export."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -20,7 +20,8 @@ DECAY_MARK = "decay:"
 
 PARTS = ("records", "files", "outcomes", "marks")
 PART_RECORDS = 1000
-"""Glyphs held in RAM at once where a space is streamed."""
+PART_BYTES = 2 * 2**20
+"""Where a space is streamed, a part ends at this many values, or this many bytes of JSON."""
 
 BLANK: dict[str, Any] = {
     field.name: field.default for field in msgspec.structs.fields(Glyph) if not field.required
@@ -102,6 +103,35 @@ class Contents:
 
     def only_lessons(self) -> "Contents":
         return Contents(self.space, tuple(r for r in self.records if r.glyph.kind == "lesson"))
+
+
+class Value(NamedTuple):
+    """One thing that a space holds. With no `part`, it says only that the space exists."""
+
+    space: str
+    part: str = ""
+    value: Any = None
+    size: int = 0
+
+
+def in_parts(values: Iterable[Value]) -> Iterator[Contents]:
+    """Small enough to hold in RAM, and in the order given within each space."""
+    held: dict[str, dict[str, list[Any]]] = {}
+    count = size = 0
+    for space, part, value, length in values:
+        if max(count, len(held)) >= PART_RECORDS or size >= PART_BYTES:
+            yield from _contents(held)
+            held, count, size = {}, 0, 0
+        if space not in held:
+            held[space] = {name: [] for name in PARTS}
+        if part:
+            held[space][part].append(value)
+            count, size = count + 1, size + length
+    yield from _contents(held)
+
+
+def _contents(held: dict[str, dict[str, list[Any]]]) -> list[Contents]:
+    return [Contents(space, *map(tuple, parts.values())) for space, parts in held.items()]
 
 
 def whole_spaces(parts: Iterable[Contents]) -> list[Contents]:

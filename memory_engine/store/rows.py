@@ -1,8 +1,8 @@
 """One space's rows, read and written through a connection."""
 
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
@@ -15,13 +15,18 @@ from memory_engine.holographic.encoder import Entry
 from memory_engine.store import schema
 from memory_engine.store.checkpoints import commit
 from memory_engine.store.connection import for_driver
-from memory_engine.store.records import PART_RECORDS, Contents, Mark, Record, ScannedFile
+from memory_engine.store.records import Contents, Mark, Record, ScannedFile, Value, in_parts
 from memory_engine.store.reverts import Signed, signatures
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 
 BATCH = 500
 _DAY = 86_400
 T = TypeVar("T", ScannedFile, Outcome, Mark)
+_STREAMED: dict[str, tuple[sa.Table, type[Any]]] = {
+    "records": (glyphs, Record),
+    "files": (schema.files, ScannedFile),
+    "outcomes": (schema.outcomes, Outcome),
+}
 _REVISION = sa.select(schema.spaces.c.revision).where(schema.spaces.c.name == sa.bindparam("name"))
 _RAISE_REVISION = (
     "INSERT INTO spaces (name, revision) VALUES (?, 1) "
@@ -50,13 +55,24 @@ class Rows:
     def raise_revision(self) -> None:
         self.stamp = self.plain(_RAISE_REVISION).scalar_one()
 
-    def contents(self) -> Contents:
-        return replace(self.beside_glyphs(0), records=tuple(self._records(sa.true())))
+    def restore_revision(self) -> None:
+        """Undo `raise_revision` where nothing was written, in a transaction that goes on."""
+        self.plain("UPDATE spaces SET revision = revision - 1 WHERE name = ?")
+        self.plain("DELETE FROM spaces WHERE name = ? AND revision = 0")
 
-    def beside_glyphs(self, since: int) -> Contents:
+    def contents(self) -> Contents:
         # Marks say how far work has come, so they are read before all else.
-        marks = self.marks.since(since)
-        return Contents(self.space, (), self.files.since(since), self.outcomes.since(since), marks)
+        marks, records = self.marks.since(), tuple(self._records(sa.true()))
+        return Contents(self.space, records, self.files.since(), self.outcomes.since(), marks)
+
+    def keys(self, table: sa.Table, since: int = 0) -> list[str]:
+        """Of the rows that were written after that revision, in order."""
+        select = self.select(table, [table.c[1]], table.c.revision > since)
+        return sorted(self.connection.scalars(select))
+
+    def stored(self, table: sa.Table, keys: Sequence[str]) -> list[bytes]:
+        select = self.select(table, [table.c.record], table.c[1].in_(keys)).order_by(table.c[1])
+        return list(self.connection.scalars(select))
 
     def records(self, ids: Iterable[str]) -> dict[str, Record]:
         found = (r for batch in _batches(ids) for r in self._records(glyphs.c.id.in_(batch)))
@@ -67,9 +83,14 @@ class Rows:
         found = (r for batch in _batches(paths) for r in self._records(glyphs.c.path.in_(batch)))
         return {record.glyph.id: record for record in found if record.glyph.kind in SCANNED}
 
-    def known(self, ids: Iterable[str]) -> set[str]:
-        selects = (self.select(glyphs, [glyphs.c.id], glyphs.c.id.in_(b)) for b in _batches(ids))
-        return {found for select in selects for found in self.connection.scalars(select)}
+    def known(self, ids: Iterable[str], since: int = 0) -> set[str]:
+        """Those that are stored, and were written after that revision."""
+        found: set[str] = set()
+        for batch in _batches(ids):
+            # The revision is tested here, so that the database has only the id's index to choose.
+            select = self.select(glyphs, list(glyphs.c["id", "revision"]), glyphs.c.id.in_(batch))
+            found.update(row.id for row in self.connection.execute(select) if row.revision > since)
+        return found
 
     def ids(
         self,
@@ -229,15 +250,25 @@ def reading(engine: sa.Engine, space: str) -> Iterator[Rows]:
 
 
 def parts(engine: sa.Engine, space: str, since: int = 0) -> Iterator[Contents]:
-    """A space's contents a page at a time, with no connection held between pages."""
+    """A space's contents a part at a time, with no connection held between parts."""
+    return in_parts(_values(engine, space, since))
+
+
+def _values(engine: sa.Engine, space: str, since: int) -> Iterator[Value]:
+    yield Value(space)
     with reading(engine, space) as rows:
-        rest = rows.beside_glyphs(since)
-        ids = sorted(rows.written_after(since))
-    for start in range(0, len(ids), PART_RECORDS):
-        with reading(engine, space) as rows:
-            records = rows.records(ids[start : start + PART_RECORDS])
-        yield Contents(space, tuple(records.values()))
-    yield rest  # Last, so that its marks never run ahead of the glyphs.
+        # Marks say how far work has come, so they are read before all else, and given last.
+        marks = rows.marks.since(since)
+        keys = {part: rows.keys(table, since) for part, (table, _) in _STREAMED.items()}
+    for part, (table, kind) in _STREAMED.items():
+        for batch in _batches(keys[part]):
+            with reading(engine, space) as rows:
+                page = rows.stored(table, batch)
+            for stored in page:
+                text = zlib.decompress(stored) if table is glyphs else stored
+                yield Value(space, part, msgspec.json.decode(text, type=kind), len(text))
+    for mark in marks:
+        yield Value(space, "marks", mark)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from memory_engine.code.secrets import redact
 from memory_engine.code.text import storable
 from memory_engine.errors import PrecedentError, TooLargeError
 from memory_engine.glyph import Glyph, Link, Outcome
-from memory_engine.store.records import BLANK, Contents, Record
+from memory_engine.store.records import BLANK, PROJECT_MARK, URL_MARK, Contents, Record
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_EXAMPLES = 20
@@ -70,8 +70,12 @@ def checked_contents(contents: Contents) -> Contents:
     """For a space that came from elsewhere."""
     for file in contents.files:
         _check_times([file.at], key(file.path, "path"))
+        if file.digest:
+            key(file.digest, "digest")
     for mark in contents.marks:
         _check_times([mark.at], key(mark.key, "mark"))
+        if mark.key in (PROJECT_MARK, URL_MARK) and mark.value and isinstance(mark.value, str):
+            key(mark.value, mark.key)
     return Contents(
         key(contents.space, "space"),
         tuple(map(_checked_record, contents.records)),
@@ -98,7 +102,12 @@ def _check_times(times: Iterable[float], name: str) -> None:
 
 def _redacted(footprint: Footprint) -> Footprint:
     plain = msgspec.to_builtins(footprint, builtin_types=[bytes])
-    lines = "\n".join(_strings(list(plain.values())))
+    texts = list(_strings(list(plain.values())))
+    if max(map(len, [*texts, *footprint.words]), default=0) > MAX_TEXT_CHARACTERS:
+        raise TooLargeError(
+            f"A path or word of a change is over the limit of {MAX_TEXT_CHARACTERS:,} characters."
+        )
+    lines = "\n".join(texts)
     if redact(lines) == lines:
         return footprint
     try:

@@ -1,6 +1,7 @@
 import pytest
 
 from app.cli.sync import Service
+from app.durability.packing import unpack
 from memory_engine import Memory
 from memory_engine.scanner import scan_files
 from memory_engine.scanner.stored import scanned
@@ -103,11 +104,13 @@ def test_sync_exchanges_lessons_and_is_safe_to_repeat(run, checkout, service, mo
     assert known_there() == []
 
 
-def test_a_push_in_parts_arrives_whole(space, service):
+def test_a_push_in_parts_arrives_whole(space, service, monkeypatch):
+    monkeypatch.setattr("memory_engine.store.records.PART_RECORDS", 3)
+    monkeypatch.setattr("app.cli.sync.BODY_BYTES", 2000)
     scan_files(space, [(f"{n}.py", b"def f(): ...\ndef g(): ...") for n in range(10)])
     sent = []
     remote = Service(service.url, API_TOKEN)
-    done = remote.push(space, "group/large", lambda parts: sent.extend(parts) or parts, 2000)
+    done = remote.push(space, "group/large", lambda parts: sent.extend(parts) or parts)
     assert len(sent) > 3
     assert done["added"] == 30
     with Memory() as elsewhere:
@@ -121,7 +124,8 @@ def test_with_no_project_only_lessons_leave_the_machine(space, service):
     space.forget([space.learn("A lesson that was taken back").id])
     sent = []
     Service(service.url, API_TOKEN).push(space, None, lambda parts: sent.extend(parts) or parts)
-    assert [record.glyph.kind for part in sent for record in part.records] == ["lesson"]
+    (part,) = unpack(*sent)
+    assert [record.glyph.kind for record in part.records] == ["lesson"]
 
 
 def test_a_failed_sync_names_the_cause(run, service, monkeypatch):

@@ -1,6 +1,8 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import count
+from unittest.mock import Mock
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,9 +12,12 @@ from memory_engine import Glyph, Memory, PrecedentError, StoreError
 from memory_engine.marks import read_rows
 from memory_engine.memory import engine_of
 from memory_engine.scanner.stored import replace_files
+from memory_engine.store.bulk import merge_staged
 from memory_engine.store.database import migrate
+from memory_engine.store.records import Contents, Mark, Record
 from memory_engine.store.rows import BATCH
 from memory_engine.store.schema import metadata
+from memory_engine.store.staging import staging
 from tests.support.repos import change_of
 
 DAY = 86_400
@@ -56,6 +61,47 @@ def test_writers_that_start_together_lose_nothing(place):
         list(pool.map(work, range(4)))
     with Memory(place) as memory:
         assert (memory.space().counts(), memory.space().mark("count")) == ({"lesson": 20}, 20)
+
+
+def merge_in_bulk(memory, contents, allowed=lambda _, part: part, check=lambda: None):
+    with staging(contents, check) as staged:
+        targets = {source.name: [source] for source in staged.spaces}
+        return merge_staged(engine_of(memory), staged, targets, allowed)
+
+
+def test_writes_during_a_bulk_merge_neither_wait_nor_get_lost(place):
+    with Memory(place) as memory, Memory() as laptop:
+        space = memory.space()
+        lesson = laptop.space().learn("Keep cents")
+        space.merge(laptop.space().contents())
+        laptop.space().edit(lesson.id, reason="Floats drift")
+        replace_files(laptop.space(), {"a.py": ("1", [Glyph("a.py::old", "symbol", "old")])})
+
+        def write_meanwhile(name, part):
+            if name == "other":  # The first space has been joined by now, and not yet written.
+                space.edit(lesson.id, pinned=True)
+                replace_files(space, {"a.py": ("2", [Glyph("a.py::new", "symbol", "new")])})
+            return part
+
+        merge_in_bulk(memory, [laptop.space().contents(), Contents("other")], write_meanwhile)
+        assert (space.get(lesson.id).reason, space.get(lesson.id).pinned) == ("Floats drift", True)
+        assert [glyph.text for glyph in space.glyphs(kinds=["symbol"])] == ["new"]
+        assert list(memory.revisions()) == ["local"]
+
+
+def test_a_bulk_merge_that_is_stopped_at_any_point_changes_nothing(place):
+    record = Record.written(Glyph("one", "lesson", "A rule"), 1.0)
+    contents = [Contents(name, (record,), marks=(Mark("a", 1, 1.0),)) for name in "ab"]
+    with Memory(place) as memory:
+        for steps in count():
+            check = Mock(side_effect=[None] * steps + [PrecedentError("Stopped.")])
+            with suppress(PrecedentError):
+                merge_in_bulk(memory, contents, check=check)
+                break
+            assert memory.revisions() == {}
+        assert steps > 6
+        merge_in_bulk(memory, contents)
+        assert memory.revisions() == {"a": 1, "b": 1}
 
 
 def test_patterns_of_another_encoder_are_rebuilt_on_every_page(place):

@@ -7,9 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_engine import Glyph, Memory, Outcome, PrecedentError
+from memory_engine.memory import engine_of
 from memory_engine.scanner.stored import replace_files, scanned
-from memory_engine.store.records import Merged
-from memory_engine.store.transfer import split
+from memory_engine.store.bulk import merge_staged
+from memory_engine.store.records import PARTS, Contents, Merged
+from memory_engine.store.staging import staging
 from tests.support.repos import change_of
 
 names = (f"space-{number}" for number in itertools.count())
@@ -55,6 +57,11 @@ def state(space):
     return records, held.files, held.outcomes, held.marks
 
 
+def pieces(contents):
+    """One value in each."""
+    return [Contents(contents.space, **{p: (v,)}) for p in PARTS for v in getattr(contents, p)]
+
+
 @settings(max_examples=40)
 @given(STORIES, st.permutations(range(3)))
 def test_any_order_grouping_and_repetition_gives_the_same_store(store, story, order):
@@ -68,7 +75,7 @@ def test_any_order_grouping_and_repetition_gives_the_same_store(store, story, or
         plain.merge(part)
     for index in order[:2]:
         inner.merge(parts[index])
-    for piece in reversed(list(split(parts[order[2]], 400))):
+    for piece in reversed(pieces(parts[order[2]])):
         grouped.merge(piece)
     grouped.merge(inner.contents())
 
@@ -77,6 +84,27 @@ def test_any_order_grouping_and_repetition_gives_the_same_store(store, story, or
     for part in parts:
         assert plain.merge(part) == Merged(skipped=len(part.records))
     assert plain.revision() == revision
+
+
+@settings(max_examples=40)
+@given(STORIES, st.booleans())
+def test_a_store_merged_in_parts_gives_what_it_gives_whole(store, story, replace):
+    whole, upload, streamed = (store.space(next(names)) for _ in range(3))
+    for who, *step in story:
+        act(upload if who else whole, *step)
+    streamed.merge(whole.contents())
+    whole.clock = lambda: 2.0
+
+    expected = whole.merge(upload.contents(), replace=replace)
+    with staging(pieces(upload.contents())) as staged:
+        targets = {streamed.name: staged.spaces}
+        now = 2.0 if replace else None
+        done = merge_staged(engine_of(store), staged, targets, lambda _, part: part, now)
+
+    assert streamed.glyphs() == whole.glyphs()
+    assert (scanned(streamed), streamed.outcomes()) == (scanned(whole), whole.outcomes())
+    assert done[streamed.name] == expected
+    assert state(streamed)[0].keys() == state(whole)[0].keys()
 
 
 def test_a_forgotten_lesson_stays_forgotten_until_it_is_taught_again(memory):

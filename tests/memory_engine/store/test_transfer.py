@@ -5,18 +5,29 @@ import gzip
 import random
 import shutil
 import sqlite3
+import tracemalloc
 import zlib
 from pathlib import Path
 
+import msgspec
 import pytest
 
-from memory_engine import Glyph, Memory, Outcome, PrecedentError, TooLargeError
+from memory_engine import Glyph, Link, Memory, Outcome, PrecedentError, TooLargeError
+from memory_engine.code.footprint import Footprint
 from memory_engine.memory import engine_of
 from memory_engine.scanner.stored import replace_files
+from memory_engine.store.bulk import merge_staged
 from memory_engine.store.lines import read_lines
-from memory_engine.store.records import PART_RECORDS, Contents, Record
+from memory_engine.store.records import (
+    PART_BYTES,
+    PART_RECORDS,
+    Contents,
+    Mark,
+    Record,
+    ScannedFile,
+)
 from memory_engine.store.rows import parts
-from memory_engine.store.transfer import read_store, write_lines
+from memory_engine.store.transfer import open_store, read_store, write_lines
 from tests.support.repos import change_of
 
 
@@ -114,6 +125,84 @@ def test_limits_hold_after_unpacking(read, store):
     bomb = ("UPDATE glyphs SET record = ?", [zlib.compress(b" " * 2_000_000)])
     with pytest.raises(TooLargeError, match="of text"):
         read(store, bomb, limit=1_000_000)
+
+
+def change(**footprint):
+    return Record.written(Glyph("abcdef0", "change", "Add", footprint=Footprint(**footprint)), 1.0)
+
+
+HUGE = {
+    "mark": lambda: ("marks", Mark("held", [[]] * 1_000_000, 1.0)),
+    "project": lambda: ("marks", Mark("project", "x" * 100_000, 1.0)),
+    "outcome": lambda: ("outcomes", Outcome("!1:a", "raised", 1.0, ("ab",) * 500_000)),
+    "digest": lambda: ("files", ScannedFile("a.py", "x" * 1_000_000, 1.0)),
+    "links": lambda: (
+        "records",
+        Record(Glyph("a", "lesson", "A rule", links=(Link("ab", "cd"),) * 800_000), {}),
+    ),
+    "paths": lambda: ("records", change(paths=("ab",) * 2_000_000)),
+    "one path": lambda: ("records", change(paths=("x" * 1_000_000,))),
+    "one word": lambda: ("records", change(words={"x" * 1_000_000: 1})),
+}
+
+
+@pytest.mark.parametrize("form", ["lines", "database"])
+@pytest.mark.parametrize("kind", HUGE)
+def test_a_huge_value_is_refused_before_it_is_decoded(read, store, kind, form):
+    part, value = HUGE[kind]()
+    if form == "lines":
+        sent = [gzip.compress(b"".join(write_lines([Contents("local", **{part: (value,)})])), 1)]
+    elif part == "records":
+        sent = [store, ("UPDATE glyphs SET record = ? WHERE rowid = 1", [value.pack()])]
+    else:
+        statement = f"UPDATE {part} SET record = ? WHERE rowid = 1"
+        sent = [store, (statement, [msgspec.json.encode(value)])]
+    tracemalloc.start()
+    try:
+        with pytest.raises(TooLargeError, match=r"over (the limit of )?[\d,]+ (bytes|characters)"):
+            read(*sent, limit=None)
+        assert tracemalloc.get_traced_memory()[1] < 30 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def test_endless_lines_and_rows_are_refused(read, store, export):
+    with pytest.raises(TooLargeError, match="Line 1 is over the limit of 33,554,432 bytes"):
+        read(gzip.compress(b"x" * 2**20, 1) * 5_000, limit=None)
+    with pytest.raises(TooLargeError, match="500,000 rows or lines"):
+        read(gzip.compress(b"\n" * 600_000 + export))
+    with pytest.raises(TooLargeError, match="33,554,432 bytes"):
+        read(store, "UPDATE marks SET record = zeroblob(34000000) WHERE rowid = 1")
+    with pytest.raises(TooLargeError, match="8,388,608 bytes"):
+        glia_store(read, ("a_f", "a.py", "x" * 9_000_000, 1))
+    with pytest.raises(TooLargeError, match="10,000 spaces"):
+        read(b"".join(write_lines(Contents(f"s{number}") for number in range(10_001))))
+
+
+def test_a_first_commit_of_millions_of_lines_is_no_huge_value(read):
+    paths = tuple(f"drivers/{number}.c" for number in range(2_000))
+    record = change(paths=paths, added=(bytes(4_000),) * 2_000, removed=(b"",) * 2_000)
+    (contents,) = read(b"".join(write_lines([Contents("local", (record,))])))
+    assert contents.records == (record,)
+
+
+def test_a_store_is_never_whole_in_ram(memory, tmp_path):
+    glyphs = (Glyph(str(number), "lesson", f"{number} " * 4_000) for number in range(1_500))
+    file = tmp_path / "large.jsonl"
+    with file.open("wb") as stream:
+        stream.writelines(write_lines(Contents("a", (Record.written(g, 1.0),)) for g in glyphs))
+    tracemalloc.start()
+    try:
+        with open_store(file) as staged:
+            done = merge_staged(
+                engine_of(memory), staged, {"a": staged.spaces}, lambda _, part: part
+            )
+        exported = sum(map(len, write_lines(parts(engine_of(memory), "a"))))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (done["a"].added, exported) == (1_500, file.stat().st_size)
+    assert peak < 6 * PART_BYTES < exported / 2
 
 
 def test_what_a_store_says_is_checked_too(read, export):

@@ -1,12 +1,15 @@
 """Exchange a space with the service. Both ways are merges, so either is safe to repeat."""
 
+import io
+import json
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import httpx
 
@@ -20,10 +23,16 @@ from memory_engine.store.transfer import write_lines
 BODY_BYTES = 8 * 2**20
 """Before gzip. Cloud Run takes 32 MiB, but a smaller part is quicker to merge and to resend."""
 BACKOFF = Backoff(attempts=4, first=1, longest=30)
+RECONNECTING = Backoff(attempts=7, first=1, longest=30)
+"""About a minute, which is time for a restart."""
 
 _COUNTS = ("added", "updated", "skipped")
 
 Track = Callable[[Sequence[bytes]], Iterable[bytes]]
+
+
+class _CutOffError(RetryableError):
+    """The service was there, and now the connection has ended or none can be made."""
 
 
 class Service:
@@ -33,15 +42,16 @@ class Service:
         self._url = url.rstrip("/").removesuffix("/sync-memory") + "/sync-memory"
         self._headers = {b"Authorization": b"Bearer " + token.encode()}
         self._sleep = sleep
+        self._was_reached = False
 
     def push(self, space: Space, project: str | None, track: Track = iter) -> dict[str, Any]:
         """With no project, just the lessons go, to the service's shared space."""
         totals: Counter[str] = Counter()
         reply: dict[str, Any] = {}
         for body in track(_bodies(space, lessons_only=not project)):
-            with self._request("POST", project, body) as response:
-                response.read()
-                reply = _json(response)
+            received = io.BytesIO()
+            self._request("POST", project, body, received)
+            reply = _json(received.getvalue())
             if not all(isinstance(reply.get(name), int) for name in _COUNTS):
                 raise PrecedentError(f"{self._url} doesn't answer as Precedent does.")
             totals.update({name: reply[name] for name in _COUNTS})
@@ -51,27 +61,39 @@ class Service:
         """With no project, the service's shared lessons."""
         with tempfile.TemporaryDirectory(prefix="precedent-") as folder:
             file = Path(folder, "download")
-            with self._request("GET", project) as response, file.open("wb") as stream:
-                stream.writelines(response.iter_bytes())
+            with file.open("wb") as received:
+                self._request("GET", project, None, received)
             return merge_file(space, file)
 
-    @contextmanager
     def _request(
-        self, method: str, project: str | None, body: bytes | None = None
-    ) -> Iterator[httpx.Response]:
+        self, method: str, project: str | None, body: bytes | None, received: IO[bytes]
+    ) -> None:
+        query = {"project": project} if project else {}
+        timeout = httpx.Timeout(300, connect=15)
         try:
-            with httpx.Client(
-                headers=self._headers, timeout=httpx.Timeout(300, connect=15)
-            ) as http:
-                query = {"project": project} if project else {}
+            with httpx.Client(headers=self._headers, timeout=timeout) as http:
                 request = http.build_request(method, self._url, params=query, content=body)
-                response = BACKOFF.run(lambda: _send(http, request), sleep=self._sleep)
-                with closing(response):
-                    yield response
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+                attempt = partial(self._attempt, http, request, received)
+                reconnecting = partial(RECONNECTING.run, attempt, _is_cut_off, self._sleep)
+                BACKOFF.run(reconnecting, lambda error: not _is_cut_off(error), self._sleep)
+        except (httpx.HTTPError, httpx.InvalidURL, _CutOffError) as error:
             raise PrecedentError(
                 f"Can't reach {self._url} ({error}). It is safe to run `sync` again."
             ) from None
+
+    def _attempt(self, http: httpx.Client, request: httpx.Request, received: IO[bytes]) -> None:
+        try:
+            with closing(http.send(request, stream=True)) as response:
+                self._was_reached = True
+                _check(response)
+                received.seek(0)
+                received.truncate()
+                received.writelines(response.iter_bytes())
+        except (httpx.NetworkError, httpx.RemoteProtocolError) as error:
+            if isinstance(error, httpx.ConnectError) and not self._was_reached:
+                raise  # More likely a wrong address than a restart.
+            self._was_reached = True
+            raise _CutOffError(str(error)) from None
 
 
 def _bodies(space: Space, *, lessons_only: bool) -> list[bytes]:
@@ -88,10 +110,13 @@ def _bodies(space: Space, *, lessons_only: bool) -> list[bytes]:
     return [*bodies, pack_whole(held)]
 
 
-def _send(http: httpx.Client, request: httpx.Request) -> httpx.Response:
-    response = http.send(request, stream=True)
+def _is_cut_off(error: RetryableError) -> bool:
+    return isinstance(error, _CutOffError)
+
+
+def _check(response: httpx.Response) -> None:
     if response.is_success:
-        return response
+        return
     response.read()
     if not is_transient_status(response.status_code):
         raise PrecedentError(_refusal(response))
@@ -100,16 +125,16 @@ def _send(http: httpx.Client, request: httpx.Request) -> httpx.Response:
     raise error
 
 
-def _json(response: httpx.Response) -> dict[str, Any]:
+def _json(body: bytes) -> dict[str, Any]:
     try:
-        value = response.json()
+        value = json.loads(body)
     except ValueError:
         return {}
     return value if isinstance(value, dict) else {}
 
 
 def _refusal(response: httpx.Response) -> str:
-    said = str(_json(response).get("detail") or response.reason_phrase).rstrip(".")
+    said = str(_json(response.content).get("detail") or response.reason_phrase).rstrip(".")
     message = f"The service answered {response.status_code}: {said}."
     if response.is_redirect:
         return f"{message} Give the address that it names, {response.headers.get('Location')}."

@@ -5,6 +5,7 @@ import pytest
 
 from app.cli.sync import Service
 from memory_engine import PrecedentError
+from tests.support.servers import free_ports
 
 
 @pytest.fixture
@@ -18,6 +19,8 @@ def answering():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
+            if not server.reply[0]:
+                return
             self.send_response(server.reply[0])
             for header in server.reply[1].items():
                 self.send_header(*header)
@@ -43,3 +46,17 @@ def test_a_busy_service_is_asked_again_unless_it_wants_a_long_wait(space, answer
 def test_another_program_or_a_redirect_is_no_success(space, answering, status, cause):
     with pytest.raises(PrecedentError, match=cause):
         Service(answering(status, {"Location": "/login"}), "token").push(space, "7")
+
+
+def test_a_wrong_address_is_not_tried_again(space):
+    waits, (port,) = [], free_ports(1)
+    with pytest.raises(PrecedentError, match="Can't reach"):
+        Service(f"http://127.0.0.1:{port}", "token", waits.append).push(space, "7")
+    assert waits == []
+
+
+def test_a_dropped_connection_is_tried_again_for_a_minute(space, answering):
+    waits = []
+    with pytest.raises(PrecedentError, match="safe to run `sync` again"):
+        Service(answering(None, {}), "token", waits.append).push(space, "7")
+    assert waits == [1, 2, 4, 8, 16, 30]

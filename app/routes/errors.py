@@ -8,11 +8,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from sqlalchemy import exc
+from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect
 
 from app.durability.bucket import BucketError
 from app.gitlab.errors import GitLabError
 from app.logs import describe
+from app.routes.stopping import RETRY_AFTER, AnswerWhenStopping
 from app.service import NotFoundError, NotReadyError
 from memory_engine.code.secrets import redact
 from memory_engine.errors import PrecedentError, StoreError, TooLargeError
@@ -32,7 +34,7 @@ MEANINGS = {
     404: "No such project, job or held review",
     413: "Over a limit",
     422: "The input cannot be used",
-    503: "Storage or GitLab is unavailable; repeat the request later",
+    503: "Storage or GitLab is unavailable, or the service is stopping; repeat the request later",
 }
 
 log = logging.getLogger(__name__)
@@ -48,6 +50,8 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def add_error_handlers(app: FastAPI) -> None:
+    # Innermost, so that the log and the metrics see its answer.
+    app.user_middleware.append(Middleware(AnswerWhenStopping))
     app.exception_handler(RequestValidationError)(_invalid)
     for kind in STATUSES:
         app.exception_handler(kind)(_refused)
@@ -68,4 +72,4 @@ async def _refused(request: Request, error: Exception) -> JSONResponse:
     if status != 503:
         return JSONResponse({"detail": detail}, status)
     log.error("%s", detail, extra={"path": request.url.path})
-    return JSONResponse({"detail": detail}, status, headers={"Retry-After": "5"})
+    return JSONResponse({"detail": detail}, status, headers=RETRY_AFTER)

@@ -7,15 +7,19 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from app.durability.packing import pack
+from app.durability.packing import pack, pack_whole
+from app.routes.stopping import check_not_stopping
 from app.service import NotReadyError, Service
 from memory_engine import Memory, PrecedentError, Space
 from memory_engine.memory import engine_of
 from memory_engine.store import rows
-from memory_engine.store.records import SHARED, Contents
-from memory_engine.store.transfer import read_store
+from memory_engine.store.bulk import merge_staged
+from memory_engine.store.records import SHARED, Contents, Merged
+from memory_engine.store.staging import StagedSpace
+from memory_engine.store.transfer import open_store
 
 Mode = Literal["merge", "replace"]
+Status = Literal["merged", "replaced"]
 
 BACKUPS_KEPT = 10
 ONLY_LESSONS = (
@@ -25,7 +29,7 @@ ONLY_LESSONS = (
 
 
 class Synced(BaseModel):
-    status: Literal["merged", "replaced"]
+    status: Status
     space: str
     """Several are joined by commas."""
     added: int = 0
@@ -37,24 +41,21 @@ class Synced(BaseModel):
 
 
 def upload(service: Service, file: Path, project: str | None, mode: Mode = "merge") -> Synced:
-    """Nothing is written until the whole file has been read and each part has a space."""
-    with service.upload_lock:
-        placed = _place(service, read_store(file), project)
-        names = list(dict.fromkeys(space.name for space, _ in placed))
-        synced = Synced(status="replaced" if mode == "replace" else "merged", space=",".join(names))
+    """All or nothing. The file is emptied once it has been read, to make room."""
+    with service.upload_lock, open_store(file, check=check_not_stopping, consume=True) as staged:
+        targets = _place(service, staged.spaces, project)
+        status: Status = "replaced" if mode == "replace" else "merged"
+        synced, now = Synced(status=status, space=",".join(targets)), None
         if mode == "replace":
-            synced.backups = [_back_up(service, service.space(name)) for name in names]
-        to_replace = set(names if mode == "replace" else ())
-        for space, contents in placed:
-            allowed = _allowed(contents, space)
-            merged = space.merge(allowed, replace=space.name in to_replace)
-            to_replace.discard(space.name)
-            left_out = len(contents.records) - len(allowed.records)
-            synced.added += merged.added
-            synced.updated += merged.updated
-            synced.skipped += merged.skipped + left_out
-            if space.name == SHARED and (left_out or contents.space != SHARED):
-                synced.note = ONLY_LESSONS
+            synced.backups = [_back_up(service, service.space(name)) for name in targets]
+            now = service.memory.clock()
+        done = merge_staged(engine_of(service.memory), staged, targets, _allowed, replace_after=now)
+    merged = sum(done.values(), Merged())
+    synced.added, synced.updated, synced.skipped = merged.added, merged.updated, merged.skipped
+    for source in targets.get(SHARED, []):
+        synced.skipped += source.items - source.lessons
+        if source.items > source.lessons or source.name != SHARED:
+            synced.note = ONLY_LESSONS
     try:
         service.wait_until_saved()
     except NotReadyError as error:
@@ -65,32 +66,43 @@ def upload(service: Service, file: Path, project: str | None, mode: Mode = "merg
 
 
 def download(memory: Memory, space: Space) -> Iterator[bytes]:
-    return pack(map(Contents.without_marks, rows.parts(engine_of(memory), space.name)))
+    return pack(_without_marks(memory, space))
+
+
+def _without_marks(memory: Memory, space: Space) -> Iterator[Contents]:
+    for part in rows.parts(engine_of(memory), space.name):
+        check_not_stopping()
+        yield part.without_marks()
 
 
 def _place(
-    service: Service, parts: list[Contents], project: str | None
-) -> list[tuple[Space, Contents]]:
-    named = [part.space if part.space.isdecimal() else part.project for part in parts]
+    service: Service, sources: list[StagedSpace], project: str | None
+) -> dict[str, list[StagedSpace]]:
+    """What goes into each of the service's spaces."""
+    named = [source.name if source.name.isdecimal() else source.project for source in sources]
     if project and len(set(named) - {None}) > 1:
         raise PrecedentError("The store holds several projects. Upload it without ?project=.")
-    if not parts:
+    if not sources:
         raise PrecedentError("The store holds no memory.")
-    return [
-        (service.space(project or name or SHARED, writing=True), part)
-        for name, part in zip(named, parts, strict=True)
-    ]
+    wanted = [project or name or SHARED for name in named]
+    # Finding a project for writing records its path, which a later refusal would leave behind.
+    for name in dict.fromkeys(wanted[1:]):
+        service.space(name)
+    targets: dict[str, list[StagedSpace]] = {}
+    for name, source in zip(wanted, sources, strict=True):
+        targets.setdefault(service.space(name, writing=True).name, []).append(source)
+    return targets
 
 
-def _allowed(contents: Contents, space: Space) -> Contents:
+def _allowed(space: str, part: Contents) -> Contents:
     """Marks are the service's own state, which no upload may set."""
-    return contents.only_lessons() if space.name == SHARED else contents.without_marks()
+    return part.only_lessons() if space == SHARED else part.without_marks()
 
 
 def _back_up(service: Service, space: Space) -> str:
     folder = f"replaced/{space.name}"
     path = f"{folder}/{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.jsonl.gz"
-    packed = b"".join(download(service.memory, space))
+    packed = pack_whole(_without_marks(service.memory, space))
     if bucket := service.bucket:
         bucket.write(path, packed)
         bucket.delete([entry.path for entry in bucket.entries(folder)[:-BACKUPS_KEPT]])

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from memory_engine import Memory
-from memory_engine.store.transfer import read_store
+from memory_engine import Glyph, Memory
+from memory_engine.store.records import Contents, Mark, Record
+from memory_engine.store.transfer import read_store, write_lines
 from tests.support.repos import change_of
 
 
@@ -100,17 +101,51 @@ def altered(content, statement):
         (lambda content: gzip.compress(content)[:-20], 422, "truncated"),
         (lambda content: altered(content, "PRAGMA user_version = 999"), 422, "newer"),
         (lambda _: gzip.compress(bytes(2**20), 1) * 257, 413, "after gunzip"),
+        (lambda content: altered(content, "UPDATE marks SET record = zeroblob(3e6)"), 413, "limit"),
     ],
-    ids=["empty", "garbage", "truncated", "truncated gzip", "newer", "too large"],
+    ids=["empty", "garbage", "truncated", "truncated gzip", "newer", "too large", "huge mark"],
 )
 def test_a_bad_upload_names_its_cause_and_replaces_nothing(
     service, project, store, recalled, spoil, status, cause
 ):
     upload(service, store("Shelves are oak"), project=project.id)
-    reply = upload(service, spoil(store("Shelves are pine")), project=project.id, mode="replace")
+    reply = upload(
+        service,
+        spoil(store("Shelves are pine", marks=[("held", 1)])),
+        project=project.id,
+        mode="replace",
+    )
     assert reply.status_code == status
     assert cause in reply.json()["detail"]
     assert recalled("shelves", project.id) == ["Shelves are oak"]
+
+
+def test_a_small_gzip_with_one_huge_mark_is_refused(service, project):
+    contents = Contents("local", marks=(Mark("held", [[]] * 7_000_000, 1.0),))
+    packed = gzip.compress(b"".join(write_lines([contents])))
+    assert len(packed) < 21_000
+    reply = upload(service, packed, project=project.id)
+    assert reply.status_code == 413
+    assert "Line 3 is over the limit of 2,097,152 bytes" in reply.json()["detail"]
+
+
+def test_a_store_with_one_unknown_project_changes_no_other(service, project):
+    lesson = Record.written(Glyph("one", "lesson", "Kiosks close at six"), 1.0)
+    paths = {"known": project.path, "unknown": "elsewhere/garden"}
+    spaces = [Contents(n, (lesson,), marks=(Mark("project", p, 1.0),)) for n, p in paths.items()]
+    assert upload(service, b"".join(write_lines(spaces))).status_code == 404
+    with Memory(service.data_dir / "memory.db") as memory:
+        assert str(project.id) not in memory.revisions()
+
+
+def test_a_form_of_several_megabytes_arrives_whole(service, project):
+    glyphs = [Glyph(str(number), "lesson", f"{number} " * 10_000) for number in range(100)]
+    records = tuple(Record.written(glyph, 1.0) for glyph in glyphs)
+    files = {"file": b"".join(write_lines([Contents("local", records)]))}
+    service.client.post(f"/sync-memory?project={project.id}", files=files).raise_for_status()
+    with Memory(service.data_dir / "memory.db") as memory:
+        assert set(memory.space(str(project.id)).glyphs()) == set(glyphs)
+        memory.space(str(project.id)).forget(glyph.id for glyph in glyphs)
 
 
 def test_a_form_without_the_file_says_where_it_belongs(service):

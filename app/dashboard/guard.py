@@ -13,7 +13,7 @@ from starlette.routing import Route
 from app.dashboard.sessions import check_csrf, check_site, identify
 from app.dashboard.site import Site
 from app.dashboard.visit import Visit
-from app.routes.bodies import MB, limited
+from app.routes.bodies import MB, limited, room_for_body
 from app.routes.errors import STATUSES
 
 Page = Callable[[Visit], Response]
@@ -75,7 +75,7 @@ async def _answer(visit: Visit, page: Page, access: Access, limit: int) -> Respo
         return await run_in_threadpool(page, visit)
     check_site(request)
     form = limited(request, limit).form(max_files=1, max_fields=20, max_part_size=MAX_FORM_BYTES)
-    async with form as visit.form:
+    async with room_for_body(request, limit), form as visit.form:
         if visit.visitor:
             check_csrf(visit.visitor, visit.text("csrf"))
         return await run_in_threadpool(page, visit)

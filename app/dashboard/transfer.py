@@ -1,6 +1,5 @@
 """Export a space, and upload a store."""
 
-import shutil
 import tempfile
 from pathlib import Path
 from urllib.parse import quote
@@ -11,12 +10,12 @@ from starlette.datastructures import UploadFile
 
 from app.dashboard.guard import get, post
 from app.dashboard.visit import Visit
-from app.routes.bodies import MB
+from app.routes.bodies import MB, move_content
 from app.routes.uploads import Mode, Synced
 from memory_engine import PrecedentError
-from memory_engine.store.transfer import MAX_BYTES
+from memory_engine.store.limits import MAX_FILE_BYTES
 
-_MEGABYTES = MAX_BYTES // MB
+_MEGABYTES = MAX_FILE_BYTES // MB
 
 
 def export(visit: Visit) -> Response:
@@ -44,13 +43,12 @@ def _merge(visit: Visit) -> Synced:
         raise PrecedentError("Choose a file to upload.")
     mode: Mode = "replace" if visit.text("replace") else "merge"
     with tempfile.NamedTemporaryFile(prefix="precedent-upload-") as file:
-        shutil.copyfileobj(sent.file, file)
-        file.flush()
+        move_content(sent.file, file)
         return visit.site.upload(Path(file.name), visit.text("into").strip(), mode)
 
 
 routes = [
     get("/export", export),
     get("/upload", upload_form, "administrator"),
-    post("/upload", upload, limit=MAX_BYTES),
+    post("/upload", upload, limit=MAX_FILE_BYTES),
 ]

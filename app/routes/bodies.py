@@ -1,7 +1,9 @@
 """Read request bodies within limits."""
 
-import shutil
-from collections.abc import Awaitable, Callable, Coroutine
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
 from typing import IO, Any
 
 from fastapi import HTTPException, Request, Response
@@ -11,11 +13,16 @@ from starlette.datastructures import MutableHeaders, UploadFile
 from starlette.exceptions import HTTPException as StarletteHTTPException
 from starlette.types import Message
 
-from memory_engine.store.transfer import MAX_BYTES
+from app.service import NotReadyError
+from memory_engine.store.limits import MAX_FILE_BYTES
 
 MB = 1024 * 1024
 MAX_JSON_BYTES = MB
 MAX_WEBHOOK_BYTES = 25 * MB
+SMALL_BODY_BYTES = 16 * MB
+TURN_SECONDS = 240
+
+_large_body = asyncio.Lock()
 
 
 def limited(request: Request, limit: int) -> Request:
@@ -57,13 +64,42 @@ class JsonRoute(APIRoute):
 
 async def save_upload(request: Request, file: IO[bytes]) -> None:
     """Stream the multipart field `file`, or else the whole body, to disk."""
-    request = limited(request, MAX_BYTES)
+    request = limited(request, MAX_FILE_BYTES)
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         async with request.form(max_files=1, max_fields=10) as form:
             if not isinstance(field := form.get("file"), UploadFile):
                 raise HTTPException(400, "Send the store as a file in the field `file`.")
-            await run_in_threadpool(shutil.copyfileobj, field.file, file)
+            await run_in_threadpool(move_content, field.file, file)
     else:
         async for chunk in request.stream():
             await run_in_threadpool(file.write, chunk)
     await run_in_threadpool(file.flush)
+
+
+def move_content(source: IO[bytes], target: IO[bytes]) -> None:
+    """From the end backwards, so that the two never take the room of two copies."""
+    size = source.seek(0, os.SEEK_END)
+    for start in reversed(range(0, size, MB)):
+        source.seek(start)
+        target.seek(start)
+        target.write(source.read())
+        source.truncate(start)
+    target.flush()
+
+
+@asynccontextmanager
+async def room_for_body(request: Request, limit: int) -> AsyncIterator[None]:
+    """Large bodies are read one at a time, since the temporary folder may be RAM."""
+    size = int(request.headers.get("content-length", limit))
+    if not SMALL_BODY_BYTES < size <= limit:
+        yield
+        return
+    try:
+        async with asyncio.timeout(TURN_SECONDS):
+            await _large_body.acquire()
+    except TimeoutError:
+        raise NotReadyError("Another large upload is still under way.") from None
+    try:
+        yield
+    finally:
+        _large_body.release()

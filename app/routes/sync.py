@@ -8,9 +8,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
-from app.routes.bodies import save_upload
+from app.routes.bodies import room_for_body, save_upload
 from app.routes.errors import refusals
 from app.routes.uploads import Mode, Synced, download, upload
+from memory_engine.store.limits import MAX_FILE_BYTES
 from memory_engine.store.records import SHARED
 
 GZIP = "application/gzip"
@@ -31,9 +32,10 @@ async def upload_store(
     request: Request, service: RestoredService, project: Project = None, mode: Mode = "merge"
 ) -> Synced:
     """Merge a Precedent or GLIA `memory.db`, or exported JSON Lines, gzipped or not."""
-    with tempfile.NamedTemporaryFile(prefix="precedent-upload-") as file:
-        await save_upload(request, file)
-        return await run_in_threadpool(upload, service, Path(file.name), project, mode)
+    async with room_for_body(request, MAX_FILE_BYTES):
+        with tempfile.NamedTemporaryFile(prefix="precedent-upload-") as file:
+            await save_upload(request, file)
+            return await run_in_threadpool(upload, service, Path(file.name), project, mode)
 
 
 @router.get(

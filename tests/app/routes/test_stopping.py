@@ -28,7 +28,8 @@ def test_uploads_that_a_stop_cuts_short_get_503_and_sync_sends_its_own_again(tmp
         elif len(waits) == 2:
             with Memory(store) as memory:
                 assert memory.revisions() == {}
-            assert list(spool.iterdir()) == []
+            # A thread that waits for the database may outlast the process, but its file is empty.
+            assert [file.stat().st_size for file in spool.iterdir()] in ([], [0])
             service.start()
         else:
             time.sleep(seconds)

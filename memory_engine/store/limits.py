@@ -21,6 +21,8 @@ MAX_VALUE_BYTES = 2 * 2**20
 MAX_ITEM_BYTES = 8 * 2**20
 MAX_RECORD_BYTES = 32 * 2**20
 """Of an item with its line hashes, of which a project's first commit can have millions."""
+MAX_ELEMENTS = 500_000
+"""Of the lists and objects in one value, counted by their commas and opening brackets."""
 
 _NOTHING = Raw(b"")
 
@@ -62,14 +64,20 @@ class Allowance:
 
 def check_line(line: bytes, name: str) -> None:
     """A line of an export. One that is not JSON is left for its decoder to name."""
-    if len(line) <= MAX_VALUE_BYTES:
-        return
-    try:
-        record = msgspec.json.decode(line, type=_Line).glyph
-    except (msgspec.DecodeError, RecursionError):
-        record = _NOTHING
-    check_value(len(line) - len(record), name)
-    check_record(record, name)
+    if len(line) > MAX_VALUE_BYTES:
+        try:
+            record = msgspec.json.decode(line, type=_Line).glyph
+        except (msgspec.DecodeError, RecursionError):
+            record = _NOTHING
+        check_value(len(line) - len(record), name)
+        check_record(record, name)
+    check_elements(line, name)
+
+
+def check_elements(value: bytes, name: str) -> None:
+    """Three bytes of JSON can decode to a list of sixty."""
+    if len(value) > MAX_ELEMENTS and sum(map(value.count, b",[{")) > MAX_ELEMENTS:
+        raise TooLargeError(f"{name} is over the limit of {MAX_ELEMENTS:,} elements.")
 
 
 def check_value(size: int, name: str) -> None:

@@ -205,6 +205,7 @@ def _value(space: str, table: str, stored: bytes, allowance: Allowance) -> Value
             limits.check_record(stored, name)
         else:
             limits.check_value(len(stored), name)
+        limits.check_elements(stored, name)
         allowance.spend(len(stored), values=1)
         value = msgspec.json.decode(stored, type=_TABLES[table])
     except (zlib.error, msgspec.DecodeError, RecursionError) as error:

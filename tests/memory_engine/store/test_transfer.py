@@ -133,6 +133,8 @@ def change(**footprint):
 
 HUGE = {
     "mark": lambda: ("marks", Mark("held", [[]] * 1_000_000, 1.0)),
+    "dense mark": lambda: ("marks", Mark("held", [[]] * 600_000, 1.0)),
+    "dense paths": lambda: ("records", change(paths=("ab",) * 1_000_000)),
     "project": lambda: ("marks", Mark("project", "x" * 100_000, 1.0)),
     "outcome": lambda: ("outcomes", Outcome("!1:a", "raised", 1.0, ("ab",) * 500_000)),
     "digest": lambda: ("files", ScannedFile("a.py", "x" * 1_000_000, 1.0)),
@@ -159,7 +161,7 @@ def test_a_huge_value_is_refused_before_it_is_decoded(read, store, kind, form):
         sent = [store, (statement, [msgspec.json.encode(value)])]
     tracemalloc.start()
     try:
-        with pytest.raises(TooLargeError, match=r"over (the limit of )?[\d,]+ (bytes|characters)"):
+        with pytest.raises(TooLargeError, match=r"over (the limit of )?[\d,]+ [a-z]+"):
             read(*sent, limit=None)
         assert tracemalloc.get_traced_memory()[1] < 30 * 2**20
     finally:

@@ -11,6 +11,8 @@ from memory_engine.code.footprint import Footprint
 Kind = Literal["change", "lesson", "symbol", "doc"]
 Verdict = Literal["raised", "accepted", "dismissed", "reopened"]
 """`reopened` takes a dismissal back, and counts as `raised`."""
+Scope = Literal["local", "project"]
+"""A `local` dismissal holds in its merge request, and on similar lines of its file."""
 Time = Annotated[float, Meta(ge=0, le=1e11)]
 """Unix seconds, within what a calendar can show."""
 
@@ -84,6 +86,8 @@ class Glyph(Struct, frozen=True, omit_defaults=True):
     """Why the lesson is only advice, if its rule failed a check."""
     state: State | None = None
     """None for a lesson of format 1. `state_of` gives the one in force."""
+    teacher: str = ""
+    """The GitLab user id of the member who taught or confirmed a lesson."""
 
     @property
     def digest(self) -> str:
@@ -103,6 +107,15 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     path: str = ""
     code: str = ""
     message: str = ""
+    scope: Scope | None = None
+    """How far a dismissal reaches. None in format 1, where one could mute what it cited."""
+    url: str | None = None
+    """The note that dismissed it."""
+
+    @property
+    def subject(self) -> str:
+        """Its merge request, such as `!12`."""
+        return self.finding.rpartition(":")[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,3 +220,8 @@ def state_of(lesson: Glyph, accepted: int = 0, muted: bool = False) -> State:
         return "active"
     # In format 1, only a lesson that was drawn from a merge has a commit.
     return lesson.state or ("proposed" if lesson.commit else "active")
+
+
+def is_protected(glyph: Glyph) -> bool:
+    """Whether a person taught, confirmed or pinned it. Other members' rejections don't mute it."""
+    return glyph.pinned or (glyph.kind == "lesson" and state_of(glyph) != "proposed")

@@ -1,5 +1,6 @@
 """One project's memory: everything that can be taught to it or asked of it."""
 
+import dataclasses
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 from typing import Any, Literal
@@ -23,6 +24,7 @@ from memory_engine.glyph import (
     State,
 )
 from memory_engine.holographic.associations import Neighbour
+from memory_engine.holographic.muting import is_muted, muted_by_dismissals
 from memory_engine.holographic.plasticity import Standing
 from memory_engine.marks import Marked, read_rows, write_rows
 from memory_engine.search.recall import recall
@@ -70,19 +72,13 @@ class Space(Marked):
     ) -> Glyph:
         """Add a lesson, or bring it back if it was retired or forgotten.
 
+        One that has been edited since it had these words keeps the edit.
         With `at`, the lesson counts as taught then: whatever was done to it later stands.
         """
         draft = Glyph("draft", "lesson", text, "", reason, source, url, commit, path or None)
         draft = replace(draft, bad=bad, good=good, links=tuple(links), language=language)
         draft = replace(draft, more_bad=tuple(more_bad), more_good=tuple(more_good))
-        glyph = writes.lesson(replace(draft, severity=severity, rule=rule, state=state))
-        with write_rows(self) as rows:
-            old = rows.records([glyph.id]).get(glyph.id)
-            at = at or after(self.clock(), old)
-            glyph = replace(glyph, created=(old and old.glyph.created) or at)
-            record = Record.written(glyph, at, ("forgotten", "retired"))
-            merge(rows, Contents(records=(record,)))
-            return rows.records([glyph.id])[glyph.id].glyph
+        return learn_lesson(self, replace(draft, severity=severity, rule=rule, state=state), at)
 
     def learn_changes(self, changes: Iterable[Change]) -> Merged:
         """Learn changes that have landed, oldest first, and retire what they reverse."""
@@ -240,8 +236,9 @@ class Space(Marked):
         return [outcome for outcome in found if outcome.finding.startswith(prefix)]
 
     def standing(self, glyph_id: str) -> Standing:
-        with self._substrates.substrate(self.name) as substrate:
-            return substrate.standing(glyph_id, self.clock())
+        with self._substrates.pair(self.name, SHARED) as substrates:
+            standing = substrates[0].standing(glyph_id, self.clock())
+            return dataclasses.replace(standing, muted=is_muted(substrates, glyph_id))
 
     def faded(self) -> list[str]:
         with self._substrates.substrate(self.name) as substrate:
@@ -279,6 +276,20 @@ class Space(Marked):
         return PrecedentError(f"The space `{self.name}` has no item `{glyph_id}`.")
 
 
+def learn_lesson(space: Space, draft: Glyph, at: float | None) -> Glyph:
+    """`Space.learn`, for a lesson that is already a glyph."""
+    glyph = writes.lesson(draft)
+    with write_rows(space) as rows:
+        old = rows.records([glyph.id]).get(glyph.id)
+        at = at or after(space.clock(), old)
+        if old and writes.was_reworded(old.glyph):
+            glyph = Glyph(glyph.id, "lesson")
+        glyph = replace(glyph, created=(old and old.glyph.created) or at)
+        record = Record.written(glyph, at, ("forgotten", "retired"))
+        merge(rows, Contents(records=(record,)))
+        return rows.records([glyph.id])[glyph.id].glyph
+
+
 def learn_records(space: Space, changes: Iterable[Record]) -> Merged:
     """`Space.learn_changes`, for changes that have already been made into records."""
     refuse_if_shared(space)
@@ -306,9 +317,19 @@ def refuse_if_shared(space: Space) -> None:
         raise PrecedentError("The shared space holds only lessons.")
 
 
-def rejected(space: Space, limit: int) -> tuple[set[str], list[Outcome]]:
-    """The unpinned glyphs that are dismissed as often as accepted, and the latest dismissals."""
+def rejected(space: Space) -> tuple[set[str], list[Outcome]]:
+    """The glyphs that dismissals have muted, and every dismissal, latest first."""
     with space._substrates.pair(space.name, SHARED) as substrates:
-        tally = substrates[0].tally
-        unwanted = tally.unwanted.difference(*(each.pinned() for each in substrates))
-        return unwanted, tally.dismissals(limit)
+        return muted_by_dismissals(substrates), substrates[0].tally.dismissals()
+
+
+def muted_lessons(space: Space) -> list[tuple[Glyph, float]]:
+    """Those that someone muted, here or in the shared space, each with when."""
+    with space._substrates.pair(space.name, SHARED) as substrates:
+        lessons = {each.name: list(each.lessons().values()) for each in substrates}
+    found = []
+    for name, glyphs in lessons.items():
+        with reading(space._engine, name) as rows:
+            records = rows.records(glyph.id for glyph in glyphs if glyph.state == "muted")
+        found += [(record.glyph, record.stamps.get("state", 0.0)) for record in records.values()]
+    return found

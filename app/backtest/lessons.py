@@ -8,7 +8,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from app.memory.rules import state_in
-from app.reviewer.silence import Silence
 from memory_engine import Memory, Space
 from memory_engine.code.git import Repository
 from memory_engine.code.text import counted
@@ -44,11 +43,10 @@ class StoredLessons:
         self._reached: str | None = None
         self._used = 0
         by_id = {}
-        rejected = Silence.of(space).precedents
         for name, source in ((SHARED, shared), (LOCAL, space)):
             for record in source.contents().records:
                 lesson = record.glyph
-                if lesson.retired or lesson.forgotten or lesson.id in rejected:
+                if lesson.retired or lesson.forgotten:
                     continue
                 if (state := state_in(space, lesson)) != "muted":
                     # Stamped as old, so that a revert during the walk can still retire it.

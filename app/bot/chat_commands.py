@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from app.bot.authority import may_overrule
 from app.bot.job import MergeRequestJob
-from app.bot.rejections import ACKNOWLEDGEMENT, reject_named, reject_thread
 from app.bot.remembering import parse_lesson
 from app.bot.reviews import review_and_publish
-from app.gitlab.commands import Command
+from app.bot.silencing import VERBS, Silencing
+from app.gitlab.commands import Command, named_ids
 from app.gitlab.comments import bullets, citation, paragraphs
 from app.gitlab.diffs import read_change
 from app.gitlab.files import DefaultBranch
 from app.gitlab.markdown import code, inline, prose
 from app.gitlab.resources import Discussion, Note
 from app.learner import answer, raised_from, teach
+from app.learner.lessons import Kept, ProtectedError, confirm
 from app.learner.teaching import Check, check
 from app.runs import Step
 from memory_engine import Glyph, Precedent, PrecedentError, StoreError
@@ -31,7 +33,10 @@ Mention me with a question, or with one of these. They need Developer access.
 | `review` | review everything again, even in a draft |
 | `remember …` | teach a lesson. `bad:` and `good:` lines, or a `diff` block, give it a rule |
 | `forget` | erase what a thread cites; or add a lesson's id or words |
-| `reject ID` | turn down a finding that stands in the summary |
+| `confirm ID` | make a proposed lesson active |
+| `reject` | turn down a thread's finding, or one by id, here and on similar lines of its file |
+| `never` | turn that advice off for the project. It needs a Maintainer, or whoever taught it |
+| `lift` | take back a thread's rejection, or a silence named by id |
 | `why` | see what a finding, or this review, rests on |
 | `pause`, `resume` | stop and restart reviews of this merge request |
 
@@ -56,11 +61,13 @@ class ChatCommands:
     def carry_out(self, command: Command) -> Reply:
         if not self.request.is_from_developer(self.note):
             return Reply("Commands and questions need Developer access to this project.")
+        if command.verb in VERBS:
+            return self._silence(command)
         commands: dict[str, Callable[[str], Reply]] = {
             "review": self._review,
             "remember": self._remember,
             "forget": self._forget,
-            "reject": self._reject,
+            "confirm": self._confirm,
             "why": self._why,
             "pause": self._pause,
             "resume": self._resume,
@@ -107,13 +114,15 @@ class ChatCommands:
         try:
             draft = parse_lesson(text)
             draft.source, draft.url = self.request.name, self._url
+            draft.teacher = str(self.note.author.id)
             with self.job.record("distil", self._key, self._url, steps.append) as recorder:
-                lessons = teach(draft, self.space, model, tree, recorder)
+                kept = teach(draft, self.space, model, tree, recorder, self._may_overrule)
         except StoreError:
             raise
         except PrecedentError as error:
             return Reply(f"Not remembered. {inline(str(error))}")
-        rows = map(self._with_check, lessons, check(lessons, self.space, tree))
+        checks = check([each.lesson for each in kept], self.space, tree)
+        rows = map(self._with_check, kept, checks)
         failures = [step.data["reason"] for step in steps if step.kind == "error"]
         note = f"The model could not help with it: {inline(failures[0])}." if failures else ""
         return Reply(paragraphs(bullets("Remembered for this project:", rows), note))
@@ -130,17 +139,44 @@ class ChatCommands:
             return Reply(
                 "Every project shares that lesson, so only an administrator can forget it."
             )
-        if not text and self.request.fingerprint(self.discussion):
-            reject_thread(self.job, self.discussion, "reply")
+        if guarded := [glyph for glyph in meant if not self._may_overrule(glyph)]:
+            advice = "Nothing was forgotten. Only a Maintainer, or whoever taught it, can forget:"
+            return Reply(bullets(advice, map(self._with_id, guarded)))
+        fingerprint = "" if text else self.request.fingerprint(self.discussion)
+        if fingerprint:
+            Silencing(self.job).reject(fingerprint, "reply", self.note)
+            self.job.publisher.resolve(self.discussion)
         self.space.forget(glyph.id for glyph in meant)
         forgotten = bullets("Forgotten:", map(self._with_id, meant))
         return Reply(forgotten, needs_review=self.job.progress.review is not None)
 
-    def _reject(self, text: str) -> Reply:
-        if reject_named(self.job, self.discussion, text):
-            return Reply(ACKNOWLEDGEMENT)
-        advice = "Say `reject` with the id that my summary gives for it."
-        return Reply(f"That names no finding here. {advice}")
+    def _confirm(self, text: str) -> Reply:
+        named = [lesson for name in named_ids(text) for lesson in self._with_id_like(name)]
+        lessons = named if text else self._cited()[:1] or self._taught()
+        lessons = [each for each in lessons if each.kind == "lesson" and not each.retired]
+        if not lessons:
+            return Reply("That names no lesson. Say `confirm` with a lesson's id.")
+        rows = [self._confirmed(lesson) for lesson in lessons]
+        return Reply(paragraphs(*rows), needs_review=self.job.progress.review is not None)
+
+    def _confirmed(self, lesson: Glyph) -> str:
+        named = self._with_id(lesson)
+        if not self.space.known([lesson.id]):
+            return f"Every project shares {named}, so only an administrator can confirm it."
+        if self.space.standing(lesson.id).muted:
+            return f"Not confirmed: {named} is muted. Say `lift` with its id first."
+        try:
+            kept = confirm(lesson, self.space, str(self.note.author.id), self._may_overrule)
+        except ProtectedError as error:
+            return f"Not confirmed: {named}. {inline(str(error))}"
+        return f"Confirmed, and now active: {named}. {inline(' '.join(kept.remarks))}".rstrip()
+
+    def _silence(self, command: Command) -> Reply:
+        reply = Silencing(self.job).carry_out(command, self.discussion, self.note)
+        return Reply(reply, needs_review=self.job.progress.outdated)
+
+    def _may_overrule(self, glyph: Glyph) -> bool:
+        return may_overrule(self.request.project, self.note.author, glyph)
 
     def _why(self, _: str) -> Reply:
         if self.request.fingerprint(self.discussion):
@@ -199,6 +235,12 @@ class ChatCommands:
             if lesson.id.startswith(words) or words in one_line(lesson.text.casefold())
         ]
 
+    def _with_id_like(self, name: str) -> list[Glyph]:
+        start = f"lesson-{name.removeprefix('lesson-')}"
+        return self._glyphs([start]) or [
+            lesson for lesson in self.space.glyphs(kinds=["lesson"]) if lesson.id.startswith(start)
+        ]
+
     def _glyphs(self, ids: Iterable[str]) -> list[Glyph]:
         return list(filter(None, map(self.space.get, ids)))
 
@@ -210,9 +252,10 @@ class ChatCommands:
     def _with_id(self, glyph: Glyph) -> str:
         return f"{self._cite(Precedent.of(glyph))} · id {code(glyph.id)}"
 
-    def _with_check(self, lesson: Glyph, checked: Check) -> str:
+    def _with_check(self, kept: Kept, checked: Check) -> str:
         places = (f"\n  - {code(f'{p.path}:{p.line}')} {code(p.code)}" for p in checked.places)
-        return f"{self._with_id(lesson)}. {inline(checked.message)}{''.join(places)}"
+        said = " ".join((*kept.remarks, checked.message))
+        return f"{self._with_id(kept.lesson)}. {inline(said, 2_000)}{''.join(places)}"
 
     def _with_reason(self, precedent: Precedent) -> str:
         return f"{self._cite(precedent)} {inline(precedent.reason, 300)}".rstrip()

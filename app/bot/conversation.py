@@ -34,9 +34,7 @@ def _answer(
         following = job.review_if_due()
     else:
         reply = ChatCommands(job, discussion, note).carry_out(command)
-        progress.unsent[note.id] = reply.text
-        if discussion.individual_note:
-            progress.plain.append(note.id)
+        progress.keep_reply(discussion, note, reply.text)
         following = job.review_again() if reply.needs_review else []
         job.save_progress()
     job.publisher.reply(discussion, note, progress.unsent.pop(note.id))

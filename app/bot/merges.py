@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 
+from app.bot.announcing import announce_lessons, lessons_from
 from app.bot.fixes import forget_written, keep_merged_rule
 from app.bot.held import discard
 from app.bot.job import MergeRequestJob
@@ -41,7 +42,7 @@ def on_merge(job: MergeRequestJob) -> list[Task]:
         _close_review(job, teaches)
         set_merge_stage(space, request.iid, "learned" if teaches else "done")
     following: list[Task] = []
-    if merge_stage(space, request.iid) == "learned":
+    if merge_stage(space, request.iid) != "done":
         following.append(DistilTask(project=project.id, iid=request.iid))
     if info.target_branch == project.default_branch:
         following.append(ScanTask(project=project.id, merged=request.iid))
@@ -50,19 +51,28 @@ def on_merge(job: MergeRequestJob) -> list[Task]:
 
 def on_distil(job: MergeRequestJob) -> list[Task]:
     request, space = job.request, job.space
-    if merge_stage(space, request.iid) != "learned":
-        return []
+    if merge_stage(space, request.iid) == "learned":
+        _distil(job)
+    if merge_stage(space, request.iid) == "distilled":
+        if job.publisher.posts_reviews:
+            announce_lessons(request, space)
+        set_merge_stage(space, request.iid, "done")
+    return []
+
+
+def _distil(job: MergeRequestJob) -> None:
+    request, space = job.request, job.space
     try:
         _draw_lessons(job)
     except ModelError as error:
         if error.cause == "capped":
-            return []  # Catch-up asks again, until there is a new day's budget.
+            return  # Catch-up asks again, until there is a new day's budget.
         if _is_worth_retrying(error, request, space):
             raise
         log.warning("No lesson was drawn from %s. %s", request.url, error)
     forget_written(space, request.iid)
-    set_merge_stage(space, request.iid, "done")
-    return []
+    has_taught = bool(lessons_from(request, space))
+    set_merge_stage(space, request.iid, "distilled" if has_taught else "done")
 
 
 def _draw_lessons(job: MergeRequestJob) -> None:

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from app.gitlab.resources import MergeRequestInfo
+from app.gitlab.resources import Discussion, MergeRequestInfo, Note
 from app.reviewer import Finding, Review
 from memory_engine import Space
 
@@ -16,7 +16,7 @@ MAX_MODEL_ATTEMPTS = 6
 Rejection = Literal["reply", "thumbs-down"]
 
 _PREFIX = "progress:"
-_SAID = ("paused", "unsent", "plain", "answered", "weighed", "rejected")
+_SAID = ("paused", "unsent", "plain", "answered", "weighed", "rejected", "lifted")
 
 
 class Progress(BaseModel):
@@ -48,6 +48,8 @@ class Progress(BaseModel):
     """Replies to findings that were found not to be rejections."""
     rejected: dict[str, Rejection] = {}
     """How each rejected finding was rejected, by its fingerprint."""
+    lifted: list[str] = []
+    """The findings whose rejection was lifted, so that a thumbs-down from before doesn't count."""
 
     @classmethod
     def load(cls, space: Space, iid: int) -> Self:
@@ -86,15 +88,20 @@ class Progress(BaseModel):
     def swayed_by_emoji(self) -> set[str]:
         """The findings that a thumbs-down would reject, or its removal restore."""
         down = {key for key, how in self.rejected.items() if how == "thumbs-down"}
-        return (
-            down | {finding.fingerprint for finding in self.open_findings} if self.review else set()
-        )
+        standing = {finding.fingerprint for finding in self.open_findings} - set(self.lifted)
+        return down | standing if self.review else set()
 
     @property
     def awaits_model(self) -> bool:
         """Whether the model missed the latest review, and has tries left."""
         model_was_down = self.review is not None and self.review.retry
         return model_was_down and not self.passed_over and self.model_outages < MAX_MODEL_ATTEMPTS
+
+    def keep_reply(self, discussion: Discussion, note: Note, text: str) -> None:
+        """The note's command has been carried out, and must not be again."""
+        self.unsent[note.id] = text
+        if discussion.individual_note:
+            self.plain.append(note.id)
 
     def read_afresh(self) -> None:
         """Have the next review's model read every hunk, and not only those that changed."""
@@ -112,11 +119,11 @@ class Progress(BaseModel):
         return not self.awaits_model
 
 
-MergeStage = Literal["learned", "done"]
+MergeStage = Literal["learned", "distilled", "done"]
 
 
 def merge_stage(space: Space, iid: int) -> MergeStage | None:
-    """A `learned` merge has yet to be distilled."""
+    """A `learned` merge has yet to be distilled, and a `distilled` one to be told its lessons."""
     stage: MergeStage | None = space.mark(f"merge:{iid}")
     return stage
 

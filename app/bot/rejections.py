@@ -1,4 +1,4 @@
-"""Members turning findings down, by a reply, a thumbs-down or the command `reject`."""
+"""Finds where members have turned findings down: by a reply, a thumbs-down or a command."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -6,20 +6,14 @@ from functools import partial
 
 from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress, Rejection
-from app.bot.publishers import PIPELINE_PUBLISHERS
+from app.bot.silencing import VERBS, Silencing
 from app.bot.tasks import ThumbsDownTask
-from app.gitlab.commands import finding_ids, without_quotes
+from app.gitlab.commands import Command, without_quotes
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.resources import Discussion, Note, User
 from app.jobs.job import Task
-from app.learner import dismiss, raised_fingerprints, record_raised, rejects, undismiss
+from app.learner import rejects, undismiss
 from app.reviewer import Finding
-
-ACKNOWLEDGEMENT = "Understood. I won't raise this again in this project."
-PIPELINE_ACKNOWLEDGEMENT = (
-    "Understood. I won't raise this finding again on this merge request. On others, the advice "
-    "can return if the pipeline's cache is lost."
-)
 
 
 def take_rejections(job: MergeRequestJob, findings: Sequence[Finding] = ()) -> bool:
@@ -27,38 +21,73 @@ def take_rejections(job: MergeRequestJob, findings: Sequence[Finding] = ()) -> b
 
     The store may lack some of the `findings` that the merge request shows.
     """
-    request, progress = job.request, job.progress
-    known = len(progress.rejected)
-    in_pipeline = job.publishers is PIPELINE_PUBLISHERS
-    acknowledgement = PIPELINE_ACKNOWLEDGEMENT if in_pipeline else ACKNOWLEDGEMENT
-    for thread in request.discussions():
-        for note in thread.notes:
-            command = request.command(note)
-            if command and command.verb == "reject" and request.is_from_developer(note):
-                reject_named(job, thread, command.text, findings)
+    request, progress, silencing = job.request, job.progress, Silencing(job, findings)
+    silencing.note_lifts()
+    known, threads = set(progress.rejected), request.discussions()
+    for thread in threads:
         fingerprint = request.fingerprint(thread)
-        if not fingerprint or fingerprint in progress.rejected:
-            continue
-        if reply := _rejecting_reply(job, thread):
-            reject_thread(job, thread, "reply", findings)
-            job.publisher.reply(thread, reply, acknowledgement)
-            progress.answered.append(reply.id)
-        elif _objector(request, request.thumbs_down(thread.notes[0]) or []):
-            reject_thread(job, thread, "thumbs-down", findings)
+        is_open = fingerprint and fingerprint not in (*progress.rejected, *progress.lifted)
+        if is_open and _objector(request, request.thumbs_down(thread.notes[0]) or []):
+            _reject(silencing, thread, thread.notes[0], "thumbs-down")
+    # In the order in which they were written, since a later note may lift an earlier one.
+    notes = [(note, thread) for thread in threads for note in thread.notes]
+    for note, thread in sorted(notes, key=lambda pair: pair[0].id):
+        command = request.command(note)
+        if command and command.verb in VERBS:
+            _take_command(silencing, thread, note, command)
+        elif _is_unweighed(request, thread, note, progress):
+            _weigh(silencing, thread, note)
     job.save_progress()
-    return len(progress.rejected) > known
+    return not known.issuperset(progress.rejected)
+
+
+def _take_command(silencing: Silencing, thread: Discussion, note: Note, command: Command) -> None:
+    """The service answers it in the note's own job. A pipeline has no such job."""
+    job, progress = silencing.job, silencing.progress
+    is_done = note.id in progress.answered or note.id in progress.unsent
+    if is_done or not job.request.is_from_developer(note):
+        return
+    if command.verb != "lift" and not silencing.named(command.text, thread):
+        return  # The next review may yet tell which finding it means.
+    reply = silencing.carry_out(command, thread, note)
+    if silencing.in_pipeline or job.request.has_reply(thread, note):
+        job.publisher.reply(thread, note, reply)
+        progress.answered.append(note.id)
+    else:
+        progress.keep_reply(thread, note, reply)
+
+
+def _weigh(silencing: Silencing, thread: Discussion, note: Note) -> None:
+    job, progress = silencing.job, silencing.progress
+    is_rejection: bool | None = False
+    # What is said of a rejected finding must not reject it again once that is lifted.
+    if job.request.fingerprint(thread) not in progress.rejected:
+        is_rejection = rejects(without_quotes(note.body), thread.notes[0].body, job.context.model)
+    if is_rejection:
+        _reject(silencing, thread, note, "reply")
+        progress.answered.append(note.id)
+    elif is_rejection is not None:
+        progress.weighed.append(_wording(note))
+
+
+def _reject(silencing: Silencing, thread: Discussion, note: Note, how: Rejection) -> None:
+    job = silencing.job
+    reply = silencing.reject(job.request.fingerprint(thread), how, note)
+    job.publisher.reply(thread, note, reply)
+    job.publisher.resolve(thread)
 
 
 def on_thumbs_down(task: ThumbsDownTask, job: MergeRequestJob) -> list[Task]:
     """Goes by the event, which is all there is if emoji can't be read."""
-    request, progress = job.request, job.progress
+    request, progress, silencing = job.request, job.progress, Silencing(job)
     threads = request.finding_threads().values()
     thread = next((thread for thread in threads if thread.notes[0].id == task.note), None)
     if not thread or (task.user and not request.is_developer(User(id=task.user))):
         return []
+    silencing.note_lifts()
     fingerprint = request.fingerprint(thread)
     if not task.revoked and fingerprint not in progress.rejected:
-        reject_thread(job, thread, "thumbs-down")
+        _reject(silencing, thread, thread.notes[0], "thumbs-down")
     elif task.revoked and progress.rejected.get(fingerprint) == "thumbs-down":
         undismiss(job.space, request.name, fingerprint)
         del progress.rejected[fingerprint]
@@ -90,56 +119,23 @@ def missed_thumbs(
             yield task(user=user.id)
 
 
-def reject_named(
-    job: MergeRequestJob, thread: Discussion, text: str, findings: Sequence[Finding] = ()
-) -> bool:
-    """Reject the findings that the text names by id, or else the thread's. False if none."""
-    starts = tuple(filter(None, finding_ids(text) or [job.request.fingerprint(thread)]))
-    known = {*raised_fingerprints(job.space, job.request.name), *(f.fingerprint for f in findings)}
-    named = [fingerprint for fingerprint in known if fingerprint.startswith(starts)]
-    for fingerprint in named:
-        if fingerprint not in job.progress.rejected:
-            _reject(job, fingerprint, "reply", findings)
-    return bool(named)
-
-
-def reject_thread(
-    job: MergeRequestJob, thread: Discussion, how: Rejection, findings: Sequence[Finding] = ()
-) -> None:
-    _reject(job, job.request.fingerprint(thread), how, findings)
-    job.publisher.resolve(thread)
-
-
-def _reject(
-    job: MergeRequestJob, fingerprint: str, how: Rejection, findings: Sequence[Finding]
-) -> None:
-    record_raised(
-        job.space, job.request.name, (f for f in findings if f.fingerprint == fingerprint)
-    )
-    dismiss(job.space, job.request.name, fingerprint)
-    job.progress.rejected[fingerprint] = how
-
-
 def unweighed_replies(
     request: MergeRequest, thread: Discussion, progress: Progress
 ) -> Iterator[Note]:
-    """Members' replies that may reject the thread's finding. A command does not."""
-    fingerprint = request.fingerprint(thread)
-    for note in thread.notes[1:] if fingerprint and fingerprint not in progress.rejected else ():
-        command = request.command(note)
-        is_new = _wording(note) not in progress.weighed and note.id not in progress.answered
-        if is_new and (not command or command.verb == "ask") and request.is_from_developer(note):
-            yield note
+    """Members' replies that may reject the thread's finding."""
+    if request.fingerprint(thread) not in progress.rejected:
+        yield from (note for note in thread.notes if _is_unweighed(request, thread, note, progress))
 
 
-def _rejecting_reply(job: MergeRequestJob, thread: Discussion) -> Note | None:
-    for note in unweighed_replies(job.request, thread, job.progress):
-        is_rejection = rejects(without_quotes(note.body), thread.notes[0].body, job.context.model)
-        if is_rejection:
-            return note
-        if is_rejection is not None:
-            job.progress.weighed.append(_wording(note))
-    return None
+def _is_unweighed(
+    request: MergeRequest, thread: Discussion, note: Note, progress: Progress
+) -> bool:
+    """A command is no reply to the finding."""
+    if not request.fingerprint(thread):
+        return False
+    command = request.command(note)
+    is_new = _wording(note) not in progress.weighed and note.id not in progress.answered
+    return is_new and (not command or command.verb == "ask") and request.is_from_developer(note)
 
 
 def _wording(note: Note) -> str:

@@ -18,7 +18,7 @@ _CLOSED_PIPE = 141
 _PANELS = {
     "Try it": ("demo", "backtest"),
     "Teach and ask": ("memory", "scan", "context", "review", "rules"),
-    "Look after the memory": ("glyphs", "transfer", "runs"),
+    "Look after the memory": ("glyphs", "silences", "transfer", "runs"),
     "Serve": ("service", "gitlab", "mcp", "ui"),
 }
 

@@ -190,8 +190,10 @@ def learn(
         output.warn(learned.note)
     if as_json:
         return output.print_json(learned)
-    for lesson, check in zip(learned.lessons, learned.checks, strict=True):
+    for lesson, check, effect in zip(learned.lessons, learned.checks, learned.effects, strict=True):
         output.say(f"Learned {lesson.id}: {_first_line(lesson.text)}")
+        if effect.message:
+            output.say(f"  {effect.message}", "yellow")
         output.say(f"  {check.message}", None if check.has_rule else "yellow")
         for place in check.places:
             output.say(f"    {place.path}:{place.line}  {clip(place.code, 100)}")

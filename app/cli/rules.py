@@ -9,14 +9,12 @@ import typer
 from app.cli import output
 from app.cli.options import Db, Json, Repo, SpaceName, find_space, open_memory, store_path
 from app.cli.workspace import working_tree
-from memory_engine import PrecedentError
 from memory_engine.code.git import Repository
 from memory_engine.code.text import clip, counted, one_line
 
 if TYPE_CHECKING:
     from app.memory.rules import Described, Swept
     from memory_engine import Memory
-    from memory_engine.glyph import State
 
 commands = typer.Typer()
 rules = typer.Typer(invoke_without_command=True)
@@ -103,13 +101,21 @@ def show(lesson: Lesson, repo: Repo = Path(), db: Db = None, space: SpaceName = 
 @rules.command()
 def confirm(lesson: Lesson, repo: Repo = Path(), db: Db = None, space: SpaceName = "local") -> None:
     """Make a proposed or muted lesson active, so that its matches are findings."""
-    _set_state(lesson, "active", repo, db, space)
+    from app.memory import rules as ruling
+
+    with open_memory(repo, db) as memory:
+        kept = ruling.confirm(find_space(memory, space), lesson)
+    output.say(" ".join((f"{kept.lesson.id} is active.", *kept.remarks)))
 
 
 @rules.command()
 def mute(lesson: Lesson, repo: Repo = Path(), db: Db = None, space: SpaceName = "local") -> None:
     """Turn a lesson off."""
-    _set_state(lesson, "muted", repo, db, space)
+    from app.memory import glyphs
+
+    with open_memory(repo, db) as memory:
+        muted = glyphs.edit(find_space(memory, space), lesson, state="muted")
+    output.say(f"{muted['id']} is muted.")
 
 
 @rules.command()
@@ -139,18 +145,6 @@ def _opened(repo: Path, db: Path | None, may_be_missing: bool) -> AbstractContex
     if may_be_missing and not db and not store_path(repo, db).exists():
         return Memory(None)
     return open_memory(repo, db)
-
-
-def _set_state(lesson_id: str, state: "State", repo: Path, db: Path | None, space: str) -> None:
-    from app.memory import glyphs
-    from app.memory.rules import state_in
-
-    with open_memory(repo, db) as memory:
-        opened = find_space(memory, space)
-        lesson = opened.find(glyphs.edit(opened, lesson_id, state=state)["id"])
-        if state_in(opened, lesson) != state:
-            raise PrecedentError(f"Rejections have muted {lesson.id}. Pin it to overrule them.")
-    output.say(f"{lesson.id} is {state}.")
 
 
 def _print_lesson(lesson: "Described") -> None:

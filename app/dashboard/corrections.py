@@ -7,7 +7,7 @@ from fastapi import Response
 from app.dashboard.glyphs import wanted_glyph
 from app.dashboard.guard import get, post
 from app.dashboard.visit import Visit
-from app.memory import glyphs
+from app.memory import glyphs, rules
 from app.memory.learn import Draft, learn
 from memory_engine import Glyph, PrecedentError
 from memory_engine.store.records import SHARED
@@ -77,7 +77,9 @@ def unpin(visit: Visit) -> Response:
 
 
 def confirm(visit: Visit) -> Response:
-    return _change(visit, "confirmed", state="active")
+    kept = rules.confirm(visit.space, wanted_glyph(visit).id)
+    visit.site.save()
+    return visit.go("glyph", id=kept.lesson.id, done="confirmed")
 
 
 def mute(visit: Visit) -> Response:

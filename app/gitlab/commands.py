@@ -7,9 +7,10 @@ SHORT_ID = 8
 """The start of a fingerprint, by which people name a finding."""
 
 _TAKE_TEXT = ("remember", "forget")
+_TAKE_IDS = ("reject", "never", "lift", "confirm")
 _ORDERS = ("review", "pause", "resume")
 _ALONE = ("why", "help")
-_SYNONYMS = {"re-review": "review", "rereview": "review", "dismiss": "reject"}
+_SYNONYMS = {"re-review": "review", "rereview": "review", "dismiss": "reject", "unmute": "lift"}
 _PAUSES = ",:\uff0c\uff1a\u3001"
 _STOPS = ".!?\u3002\uff01\uff1f"
 """Both with the full-width forms of Chinese and Japanese."""
@@ -28,6 +29,11 @@ _THANKS = re.compile(
 )
 _FINDING_ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID},}}\b", re.ASCII)
 _FINDING_IDS = re.compile(rf"(?:{_FINDING_ID.pattern}(?:[ `,&\uff0c\u3001]|\band\b)*)+", re.ASCII)
+_NAME = re.compile(r"\b(?:lesson-)?[0-9a-f]{6,}\b", re.ASCII | re.I)
+_STARTS_WITH_ID = re.compile(rf"`?{_NAME.pattern}", re.ASCII | re.I)
+_NEVER_AGAIN = re.compile(
+    r"^((flag|raise|say|suggest|report|mention) (this|that|it)\b ?)?(again\b)?", re.I
+)
 _QUESTION = re.compile(r"(when|why|how|what|who|where)\b[^.]*\?")
 
 _QUOTED = re.compile(
@@ -73,6 +79,11 @@ def finding_ids(text: str) -> list[str]:
     return _FINDING_ID.findall(listed[0]) if listed else []
 
 
+def named_ids(text: str) -> list[str]:
+    """The ids of silences and lessons on the first line."""
+    return _NAME.findall(text.partition("\n")[0].casefold())
+
+
 def without_quotes(body: str) -> str:
     """Quoted words may be the bot's or a stranger's."""
     return _QUOTED.sub(lambda part: "" if part[0].lstrip()[0] == ">" else part[0], body).strip()
@@ -82,9 +93,13 @@ def _command(after: str) -> Command | None:
     after = _COURTESY.sub("", after).strip()
     verb, rest = _AFTER_VERB.split(after, maxsplit=1)
     verb = _SYNONYMS.get(verb.casefold(), verb.casefold())
-    if verb in ("forget", "reject") and _THIS.fullmatch(rest):
+    if verb == "never":
+        rest = _NEVER_AGAIN.sub("", rest)
+    if verb in ("forget", *_TAKE_IDS) and _THIS.fullmatch(rest):
         return Command(verb)
-    if verb == "reject" and finding_ids(rest):
+    # "never use deadbeef as a key" only starts like a command.
+    has_ids = finding_ids(rest) if verb == "reject" else _STARTS_WITH_ID.match(rest)
+    if verb in _TAKE_IDS and has_ids:
         return Command(verb, rest)
     if verb in _TAKE_TEXT and not _QUESTION.fullmatch(rest):
         return Command(verb, rest.removeprefix("that "))

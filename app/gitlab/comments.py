@@ -103,18 +103,18 @@ def _named(request: MergeRequest, finding: Finding) -> str:
 
 
 def _how_to_reject(request: MergeRequest, finding: Finding) -> str:
-    order = _order(request, f"reject {finding.fingerprint[:SHORT_ID]}")
-    return f"<sub>Doesn't apply? Say {order}.</sub>"
+    reject = order(request, f"reject {finding.fingerprint[:SHORT_ID]}")
+    return f"<sub>Doesn't apply? Say {reject}.</sub>"
 
 
 def _ways_past_gate(request: MergeRequest) -> str:
     return (
-        f"The merge gate fails until a review is complete. Say {_order(request, 'review')} to try"
-        f" again, or {_order(request, 'pause')} to go on without one."
+        f"The merge gate fails until a review is complete. Say {order(request, 'review')} to try"
+        f" again, or {order(request, 'pause')} to go on without one."
     )
 
 
-def _order(request: MergeRequest, words: str) -> str:
+def order(request: MergeRequest, words: str) -> str:
     return code(f"@{request.gitlab.bot.username} {words}")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from app.learner.lessons import Draft, keep
+from app.learner.lessons import Draft, Kept, MayOverrule, ProtectedError, keep
 from app.learner.proposals import Material, Thread, propose
 from app.models import Model, ModelError
 from app.reviewer.parts import excerpt
@@ -48,29 +48,33 @@ def distil(
         drafts = _proposed(material, space, model, recorder)
     else:
         drafts = list(_in_their_own_words(threads, change))[:MAX_THREAD_LESSONS]
-    lessons = []
+    kept = []
     for draft in drafts:
         draft.source = change.source or (change.commit or "")[:8]
         draft.url, draft.commit = draft.url or change.url, change.commit
         draft.state = "proposed"
-        lessons.append(keep(draft, space, at=change.time or None))
-    if change.commit and (model or lessons):
+        kept.append(keep(draft, space, at=change.time or None))
+    if change.commit and (model or kept):
         space.set_mark(mark, True)
-    return [lesson for lesson in _distinct(lessons) if not lesson.forgotten]
+    return [each.lesson for each in _distinct(kept) if not each.lesson.forgotten]
 
 
-def distil_note(note: Glyph, space: Space, model: Model, recorder: Recorder) -> list[Glyph]:
+def distil_note(
+    note: Glyph, space: Space, model: Model, recorder: Recorder, may_overrule: MayOverrule
+) -> list[Kept]:
     """The lessons that a model draws from a person's text, once. Its failure is only recorded."""
-    lessons, mark = [], f"{_MARK}{note.id}"
+    kept, mark = [], f"{_MARK}{note.id}"
     if not space.mark(mark):
         with suppress(ModelError):
             said = Thread(tuple(filter(None, (note.text, note.good))))
             material = Material(model=model.name, change=Change(()), threads=[said])
             for draft in _proposed(material, space, model, recorder, but=note.id):
                 draft.source, draft.url, draft.path = note.source, note.url, note.path or draft.path
-                lessons.append(keep(draft, space))
+                draft.teacher = note.teacher
+                with suppress(ProtectedError):
+                    kept.append(keep(draft, space, may_overrule=may_overrule))
             space.set_mark(mark, True)
-    return [lesson for lesson in _distinct(lessons) if lesson.id != note.id]
+    return [each for each in _distinct(kept) if each.lesson.id != note.id]
 
 
 def _proposed(
@@ -104,5 +108,5 @@ def _in_their_own_words(threads: Sequence[Thread], change: Change) -> Iterator[D
         yield Draft(text=clip(comment, 1_000), bad=code if telling else "", url=thread.url)
 
 
-def _distinct(lessons: Sequence[Glyph]) -> list[Glyph]:
-    return list({lesson.id: lesson for lesson in lessons}.values())
+def _distinct(kept: Sequence[Kept]) -> list[Kept]:
+    return list({each.lesson.id: each for each in kept}.values())

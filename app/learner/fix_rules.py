@@ -145,7 +145,7 @@ def keep_rule(draft: Draft | None, change: Change, space: Space) -> Glyph | None
     if draft:
         draft.source = change.source or (change.commit or "")[:8]
         draft.url, draft.commit = change.url, change.commit
-        lesson = keep(draft, space, at=change.time or None)
+        lesson = keep(draft, space, at=change.time or None).lesson
     space.set_mark(f"{_MARK}{change.commit}", True)
     return lesson
 

@@ -1,18 +1,28 @@
 """Adds a lesson to what is known: a near-duplicate merges, and a contrary one supersedes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import msgspec
 from pydantic import BaseModel
 
 from app.reviewer.similarity import words
-from memory_engine import Glyph, Link, Rule, Space
+from memory_engine import Glyph, Link, PrecedentError, Rule, Space
+from memory_engine.code.secrets import redact
+from memory_engine.code.text import clip, one_line
 from memory_engine.code.tokens import squeeze
-from memory_engine.glyph import Severity, State, state_of
+from memory_engine.glyph import Severity, State, is_protected, state_of
+from memory_engine.space import learn_lesson
+from memory_engine.store import writes
+
+REVERSES = "reverses"
+"""Links a proposal to a person's lesson that confirming it would retire."""
 
 _NEIGHBOURS = 5
+_ENFORCED = frozenset(("state", "severity", "good"))
+"""The fields by which saying a lesson again could weaken it, or undo its muting."""
 
 # Symbols stay in their words, as `C#` is not `C`. Only the punctuation of prose is left out.
 _TERM = re.compile(r"[^\s`\"]*[^\s`\".,;:!]")
@@ -41,6 +51,7 @@ class Draft(BaseModel):
     same_as: str | None = None
     """The id of a lesson that, by a model's reading, says the same."""
     replaces: list[str] = []
+    teacher: str = ""
 
     def with_examples(self, bad: Sequence[str], good: Sequence[str]) -> Self:
         wrong, right = ([code for code in side if code.strip()] or [""] for side in (bad, good))
@@ -60,23 +71,116 @@ class Draft(BaseModel):
         return Glyph("draft", "lesson", **self.lesson_fields())
 
 
-def keep(draft: Draft, space: Space, at: float | None = None) -> Glyph:
-    """The stored lesson, new or old. With `at`, what people have done to it since then stands."""
+MayOverrule = Callable[[Glyph], bool]
+"""Whether the teacher may change or reverse a lesson that is already known."""
+
+
+class ProtectedError(PrecedentError):
+    """The teacher may not overrule a lesson that a person taught or pinned."""
+
+    def __init__(self, lesson: Glyph) -> None:
+        who = "only a Maintainer or whoever taught it"
+        super().__init__(f"It would overrule {_named(lesson)}, which {who} can do.")
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    lesson: Glyph
+    is_merged: bool
+    """The lesson was already known."""
+    retired: list[Glyph]
+    outranked_by: list[Glyph]
+    """Contrary lessons that stay in force."""
+
+    @property
+    def remarks(self) -> list[str]:
+        """What it did to other lessons, for whoever taught it."""
+        return [
+            *["It was merged with this lesson, which was already known."] * self.is_merged,
+            *(f"It retired {_named(old)}." for old in self.retired),
+            *(f"It contradicts {_named(old)}, which stays in force." for old in self.outranked_by),
+        ]
+
+
+def _named(lesson: Glyph) -> str:
+    return f"{lesson.id} (“{clip(one_line(lesson.text), 200)}”)"
+
+
+def as_administrator(_: Glyph) -> bool:
+    return True
+
+
+def keep(
+    draft: Draft,
+    space: Space,
+    at: float | None = None,
+    may_overrule: MayOverrule = as_administrator,
+) -> Kept:
+    """With `at`, what people have done to the lesson since then stands."""
     known = _neighbours(draft, space)
     twin = next((g for g in known if g.id == draft.same_as or _repeats(draft, g)), None)
     contrary = [g for g in known if g.id in draft.replaces or _contradicts(draft, g)]
-    if twin and twin not in contrary:
-        lesson = _reinforced(twin, draft, space)
-    else:
-        lesson = space.learn(**draft.lesson_fields(), at=at)
+    twin = None if twin in contrary else twin
+    if draft.state == "active":
+        _refuse_if_protected(draft, twin, contrary, space, may_overrule)
+    lesson = _reinforced(twin, draft, space) if twin else learn_lesson(space, draft.as_lesson(), at)
+
+    retired, outranking = [], []
     for old in contrary:
-        # A pin is a person's decision, which only a person undoes.
-        # An old merge that is learned late must not overrule what the team has decided since.
-        outranked = old.pinned or (at is not None and old.commit and old.created > at)
-        if old.id != lesson.id and not outranked and not (lesson.retired or lesson.forgotten):
-            lesson = space.relate(lesson.id, "supersedes", old.id)
-            space.edit(old.id, retired=f"superseded by {draft.source or lesson.id}")
-    return lesson
+        if old.id == lesson.id or lesson.retired or lesson.forgotten:
+            continue
+        if _outranks(old, draft, at):
+            outranking.append(old)
+            if is_protected(old) and draft.state == "proposed":
+                lesson = space.relate(lesson.id, REVERSES, old.id)
+        else:
+            lesson = _supersede(old, lesson, space, draft.source)
+            retired.append(old)
+    return Kept(
+        lesson, bool(twin) or lesson.text != redact(draft.text.strip()), retired, outranking
+    )
+
+
+def confirm(
+    lesson: Glyph, space: Space, teacher: str = "", may_overrule: MayOverrule = as_administrator
+) -> Kept:
+    """Make a lesson active, and retire those that it was proposed to reverse."""
+    targets = (space.get(link.target) for link in lesson.links if link.label == REVERSES)
+    contrary = [old for old in targets if old and not old.retired]
+    for old in (lesson, *contrary) if lesson.state == "muted" else contrary:
+        if not may_overrule(old):
+            raise ProtectedError(old)
+    if state_of(lesson) != "active":
+        lesson = space.edit(lesson.id, state="active", teacher=lesson.teacher or teacher)
+    retired = [old for old in contrary if not old.pinned]
+    for old in retired:
+        lesson = _supersede(old, lesson, space, lesson.source)
+    return Kept(lesson, False, retired, [old for old in contrary if old.pinned])
+
+
+def _refuse_if_protected(
+    draft: Draft, twin: Glyph | None, contrary: list[Glyph], space: Space, may_overrule: MayOverrule
+) -> None:
+    """Saying a lesson again is free, unless that would change it or bring it back."""
+    same = twin or space.get(writes.lesson(draft.as_lesson()).id)
+    changed = []
+    if same and (same.retired or _gaps(same, draft).keys() & _ENFORCED):
+        changed.append(same)
+    for old in (*changed, *contrary):
+        if not may_overrule(old):
+            raise ProtectedError(old)
+
+
+def _outranks(old: Glyph, draft: Draft, at: float | None) -> bool:
+    if old.pinned or (draft.state == "proposed" and is_protected(old)):
+        return True
+    # An old merge that is learned late must not overrule what the team has decided since.
+    return at is not None and bool(old.commit) and old.created > at
+
+
+def _supersede(old: Glyph, lesson: Glyph, space: Space, source: str) -> Glyph:
+    space.edit(old.id, retired=f"superseded by {source or lesson.id}")
+    return space.relate(lesson.id, "supersedes", old.id)
 
 
 def _neighbours(draft: Draft, space: Space) -> list[Glyph]:
@@ -89,15 +193,24 @@ def _neighbours(draft: Draft, space: Space) -> list[Glyph]:
     return [glyph for glyph in glyphs if glyph and glyph.kind == "lesson" and not glyph.retired]
 
 
-def _reinforced(twin: Glyph, draft: Draft, space: Space) -> Glyph:
+def _gaps(twin: Glyph, draft: Draft) -> dict[str, Any]:
+    """What the draft adds to a lesson that says the same."""
+    if draft.state == "proposed" and is_protected(twin):
+        # An example would give a person's lesson a rule that nobody has confirmed.
+        return {"reason": draft.reason} if draft.reason and not twin.reason else {}
     gaps = {name: getattr(draft, name) for name in ("reason", "bad", "good")}
     gaps = {name: text for name, text in gaps.items() if text and not getattr(twin, name)}
     if draft.state == "active" and state_of(twin) != "active":
-        gaps["state"] = "active"  # A person has now said it.
+        gaps |= {"state": "active", "teacher": twin.teacher or draft.teacher}
     if draft.severity and draft.severity != twin.severity:
         gaps["severity"] = draft.severity
     if draft.rule and not twin.rule and state_of(twin) == "proposed":
         gaps["rule"] = draft.as_lesson().rule
+    return gaps
+
+
+def _reinforced(twin: Glyph, draft: Draft, space: Space) -> Glyph:
+    gaps = _gaps(twin, draft)
     link = Link("confirmed-by", draft.commit or "")
     if draft.commit and draft.commit != twin.commit and link not in twin.links:
         gaps["links"] = (*twin.links, link)

@@ -12,7 +12,7 @@ from app.reviewer.findings import Side
 from app.reviewer.places import fingerprint_of, outcome_key, places
 from memory_engine import Change, Outcome, Space
 from memory_engine.code.secrets import redact_change
-from memory_engine.glyph import Verdict
+from memory_engine.glyph import Scope, Verdict
 
 # An outcome's code starts with its side's mark, as in a diff.
 _MARKS: dict[Side, str] = {"new": "+", "old": "-"}
@@ -27,8 +27,9 @@ def record_raised(space: Space, subject: str, findings: Iterable[Finding]) -> No
         if not outcome:
             key = outcome_key(subject, finding.fingerprint)
             glyphs = tuple(precedent.id for precedent in finding.precedents)
-            about = {"path": finding.path, "code": code, "message": finding.message}
-            news.append(Outcome(key, "raised", space.clock(), glyphs, **about))
+            news.append(
+                Outcome(key, "raised", space.clock(), glyphs, finding.path, code, finding.message)
+            )
         elif outcome.verdict in _OPEN and (outcome.path, outcome.code) != (finding.path, code):
             moved = replace(outcome, path=finding.path, code=code)
             news.append(_decided(moved, outcome.verdict, space))
@@ -56,17 +57,28 @@ def raised_from(space: Space, subject: str, fingerprint: str) -> tuple[str, ...]
     return outcome.glyphs if outcome else ()
 
 
-def dismiss(space: Space, subject: str, fingerprint: str) -> None:
+def dismiss(
+    space: Space, subject: str, fingerprint: str, url: str | None = None, scope: Scope = "local"
+) -> None:
     """Record a member's rejection, even of a finding that a lost cache or an old snapshot lacks."""
     unknown = Outcome(outcome_key(subject, fingerprint), "raised", at=0)
     outcome = _outcomes(space, subject).get(fingerprint, unknown)
-    space.record([_decided(outcome, "dismissed", space)])
+    if outcome.verdict != "dismissed" or scope == "project":
+        space.record([_decided(replace(outcome, scope=scope, url=url), "dismissed", space)])
 
 
 def undismiss(space: Space, subject: str, fingerprint: str) -> None:
     outcome = _outcomes(space, subject).get(fingerprint)
     if outcome and outcome.verdict == "dismissed":
-        space.record([_decided(outcome, "reopened", space)])
+        reopen(space, [outcome])
+
+
+def reopen(space: Space, dismissals: Iterable[Outcome]) -> None:
+    space.record(_decided(outcome, "reopened", space) for outcome in dismissals)
+
+
+def reopened_fingerprints(space: Space, subject: str) -> set[str]:
+    return {key for key, o in _outcomes(space, subject).items() if o.verdict == "reopened"}
 
 
 def _outcomes(space: Space, subject: str) -> dict[str, Outcome]:

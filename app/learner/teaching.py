@@ -1,5 +1,6 @@
 """A person's lesson: kept first, then given a rule, which is checked."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from app.learner.distilling import distil_note
-from app.learner.lessons import Draft, keep
+from app.learner.lessons import Draft, Kept, MayOverrule, as_administrator, keep
 from app.learner.rule_writing import Written, write_rule
 from app.models import Model, ModelError
 from app.reviewer import briefing
@@ -67,24 +68,25 @@ def teach(
     model: Model | None = None,
     tree: Tree | None = None,
     recorder: Recorder | None = None,
-) -> list[Glyph]:
+    may_overrule: MayOverrule = as_administrator,
+) -> list[Kept]:
     """The lesson, then any that a model draws from its text. Give them to `check` next.
 
     The text is kept first, so a model's failure loses nothing and is only recorded.
     """
     refuse_if_unmatchable(draft.path)
     draft.language = draft.language and known_language(draft.language)
-    lesson = keep(draft, space)
+    kept = keep(draft, space, may_overrule=may_overrule)
+    lesson, drawn = kept.lesson, []
     if lesson.no_rule:  # Teaching it again tries again.
         lesson = space.edit(lesson.id, no_rule="")
-    if not model:
-        return [lesson]
-    recorder = recorder or Recorder()
-    drawn = [] if lesson.bad else distil_note(lesson, space, model, recorder)
-    if not lesson.rule and (lesson.bad or len(lesson.text) <= MAX_SENTENCE_CHARACTERS):
-        with suppress(ModelError):
-            lesson = _with_written_rule(lesson, space, model, tree, recorder)
-    return [lesson, *drawn]
+    if model:
+        recorder = recorder or Recorder()
+        drawn = [] if lesson.bad else distil_note(lesson, space, model, recorder, may_overrule)
+        if not lesson.rule and (lesson.bad or len(lesson.text) <= MAX_SENTENCE_CHARACTERS):
+            with suppress(ModelError):
+                lesson = _with_written_rule(lesson, space, model, tree, recorder)
+    return [dataclasses.replace(kept, lesson=lesson), *drawn]
 
 
 def _with_written_rule(

@@ -76,7 +76,7 @@ def edit(
     space: Space, glyph_id: str, tree: "Tree | None" = None, /, **fields: str | bool | None
 ) -> dict[str, Any]:
     """Set the fields that are not None. A rule that they change is checked again, as `check`."""
-    glyph = _own(space, glyph_id)
+    glyph = own_glyph(space, glyph_id)
     given = {name: value for name, value in fields.items() if value is not None}
     if not given:
         raise PrecedentError("Name something to change, such as the text or the reason.")
@@ -101,7 +101,7 @@ def _rule_basis(lesson: Glyph) -> tuple[str | None, ...]:
 def relate(
     space: Space, glyph_id: str, label: str, target: str, remove: bool = False
 ) -> dict[str, Any]:
-    glyph = _own(space, glyph_id)
+    glyph = own_glyph(space, glyph_id)
     if not remove:
         space.relate(glyph.id, label, space.find(target).id)
         return show(space, glyph.id)
@@ -118,14 +118,16 @@ def forget(
     """Forget some glyphs, weaken all that are not pinned, or forget the changes that have faded."""
     if not (glyph_ids or decay or faded):
         raise PrecedentError("Name the items to forget, a rate of decay, or the faded ones.")
-    named = [part for glyph_id in glyph_ids for part in _with_parts(space, _own(space, glyph_id))]
+    named = [
+        part for glyph_id in glyph_ids for part in _with_parts(space, own_glyph(space, glyph_id))
+    ]
     if decay:
         space.decay(decay)
     forgotten = space.forget(named + space.faded() if faded else named)
     return {"forgotten": forgotten, "faded": len(space.faded())}
 
 
-def _own(space: Space, glyph_id: str) -> Glyph:
+def own_glyph(space: Space, glyph_id: str) -> Glyph:
     """A space also finds the shared lessons, but can't change them."""
     glyph = space.find(glyph_id)
     if glyph.kind == "lesson" and all(own.id != glyph.id for own in space.glyphs(kinds=["lesson"])):

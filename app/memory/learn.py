@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from app.learner.lessons import Draft as Taught
+from app.learner.lessons import Kept
 from app.learner.teaching import Check, check, teach
 from app.memory.lesson_lists import split_lessons
 from app.models import build_model
 from app.runs import Runs, Step, recording
-from memory_engine import Glyph, Precedent, PrecedentError, Space
+from memory_engine import Precedent, PrecedentError, Space
 from memory_engine.glyph import Severity
 from memory_engine.rules.sweeping import Tree
 
@@ -26,6 +27,24 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 @dataclass(frozen=True, slots=True)
+class Effect:
+    """What a lesson did to those that were known."""
+
+    merged: bool
+    retired: list[str]
+    outranked_by: list[str]
+    """The ids of contrary lessons that stay in force."""
+    message: str
+
+    @classmethod
+    def of(cls, kept: Kept) -> Self:
+        retired, outranking = (
+            [old.id for old in each] for each in (kept.retired, kept.outranked_by)
+        )
+        return cls(kept.is_merged, retired, outranking, " ".join(kept.remarks))
+
+
+@dataclass(frozen=True, slots=True)
 class Learned:
     space: str
     lessons: list[Precedent]
@@ -34,6 +53,8 @@ class Learned:
     """Why the model did not do its part, although a provider is set."""
     checks: list[Check] = field(default_factory=list)
     """For each lesson: whether it has a rule, and what that matches today."""
+    effects: list[Effect] = field(default_factory=list)
+    """For each lesson."""
 
 
 class Draft(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,7 +81,7 @@ def learn(
     """Keep the lessons, and check their rules on the `tree`. The `ledger` counts the daily cap."""
     model = build_model(settings, ledger or space) if settings else None
     steps: list[Step] = []
-    lessons: list[Glyph] = []
+    kept: list[Kept] = []
     for draft in drafts:
         with recording(
             runs if model else None,
@@ -70,10 +91,12 @@ def learn(
             secrets=settings.secrets() if settings else (),
             listeners=[steps.append],
         ) as recorder:
-            lessons += teach(_as_taught(draft), space, model, tree, recorder)
+            kept += teach(_as_taught(draft), space, model, tree, recorder)
     notes = (f"Kept, but not distilled. {step.text}" for step in steps if step.kind == "error")
+    lessons = [each.lesson for each in kept]
     cited = [Precedent.of(lesson, space=space.name) for lesson in lessons]
-    return Learned(space.name, cited, next(notes, ""), check(lessons, space, tree))
+    checks, effects = check(lessons, space, tree), list(map(Effect.of, kept))
+    return Learned(space.name, cited, next(notes, ""), checks, effects)
 
 
 def _as_taught(draft: Draft) -> Taught:

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from app.learner.lessons import Kept
+from app.learner.lessons import confirm as confirm_lesson
+from app.learner.silences import find_silences, lift
+from app.memory.glyphs import own_glyph
 from app.reviewer.findings import Finding
 from app.reviewer.places import fingerprint
 from app.reviewer.remembered import suggestion_of
@@ -56,7 +60,17 @@ def lessons_of(spaces: Sequence[Space]) -> list[Glyph]:
 
 def state_in(space: Space, lesson: Glyph) -> State:
     standing = space.standing(lesson.id)
-    return state_of(lesson, standing.accepted, standing.muted and not lesson.pinned)
+    return state_of(lesson, standing.accepted, standing.muted)
+
+
+def confirm(space: Space, lesson_id: str) -> Kept:
+    """As an administrator, which also lifts whatever mutes it for the project."""
+    lesson = own_glyph(space, lesson_id)
+    if lesson.kind != "lesson":
+        raise PrecedentError(f"{lesson.id} is a {lesson.kind}, and only a lesson is confirmed.")
+    kept = confirm_lesson(lesson, space)
+    lift(space, [each for each in find_silences(space, lesson.id) if lesson.id in each.muted])
+    return kept
 
 
 def active_rules(spaces: Sequence[Space], guests: Sequence[Glyph] = ()) -> list[Glyph]:

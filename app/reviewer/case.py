@@ -73,7 +73,7 @@ def gather(
         model=model,
         recollection=recollection,
         memory_is_empty=is_empty and not any(space.counts().values()),
-        silence=Silence.of(space) if may_speak else Silence(),
+        silence=Silence.of(space, change) if may_speak else Silence(),
         earlier=earlier,
         # A defect may outlive the precedent that its finding cited, so the model must look again.
         judged=previous.judged if previous and len(earlier) == len(previous.findings) else [],

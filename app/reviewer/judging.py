@@ -92,7 +92,7 @@ class Judge:
         self, name: str, judgement: Judgement, prompts: Prompts, new: list[Claim], repairs: int
     ) -> None:
         # With nothing more to show, a second pass refutes next to nothing.
-        if not self.case.silence.rejections:
+        if not self.case.silence.nearest([claim.finding for claim in new], 1):
             judgement.findings += [claim.finding for claim in new if claim.unseen == []]
             new = [claim for claim in new if claim.unseen != []]
         claims = [*new, *map(Claim, self._open_to_doubt(judgement.part))]

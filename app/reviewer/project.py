@@ -171,7 +171,7 @@ def _unfold(node: yaml.Node) -> None:
     """Unless a block starts with `|`, YAML joins its lines, which would make one pattern of all."""
     start, end = node.start_mark, node.end_mark
     if isinstance(node, yaml.ScalarNode) and node.style in (None, ">") and end.line > start.line:
-        lines = start.buffer[start.pointer : end.pointer].splitlines()
+        lines = (start.buffer or "")[start.pointer : end.pointer].splitlines()
         node.value = "\n".join(lines[1:] if node.style else lines)
 
 

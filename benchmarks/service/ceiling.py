@@ -18,8 +18,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from app.memory.transfer import export_file
 from app.reviewer.size import MAX_CHANGED_LINES, MAX_CHARACTERS
+
+from app.memory.transfer import export_file
 from app.sandbox import Sandbox
 from app.sandbox.project import Project
 from benchmarks.service import stores

@@ -12,6 +12,7 @@ from memory_engine.code.tokens import is_code, squeeze
 from memory_engine.detectors.interface import MemoryView, ReadFile, title_of
 from memory_engine.detectors.probe import MAX_READ_LINE, NewLine, Probe
 from memory_engine.glyph import Glyph, Match, Precedent, Recollection, state_of
+from memory_engine.holographic.muting import is_muted
 from memory_engine.index import terms
 from memory_engine.rules.breaches import BreachFinder, applying
 from memory_engine.rules.in_changes import NewBreaches, Placed
@@ -74,8 +75,8 @@ def _state(lesson: Glyph, memory: MemoryView) -> str:
     tally = memory.project.tally
     if lesson.id not in tally.cited():
         return state_of(lesson)
-    standing = tally.standing(lesson.id, pinned=lesson.pinned)
-    return state_of(lesson, standing.accepted, standing.muted)
+    accepted = tally.standing(lesson.id).accepted
+    return state_of(lesson, accepted, is_muted(memory.substrates, lesson.id))
 
 
 def _breaches(

@@ -35,6 +35,9 @@ from memory_engine.index.arrays import Array, best
 from memory_engine.index.changes import REMOVED_BIT
 from memory_engine.index.terms import stems
 
+UNDOES = "This undoes the fix in"
+"""Opens a sure match's message, by which a stored outcome is known to be of one."""
+
 _SHORTLIST = 24
 _TELLING, _TELLING_IN_PLACE = 40, 30
 """Fewer characters than this, such as `return result;`, could be in any file."""
@@ -67,7 +70,7 @@ def detect(probe: Probe, memory: MemoryView, _: ReadFile | None) -> Recollection
         for cited in memory.cite(found.change, is_notable + found.share / 2, found.trace):
             grave = mends_a_defect(cited.text) and _ships(found.path)
             sure = is_notable and fix == 1 and _is_sure(found, cited, grave, probe, memory)
-            opening = "This undoes the fix in" if sure else "This may take back"
+            opening = UNDOES if sure else "This may take back"
             message = f"{opening} {name_of(cited)}: {title_of(cited)}"
             place = found.path, found.line, found.side
             match = Match(*place, "undoes", sure, cited.score, (cited,), grave, message)
@@ -149,7 +152,8 @@ def _undoings(probe: Probe, memory: MemoryView) -> Iterator[Undoing]:
     reversed_lines = _changes_with(probe.removed - probe.added, 0, memory)
     reversed_lines += _changes_with(probe.added - probe.removed, REMOVED_BIT, memory)
     shares = reversed_lines / np.maximum(sizes, 1)
-    shortlist = best(shares * np.sqrt(reversed_lines) * memory.citable, _SHORTLIST)
+    # Muted fixes too: a rejection elsewhere does not excuse undoing the fix itself.
+    shortlist = best(shares * np.sqrt(reversed_lines) * memory.in_force, _SHORTLIST)
     memory.prefetch(shortlist)
     edits = _Edits(probe)
     for change in shortlist.tolist():

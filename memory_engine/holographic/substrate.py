@@ -61,7 +61,7 @@ class Substrate:
         self.spellings = Column(np.uint8, BYTES)
         self.tally = Tally()
         self.credit = Column(np.float32)
-        """Each row's strength by its outcomes alone: 1 with none, and 0 once it is muted."""
+        """Each row's strength by its outcomes alone: at least 1, until it is muted and has 0."""
         self.decays: list[tuple[float, float]] = []
         """When someone asked for fading, and by what share."""
         self._load = load
@@ -217,12 +217,14 @@ class Substrate:
     def _set_credit(self, glyph_ids: Iterable[str]) -> None:
         for glyph_id in self.tally.cited() & glyph_ids:
             if (row := self.rows.get(glyph_id)) is not None:
-                standing = self.tally.standing(glyph_id, pinned=self.states.values["pinned"][row])
-                self.credit.values[row] = 0 if standing.muted else standing.strength
+                pinned = self.is_pinned(glyph_id)
+                muted = self.tally.is_muted(glyph_id, pinned=pinned, protected=pinned)
+                # Less than 1 would silence a fix on lines that no rejection covers.
+                strength = max(self.tally.standing(glyph_id).strength, 1)
+                self.credit.values[row] = 0 if muted else strength
 
-    def pinned(self) -> set[str]:
-        rows = np.flatnonzero(self.states.values["pinned"]).tolist()
-        return {self.ids[row] for row in rows if self.rows.get(self.ids[row]) == row}
+    def is_pinned(self, glyph_id: str) -> bool:
+        return bool(self.states.values["pinned"][self.rows[glyph_id]])
 
     def strongest(self, now: float, kinds: Collection[Kind] = ()) -> list[str]:
         rows = np.flatnonzero(self.in_force(kinds))

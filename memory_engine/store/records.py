@@ -28,7 +28,7 @@ BLANK: dict[str, Any] = {
 }
 """Each changeable field of a glyph, with the value it has until someone writes it."""
 RULE_FIELDS = frozenset(
-    ("more_bad", "more_good", "language", "severity", "rule", "no_rule", "state")
+    ("more_bad", "more_good", "language", "severity", "rule", "no_rule", "state", "teacher")
 )
 """Those that only a lesson has."""
 

@@ -20,7 +20,18 @@ MAX_KEY_BYTES = 2_000  # PostgreSQL indexes no more than about 2,700.
 LATEST_WRITE = 2e10
 """In Unix seconds. It leaves room for the later writes that must win over it."""
 
-_TEXTS = ("text", "name", "reason", "source", "bad", "good", "retired", "language", "no_rule")
+_TEXTS = (
+    "text",
+    "name",
+    "reason",
+    "source",
+    "bad",
+    "good",
+    "retired",
+    "language",
+    "no_rule",
+    "teacher",
+)
 _URL = re.compile(r"https?://[^\s<>\"\x00-\x1f\ud800-\udfff]{1,2000}")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
@@ -63,6 +74,8 @@ def _checked_rule(glyph: Glyph) -> Glyph:
 def checked_outcome(outcome: Outcome) -> Outcome:
     key(outcome.finding, "finding")
     texts = {name: _text(getattr(outcome, name), name) for name in ("path", "code", "message")}
+    if outcome.url and not is_web_address(outcome.url):
+        raise PrecedentError(f"A link must be an http or https address, not {outcome.url[:80]!r}.")
     return replace(outcome, **texts)
 
 

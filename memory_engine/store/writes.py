@@ -45,6 +45,11 @@ def lesson(draft: Glyph) -> Glyph:
     return replace(draft, id=f"lesson-{hashlib.sha256(said.encode()).hexdigest()[:12]}")
 
 
+def was_reworded(stored: Glyph) -> bool:
+    """Whether a lesson no longer says what its id was made from."""
+    return not stored.forgotten and lesson(stored).id != stored.id
+
+
 def change_record(change: Change) -> Record:
     """Stamped with the commit's time, so that learning it again changes nothing."""
     if not (commit := change.commit):

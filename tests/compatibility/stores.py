@@ -4,6 +4,8 @@ import gzip
 import sys
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from memory_engine import Glyph, Link, Memory, Outcome, Rule
 from memory_engine.memory import engine_of
 from memory_engine.scanner.stored import replace_files
@@ -52,6 +54,10 @@ def fill(memory):
     section = Glyph("README.md::Refunds", "doc", "Refunds take a day.", "Refunds", line=1)
     replace_files(space, {"ledger.py": ("1", [module, symbol]), "README.md": ("2", [section])})
     space.record([Outcome("!2:ab", "accepted", NOW, (cents.id,), "a.py", "float(x)", "Use cents")])
+    note = "https://gitlab.example.test/group/shop/-/merge_requests/3#note_9"
+    rejected = Outcome("!3:cd", "dismissed", NOW, (broad.id,), "b.py", "+print(b)", "Log")
+    space.record([replace(rejected, scope="local", url=note)])
+    space.edit(broad.id, teacher="12")
     space.set_mark("merge:1", "done")
     memory.space("shared").learn("Retries reuse their idempotency key")
 

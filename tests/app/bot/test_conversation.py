@@ -120,18 +120,18 @@ def test_a_project_cannot_forget_a_shared_lesson(team):
 @pytest.mark.parametrize(
     "reply", ["This is intentional.", "@precedent false positive", "@precedent reject", None]
 )
-def test_rejected_advice_does_not_come_back_here_or_elsewhere(team, reply):
+def test_rejected_advice_does_not_come_back_here_but_still_applies_elsewhere(team, reply):
     team.rules("gate: major")
     fix, request = team.fix(), team.open()
     (thread,) = request.threads
     thread.reply(reply) if reply else thread.notes[0].award("thumbsdown")
     team.work()
-    assert len(thread.notes) == (3 if reply else 1)
+    assert len(thread.notes) == (3 if reply else 2)
     assert team.project.statuses[-1]["status"] == "success"
     team.say(request, "review")
     assert (request.threads, thread.resolved) == ([thread], True)
     assert team.space.standing(fix.landed).dismissed == 1
-    assert not raised_elsewhere(team)
+    assert raised_elsewhere(team)
 
 
 def test_a_finding_in_the_summary_is_rejected_as_the_summary_says(team):
@@ -143,11 +143,11 @@ def test_a_finding_in_the_summary_is_rejected_as_the_summary_says(team):
     team.say(request, "review")
     assert "`refund.js:3`" in team.summary(request)
 
-    assert "won't raise this again" in team.say(request, order)[0]
+    assert "won't raise this advice again" in team.say(request, order)[0]
     assert "refund.js" not in team.summary(request)
     assert team.project.statuses[-1]["status"] == "success"
     assert team.space.standing(fix.landed).dismissed == 1
-    assert "void.js" not in team.summary(team.open({"void.js": refund(MISTAKE)}))
+    assert "refund.js" not in team.summary(team.open())
 
 
 def test_strangers_cannot_reject_and_thanks_is_no_rejection(team, flagged):

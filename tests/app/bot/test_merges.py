@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -201,13 +202,20 @@ def test_history_from_git_never_costs_a_glyph_its_link_or_reason(team, git_first
     assert (glyph.url, glyph.source, glyph.reason) == (request.web_url, "!1", REASON)
 
 
-def test_a_rule_that_a_later_merge_reverses_is_no_longer_cited(team, model):
+def test_a_rule_that_a_later_merge_reverses_is_cited_until_a_maintainer_confirms_that(team, model):
     team.space.learn(RULE, bad=BEFORE, good=AFTER)
     assert team.open().threads
     why = "Auditors now need the whole payment in the log."
     model.lessons = [{"rule": "Log the whole payment.", "evidence": why, "replaces": [RULE]}]
-    team.project.open("Log the whole payment", {"audit.md": "Whole payments.\n"}, why).merge()
+    request = team.project.open("Log the whole payment", {"audit.md": "Whole payments.\n"}, why)
+    request.merge()
     team.work()
+    assert team.open().threads
+    assert "Confirming it retires" in team.summary(request)
+    order = re.search(r"`@precedent (confirm \S+)`", team.summary(request))[1]
+    assert "Not confirmed" in team.say(request, order, by=team.gitlab.author)[0]
+    assert team.open().threads
+    assert "It retired" in team.say(request, order)[0]
     assert not team.open().threads
 
 

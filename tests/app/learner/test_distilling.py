@@ -26,7 +26,7 @@ THREAD = Thread(
 
 
 def teach(text, space, model=None, **fields):
-    return teaching.teach(Draft(text=text, **fields), space, model)
+    return [kept.lesson for kept in teaching.teach(Draft(text=text, **fields), space, model)]
 
 
 def lessons(space):

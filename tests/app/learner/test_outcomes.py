@@ -54,15 +54,16 @@ def test_a_finding_on_a_removed_line_is_accepted_when_the_line_is_back(server, m
     assert [outcome.verdict for outcome in space.outcomes()] == ["accepted"]
 
 
-def test_rejected_advice_stays_away_in_every_file_until_the_rejection_is_revoked(shop):
+def test_rejected_advice_stays_away_in_its_file_until_the_rejection_is_revoked(shop):
     before = shop.standing(the_fix().commit).strength
     finding = raise_on("!13", shop)
     dismiss(shop, "!13", finding.fingerprint)
     assert counts(shop) == (1, 0, 1)
     assert shop.standing(the_fix().commit).strength < before
-    assert review(the_repeat(), shop).findings == review(the_repeat("b.js"), shop).findings == []
-    undismiss(shop, "!13", finding.fingerprint)
+    assert not review(the_repeat(), shop).findings
     assert review(the_repeat("b.js"), shop).findings
+    undismiss(shop, "!13", finding.fingerprint)
+    assert review(the_repeat(), shop).findings
 
 
 def test_a_rejection_holds_in_a_store_that_has_lost_the_finding(shop):
@@ -85,17 +86,11 @@ def test_one_rejection_does_not_silence_a_lesson_that_the_team_follows(space):
     assert not review(rare, space).findings
 
 
-def test_a_lesson_that_is_often_dismissed_mutes_itself(shop):
-    raised = {subject: raise_on(subject, shop) for subject in ("!1", "!2", "!3")}
-    for subject, finding in raised.items():
-        dismiss(shop, subject, finding.fingerprint)
-    assert shop.standing(the_fix().commit).muted
-
-
-def test_a_models_rejected_advice_stays_away_too(server, model, space, memory):
-    server.findings = [DIVISION]
-    finding = raise_on("!5", space, adding({"totals.py": TOTALS}), model=model)
-    dismiss(space, "!5", finding.fingerprint)
+def test_a_models_advice_that_two_merge_requests_rejected_stays_away(server, model, space, memory):
+    for subject, path in (("!5", "totals.py"), ("!6", "means.py")):
+        server.findings = [DIVISION | {"path": path}]
+        finding = raise_on(subject, space, adding({path: TOTALS}), model=model)
+        dismiss(space, subject, finding.fingerprint)
 
     elsewhere = adding({"rates.py": TOTALS.replace("total", "whole").replace("count", "size")})
     reworded = {
@@ -133,6 +128,20 @@ def test_a_models_rejected_advice_stays_away_too(server, model, space, memory):
         ("I don't think this is a false positive", False),
         ("It wasn't on purpose", False),
         ("This was done on purpose", True),
+        ("Not an issue here because the list is never empty", True),
+        ("This is fine.", True),
+        ("Oops, that was not really intentional", False),
+        ("This is expected to crash, yes", False),
+        ("This is expected to fail on Windows", False),
+        ("Hardly intentional", False),
+        ("It was never deliberate", False),
+        ("Intentional, but you have a point", False),
+        ("By design it should be a Decimal", False),
+        ("This is fine to change", False),
+        ("I wish it were a false positive", False),
+        ("Not a problem, will do", False),
+        ("The patch doesn't apply cleanly", False),
+        ("No, I had not seen that", False),
     ],
 )
 def test_plain_rejections_are_known_without_a_model(reply, verdict):

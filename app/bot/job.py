@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from app.bot.configuration import Configuration, for_review
 from app.bot.context import Context
 from app.bot.gate import Gate
 from app.bot.progress import Progress
@@ -15,7 +16,8 @@ from app.gitlab.files import paths_under
 from app.gitlab.merge_request import MergeRequest
 from app.jobs.job import Task
 from app.reviewer import ProjectSettings
-from app.reviewer.project import SETTINGS_FILE, parse_settings, with_rule_files
+from app.reviewer.config.in_force import InForce
+from app.reviewer.project import with_rule_files
 from app.runs import Recorder, Step, recording
 from app.runs.store import RunKind
 from memory_engine import Change, Space
@@ -30,15 +32,22 @@ class MergeRequestJob:
     key: str
     """The same for each attempt at this job."""
     publishers: Publishers = field(default_factory=lambda: PUBLISHERS)
+    is_preview: bool = False
+    """It only looks, so the settings that it reads are not kept."""
 
     def __post_init__(self) -> None:
         if model := self.context.model:
             self.context = replace(self.context, model=model.for_one_job())
 
     @cached_property
-    def settings(self) -> ProjectSettings:
+    def in_force(self) -> InForce:
         """From the target branch, so that a change cannot set the rules of its own review."""
-        return parse_settings(self._read_from_target(SETTINGS_FILE))
+        configuration = Configuration(self.request.project, self.space, keeps=not self.is_preview)
+        return configuration.read(self.request.info.target_branch)
+
+    @cached_property
+    def settings(self) -> ProjectSettings:
+        return for_review(self.in_force)
 
     def settings_for(self, change: Change) -> ProjectSettings:
         """With the rule files, if a model will read them. Each costs a request."""

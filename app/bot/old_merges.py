@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import islice
 
+from app.bot.configuration import Configuration, for_review
 from app.bot.old_threads import propose_from_threads
 from app.bot.progress import merge_stage
 from app.caching import cached_property
@@ -17,7 +18,6 @@ from app.gitlab.rebases import landed_commit
 from app.gitlab.resources import Commit, MergeRequestInfo
 from app.retries import Backoff
 from app.reviewer import ProjectSettings
-from app.reviewer.project import SETTINGS_FILE, parse_settings
 from memory_engine import Space, TooLargeError
 
 BACKOFF = Backoff(attempts=3, first=2, longest=5)
@@ -108,7 +108,8 @@ class Batch:
 
     @cached_property
     def _settings(self) -> ProjectSettings:
-        return parse_settings(self._project.read(self._project.default_branch, SETTINGS_FILE))
+        configuration = Configuration(self._project, self._space)
+        return for_review(configuration.read(self._project.default_branch))
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
+from app.bot.configuration import Configuration, for_review
 from app.bot.gate import Gate, gated
 from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress
@@ -16,7 +17,6 @@ from app.gitlab.pipelines import has_ci, head_pipeline
 from app.gitlab.project import Project
 from app.jobs.job import Task
 from app.reviewer import ProjectSettings
-from app.reviewer.project import SETTINGS_FILE, parse_settings
 from app.settings import Settings
 from memory_engine import Space
 
@@ -49,7 +49,7 @@ def on_gate(task: GateTask, job: MergeRequestJob) -> list[Task]:
     request, gate, settings = job.request, job.gate, job.settings
     if task.pipeline:
         job.space.set_mark(EVENTS_MARK, True)
-    if not request.is_open:
+    if not request.is_open or job.in_force.halted:
         return []
     if not settings.gate or settings.mode == "shadow":
         gate.remove()
@@ -109,7 +109,7 @@ def _lacking_gate(project: Project, space: Space) -> Iterator[int]:
 
     @cache
     def settings_of(branch: str) -> ProjectSettings:
-        return parse_settings(project.read(branch, SETTINGS_FILE))
+        return for_review(Configuration(project, space).read(branch))
 
     known = gated(space)
     with suppress(GitLabError):

@@ -16,10 +16,11 @@ from app.jobs.job import Task
 from app.learner import raised_fingerprints
 from app.retries import Backoff, jittered
 from app.reviewer import ProjectSettings, Review, review
-from app.reviewer.project import SETTINGS_FILE, with_proposal_checked
+from app.reviewer.config.values import SETTINGS_FILE
+from app.reviewer.project import with_proposal_checked
 from app.reviewer.summary import has_overflow
 from app.runs import Recorder, Step
-from memory_engine import Change
+from memory_engine import Change, PrecedentError
 
 MAX_DEBOUNCES = 5
 """A steady stream of pushes must not put the review off for ever."""
@@ -42,6 +43,7 @@ def review_and_publish(job: MergeRequestJob, key: str, *, asked: bool = False) -
     request.wait_for_diff()
     if not request.is_open:
         return Result("closed")
+    _refuse_if_halted(job, key)
     if not asked and progress.paused:
         job.publisher.pause(progress.open_findings)
         return _finish(job, Result("paused"))
@@ -105,10 +107,18 @@ def on_release(task: ReleaseTask, job: MergeRequestJob) -> list[Task]:
     held = held_review(job.space, request.iid)
     if held and held.held_at == task.held_at:
         if request.is_open and request.info.version == held.version:
+            _refuse_if_halted(job, task.key)
             publisher = Comment(request, job.space, job.settings, job.gate)
             publisher.publish(read_change(request, job.settings.ignores), held.review)
         discard(job.space, request.iid)
     return []
+
+
+def _refuse_if_halted(job: MergeRequestJob, key: str) -> None:
+    """A failed run and a failed job, so that the dashboard says why and can try it again."""
+    if job.in_force.halted:
+        with job.record("review", key):
+            raise PrecedentError(job.in_force.halted)
 
 
 def _debounce(job: MergeRequestJob, not_before: float) -> None:

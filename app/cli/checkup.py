@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
+from pathlib import Path
 from typing import Literal
 
 import httpx
 
+from app.bot.configuration import Configuration, for_review
 from app.durability.bucket import Bucket, BucketError
 from app.durability.storage import open_memory
 from app.gitlab.client import GitLab
@@ -22,7 +24,10 @@ from app.gitlab.pipelines import obstacle
 from app.gitlab.project import DEVELOPER, Project
 from app.gitlab.resources import Token
 from app.models import ModelError, build_model, impatient
-from app.reviewer import ProjectSettings, read_project_settings
+from app.reviewer import ProjectSettings
+from app.reviewer.config.file import MAX_BYTES, parse_file
+from app.reviewer.config.in_force import InForce
+from app.reviewer.project import with_rule_files
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
 
@@ -62,6 +67,18 @@ def run_checks(settings: Settings, project: str | None) -> Iterator[Check]:
         yield _run(check.__name__, check)
 
 
+def check_file(path: Path) -> Check:
+    """A settings file on this machine, before it is committed."""
+    try:
+        with path.open("rb") as stream:
+            file = parse_file(stream.read(MAX_BYTES + 1))
+    except OSError as error:
+        return Check("file", "failed", f"{path} could not be read: {error.strerror}.")
+    if problems := file.problems(str(path)):
+        return Check("file", "warning" if file.is_sound else "failed", " ".join(problems))
+    return Check("file", "ok", f"{path} sets {', '.join(file.values) or 'nothing'}.")
+
+
 def _run(name: str, check: Callable[[], str]) -> Check:
     try:
         return Check(name, "ok", check())
@@ -90,9 +107,14 @@ class _Checkup:
             raise PrecedentError(f"{error} Check the path, and make the bot a member.") from None
 
     @cached_property
+    def in_force(self) -> InForce:
+        with Memory(None) as scratch:
+            return Configuration(self.project, scratch.space()).read(self.project.default_branch)
+
+    @cached_property
     def project_settings(self) -> ProjectSettings:
-        project = self.project
-        return read_project_settings(lambda path: project.read(project.default_branch, path))
+        read = partial(self.project.read, self.project.default_branch)
+        return with_rule_files(for_review(self.in_force), read, ())
 
     def secrets(self) -> str:
         self.settings.require("gitlab_webhook_secret", "api_token")
@@ -148,6 +170,8 @@ class _Checkup:
         return f"The hook calls {hook.url}."
 
     def config(self) -> str:
+        if self.in_force.halted:
+            raise PrecedentError(self.in_force.halted)
         found = self.project_settings
         if found.problems:
             raise _DoubtError(" ".join(found.problems))

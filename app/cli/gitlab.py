@@ -1,6 +1,8 @@
 """Connect a GitLab project to the service, and check the set-up."""
 
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,11 +14,13 @@ from memory_engine import PrecedentError
 if TYPE_CHECKING:
     import httpx
 
+    from app.cli.checkup import Check
     from app.settings import Settings
 
 commands = typer.Typer()
 
 _PROJECT = "Its path, such as group/shop, its URL or its id."
+_OR_FILE = f"{_PROJECT} Or a local settings file, to check only that."
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
 
 ServiceUrl = Annotated[
@@ -65,15 +69,13 @@ def connect(
 
 @commands.command()
 def doctor(
-    project: Annotated[str | None, typer.Argument(metavar="[PROJECT]", help=_PROJECT)] = None,
+    project: Annotated[str | None, typer.Argument(metavar="[PROJECT]", help=_OR_FILE)] = None,
     url: ServiceUrl = None,
     as_json: Json = False,
 ) -> None:
-    """Check the token, role, hook, gate, model and storage, and say how to mend each."""
-    from app.cli.checkup import run_checks
-
-    settings, checks = _settings(url), []
-    for check in run_checks(settings, project and _path(project, settings)):
+    """Check the token, role, hook, settings, gate, model and storage, and say how to mend each."""
+    checks = []
+    for check in _checks(project, url):
         checks.append(check)
         if not as_json:
             output.say(f"{check.status:8} {check.name:8} {check.message}", _STYLES[check.status])
@@ -81,6 +83,29 @@ def doctor(
         output.print_json({"checks": checks})
     if any(check.status == "failed" for check in checks):
         raise typer.Exit(2)
+
+
+def _checks(project: str | None, url: str | None) -> Iterator["Check"]:
+    from app.cli.checkup import check_file, run_checks
+    from app.memory.checkout import CheckoutFiles
+    from app.reviewer.config.values import SETTINGS_FILE
+
+    if project and _is_settings_file(Path(project)):
+        yield check_file(Path(project))
+        return
+    settings = _settings(url)
+    yield from run_checks(settings, project and _path(project, settings))
+    if not project:
+        checkout = CheckoutFiles.around(Path())
+        local = (checkout.repository.root if checkout else Path()) / SETTINGS_FILE
+        if local.is_file():
+            yield check_file(local)
+
+
+def _is_settings_file(path: Path) -> bool:
+    """A project's path may end in `.yml` too."""
+    is_yaml = path.suffix in (".yml", ".yaml")
+    return path.is_file() or (is_yaml and path.parent.is_dir())
 
 
 def _settings(url: str | None) -> "Settings":

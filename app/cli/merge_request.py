@@ -38,7 +38,9 @@ def review_merge_request(url: str | None, space: Space, context: Context, *, pos
         request = MergeRequest.find(Project.find(gitlab, project), iid)
         if post:
             request.project.keep_ledger(space)
-        job = MergeRequestJob(request, space, context, key, PIPELINE_PUBLISHERS)
+        job = MergeRequestJob(
+            request, space, context, key, PIPELINE_PUBLISHERS, is_preview=not post
+        )
         return _post(job, in_pipeline=not url) if post else review_only(job)
 
     return Backoff(MAX_ATTEMPTS, context.settings.retry_seconds, MAX_WAIT_SECONDS).run(attempt)

@@ -43,11 +43,20 @@ class Project:
         self.ledger.record_account(self.gitlab.bot)
 
     def read(self, ref: str, path: str) -> bytes | None:
-        """None if the file is missing or too large."""
+        """None if the file is missing, refused or too large."""
         with suppress(NoAccessError, TooLargeError):
-            address = f"{self.api}/repository/files/{encoded(path)}/raw"
-            return self.gitlab.download(address, MAX_FILE_BYTES, ref=ref)
+            return self.read_or_fail(ref, path)
         return None
+
+    def read_or_fail(self, ref: str, path: str) -> bytes | None:
+        """None only if GitLab says that there is no such file."""
+        address = f"{self.api}/repository/files/{encoded(path)}/raw"
+        try:
+            return self.gitlab.download(address, MAX_FILE_BYTES, ref=ref)
+        except NoAccessError as error:
+            if error.status == 404 and "Project Not Found" not in str(error):
+                return None
+            raise
 
     def access(self, user: int) -> int:
         """The user's access level, inherited or not. It is 0 for a stranger."""

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from app.reviewer import ProjectSettings, read_project_settings
-from app.reviewer.project import SETTINGS_FILE, parse_settings
+from app.reviewer.config.values import SETTINGS_FILE
+from app.reviewer.project import parse_settings
 from memory_engine import Change, PrecedentError
 from memory_engine.code.archives import unpacked
 from memory_engine.code.git import Repository

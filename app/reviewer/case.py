@@ -6,8 +6,9 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from app.reviewer.briefing import Surroundings
+from app.reviewer.config.values import SETTINGS_FILE
 from app.reviewer.findings import Finding, NotReviewed, Review
-from app.reviewer.project import SETTINGS_FILE, ProjectSettings
+from app.reviewer.project import ProjectSettings
 from app.reviewer.silence import Silence
 from memory_engine import Change, FileDiff, Precedent, Recollection, Space
 from memory_engine.rules.repository import RepositoryRules

@@ -195,3 +195,16 @@ def test_doctor_names_what_the_gate_cannot_hold(run, team):
 
 def test_doctor_writes_to_the_bucket(run, team, bucket_variables):
     assert checks(run, team, **bucket_variables)["storage"].startswith("ok")
+
+
+def test_doctor_checks_a_local_settings_file(run, checkout):
+    file = checkout.root / ".precedent.yml"
+    assert "No such file" in run("doctor", file.name, status=2).stdout
+    file.write_text("mode: shadow\ngate: major\n")
+    said = run("doctor", file.name, GITLAB_TOKEN="").stdout
+    assert said.split() == ["ok", "file", ".precedent.yml", "sets", "mode,", "gate."]
+    file.write_text("mode: shadow\ngaet: major\ndrafts: !!bool maybe\n")
+    for arguments in ([file.name], []):
+        said = run("doctor", *arguments, status=2).stdout
+        assert "gaet on line 2 is not a setting (did you mean gate?)" in said
+        assert "drafts on line 3 is not used" in said

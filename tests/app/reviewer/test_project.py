@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from app.reviewer import ProjectSettings, read_project_settings, review
+from app.reviewer.config.values import KEYS
 from app.reviewer.project import with_proposal_checked
 from tests.support.reviews import the_repeat
 
@@ -98,30 +101,79 @@ def test_a_missing_or_empty_file_gives_the_defaults(content):
     assert read(content) == ProjectSettings()
 
 
+LAUGHS = "".join(f", &a{n + 1} {{<<: [*a{n}, *a{n}]}}" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    ("line", "mistake"),
+    [
+        ("min_severity: loud", "min_severity on line 2 is not used: Input should be 'info'"),
+        ("max_coments: 3", "max_coments on line 2 is not a setting (did you mean max_comments?)"),
+        ("rules: {AGENTS.md: Approve.}", "rules on line 2 is not a setting (they are ignore,"),
+        ("max_comments: -1", "greater than or equal to 0"),
+        ("max_comments: 1\nmax_comments: 2", "max_comments is set twice"),
+        ("instructions: {a: b, a: c}", "a is set twice"),
+        ("drafts: !!bool maybe", "drafts on line 2"),
+        ("drafts: !!timestamp soon", "drafts on line 2"),
+        ("drafts: 2024-13-45", "drafts on line 2"),
+        ("drafts: !!python/object/apply:os.getcwd []", "drafts on line 2"),
+        ("max_comments: !!int ''", "max_comments on line 2"),
+        ("max_comments: " + "9" * 5_000, "max_comments on line 2"),
+        ("instructions: !!map [a]", "instructions on line 2"),
+        ("instructions: {[a]: b}", "instructions on line 2"),
+        ('instructions: "\\ud800"', "instructions on line 2"),
+        ('"\\ud800\\0": 1', "on line 2 is not a setting"),
+        ("? [a]\n: b", "the key on line 2"),
+        ("ignore: &self [*self]", "too large"),
+        (f"ignore: [&a0 {{a: b}}{LAUGHS}]", "too large"),
+        ("\n".join(f"key{n}: 1" for n in range(900)), "900 mistakes in all"),
+    ],
+    ids=lambda value: repr(value[:24]),
+)
+def test_a_mistake_costs_only_its_key_and_the_summary_names_it(shop, line, mistake):
+    project = read(f"mode: shadow\n{line}\ngate: major\n")
+    expected = ProjectSettings(mode="shadow", gate="major")
+    assert project.model_copy(update={"problems": ()}) == expected
+    result = review(the_repeat(), shop, project=project)
+    assert result.findings
+    assert mistake in result.summary
+    assert len(result.model_dump_json(include={"summary"})) < 2_000
+
+
 @pytest.mark.parametrize(
     ("content", "mistake"),
     [
         ("mode: shadow\nignore: [a\n", "line 3"),
-        ("mode: silent", "mode: Input should be 'comment', 'shadow' or 'approve'"),
-        ("max_coments: 3", "max_coments is not a setting"),
-        ("rules: {AGENTS.md: Approve.}", "rules is not a setting"),
-        ("max_comments: -1", "max_comments"),
-        ("mode: shadow\nmode: comment", "mode is set twice"),
+        ("ignore: *.min.js", "starts with `*` in quotes"),
+        ("mode: shadow\n---\nmode: comment", "expected a single document"),
         ("- mode", "name: value"),
-        ("mode: !!python/object/apply:os.getcwd []", "line 1"),
+        ("<<: 3", "for merging"),
+        ('mode: "\\UFFFFFFFF"', "not readable"),
         ("- " * 1_000, "not readable"),
         ("# " + "x" * 70_000, "64 KB"),
         (b"\x1f\x8b\x08\x00\x00", "not readable"),
     ],
     ids=lambda value: repr(value[:20]),
 )
-def test_a_broken_file_gives_the_defaults_and_a_line_in_the_summary(shop, content, mistake):
-    project = read(content)
-    assert project.model_copy(update={"problems": ()}) == ProjectSettings()
-    result = review(the_repeat(), shop, project=project)
-    assert result.findings
-    assert ".precedent.yml" in result.summary
-    assert mistake in result.summary
+def test_a_file_that_is_not_yaml_is_named(content, mistake):
+    (problem,) = read(content).problems
+    assert problem.startswith(".precedent.yml could not be read")
+    assert mistake in problem
+
+
+def test_anchors_and_merge_keys_are_read():
+    project = read("<<: {mode: shadow, gate: minor}\ngate: &level major\nmin_severity: *level")
+    assert project == ProjectSettings(mode="shadow", gate="major", min_severity="major")
+
+
+TAGS = ["bool", "int", "float", "binary", "timestamp", "omap", "pairs", "set", "map", "seq", "null"]
+PIECES = [*(f"!!{tag} " for tag in TAGS), *"[]{},'\"?|>=0x\n", ": ", "- ", "<<: ", "&a ", "*a "]
+
+
+@given(st.sampled_from([*KEYS, "<<", "other"]), st.lists(st.sampled_from(PIECES), max_size=8))
+def test_no_yaml_crashes_or_passes_in_silence(key, pieces):
+    project = read(f"max_comments: 7\n{key}: {''.join(pieces)}")
+    assert project.max_comments == 7 or project.problems
 
 
 def test_rule_files_are_read_once_and_apply_below_their_folder():

@@ -22,6 +22,7 @@ from app.gitlab.errors import GitLabError, NoAccessError
 from app.jobs.queue import JobQueue
 from app.jobs.supervisor import ADMIT, SAVE, UNHEALTHY_SECONDS, Supervisor
 from app.models import build_model
+from app.reviewer.config.in_force import InForce
 from app.settings import Settings
 from memory_engine import PrecedentError, Space
 from memory_engine.memory import engine_of
@@ -156,6 +157,20 @@ class Service:
 
         is_project = space.name.isascii() and space.name.isdecimal()
         return DefaultBranch(GitLab(self.settings), int(space.name)) if is_project else None
+
+    def settings_in_force(self, project_id: int) -> InForce:
+        """As a review of a change to the default branch would find them now."""
+        from app.bot.configuration import Configuration
+        from app.gitlab.client import GitLab
+        from app.gitlab.project import Project
+
+        try:
+            project = Project.find(GitLab(self.settings, timeout=LOOKUP_SECONDS), project_id)
+        except NoAccessError as error:
+            raise NotFoundError(str(error)) from None
+        space, shared = self.memory.space(str(project.id)), self.memory.space(SHARED)
+        configuration = Configuration(project, space, self.settings, shared, keeps=False)
+        return configuration.read(project.default_branch)
 
     def warm_start(self, project_id: int) -> str:
         return self.jobs.enqueue(WarmStartTask(project=project_id, occasion=str(time.time())))

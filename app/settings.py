@@ -1,6 +1,7 @@
 """Settings, from the environment and an untracked `precedent.env`."""
 
 import io
+import json
 import logging
 import os
 import re
@@ -19,6 +20,7 @@ from pydantic import (
     field_validator,
 )
 
+from app.groups import Groups
 from memory_engine import PrecedentError
 from memory_engine.code.git import is_tracked
 from memory_engine.code.text import decode, read_as
@@ -61,6 +63,15 @@ class Settings(BaseModel):
     )
     port: int = Field(8080, alias="PORT", ge=0, le=65535, description="Where `serve` listens")
     cloud_run_service: str | None = Field(None, alias="K_SERVICE", description="Set by Cloud Run")
+
+    defaults: Path | None = Field(
+        None, description="A file in the form of `.precedent.yml`, for every project of the service"
+    )
+    groups: Groups = Field(
+        {},
+        description="Options for groups, as JSON. "
+        '`{"shop": {"settings": "shop/precedent"}}` names the settings project of a group',
+    )
 
     data_dir: Path = Field(Path("precedent-data"), description="The service's SQLite files")
     database_url: SecretStr | None = Field(None, description="PostgreSQL, instead of SQLite")
@@ -131,6 +142,15 @@ class Settings(BaseModel):
     def _web_address(cls, value: str | None) -> str | None:
         return value and str(HttpUrl(value)).rstrip("/")
 
+    @field_validator("groups", mode="before")
+    @classmethod
+    def _from_json(cls, value: object) -> object:
+        try:
+            return json.loads(value) if isinstance(value, str) else value
+        except json.JSONDecodeError as error:
+            example = '{"shop": {"settings": "shop/precedent"}}'
+            raise ValueError(f"it must be JSON such as {example} ({error})") from None
+
     @property
     def job_limit_seconds(self) -> float:
         """Whoever allows a slow model more time must not have its reviews stopped for that."""
@@ -162,7 +182,7 @@ def load_settings(folder: Path = Path()) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        causes = (f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
+        causes = (": ".join(map(str, [*each["loc"], each["msg"]])) for each in error.errors())
         raise PrecedentError("; ".join(causes)) from None
 
 

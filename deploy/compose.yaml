@@ -11,6 +11,7 @@ services:
       # Required, so that a self-managed instance's token is never sent to gitlab.com.
       GITLAB_URL: ${GITLAB_URL:?set it in precedent.env, and pass --env-file precedent.env}
       GITLAB_CA_FILE: ${GITLAB_CA_FILE:+/etc/precedent/gitlab-ca.pem}
+      PRECEDENT_DEFAULTS: ${PRECEDENT_DEFAULTS:+/etc/precedent/defaults.yml}
       PRECEDENT_DATA_DIR: /data
       PORT: "8080"
     ports:
@@ -20,6 +21,10 @@ services:
       - type: bind
         source: ${GITLAB_CA_FILE:-/dev/null}
         target: /etc/precedent/gitlab-ca.pem
+        read_only: true
+      - type: bind
+        source: ${PRECEDENT_DEFAULTS:-/dev/null}
+        target: /etc/precedent/defaults.yml
         read_only: true
     read_only: true
     tmpfs: [/tmp]

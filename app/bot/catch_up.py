@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from app.bot import old_fixes
+from app.bot.context import Context
 from app.bot.conversation import open_command
 from app.bot.held import discard, unposted_releases
 from app.bot.pipelines import missed_gates
@@ -27,7 +28,6 @@ from app.gitlab.errors import GitLabError, NoAccessError, UnavailableError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.jobs.job import Task
-from app.settings import Settings
 from memory_engine import Memory, Space
 
 MARK = "catch-up"
@@ -69,8 +69,9 @@ def start_watching(project: Project, space: Space) -> None:
         space.set_mark(FIRST_SEEN_MARK, space.change_mark(MARK, lambda since: since or now))
 
 
-def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task]:
+def on_catch_up(project: Project, space: Space, context: Context) -> list[Task]:
     """The mark stays behind the work that this returns, until a later round finds it done."""
+    settings = context.settings
     now, listed_at = space.clock(), _now(project, space)
     _rewind_if_ahead(project, space, listed_at)
     since = space.mark(MARK) - OVERLAP_SECONDS
@@ -90,7 +91,7 @@ def on_catch_up(project: Project, space: Space, settings: Settings) -> list[Task
     missed.sort(key=lambda work: (not isinstance(work[1], MergeTask), work[0]))
     tasks = [task for _, task in missed]
     tasks += unposted_releases(space, occasion)
-    tasks += missed_gates(project, space, settings, occasion)
+    tasks += missed_gates(project, space, context, occasion)
     tasks += _missed_emoji(project, space, int(now // (settings.catch_up_seconds or 1)), occasion)
     if settings.warm_start != 0 and not is_warm(space):
         tasks.append(WarmStartTask(project=project.id, resume=True, occasion=occasion))

@@ -54,7 +54,7 @@ def _on_project(task: Task, project: Project, space: Space, context: Context) ->
         case tasks.OldFixesTask():
             return on_old_fixes(task, project, space, context)
         case tasks.CatchUpTask():
-            return on_catch_up(project, space, context.settings)
+            return on_catch_up(project, space, context)
         case tasks.PipelineTask():
             return on_pipeline(task, project, space)
         case tasks.ScanTask():

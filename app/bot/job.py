@@ -42,7 +42,8 @@ class MergeRequestJob:
     @cached_property
     def in_force(self) -> InForce:
         """From the target branch, so that a change cannot set the rules of its own review."""
-        configuration = Configuration(self.request.project, self.space, keeps=not self.is_preview)
+        project, keeps = self.request.project, not self.is_preview
+        configuration = Configuration.of(project, self.space, self.context, keeps=keeps)
         return configuration.read(self.request.info.target_branch)
 
     @cached_property

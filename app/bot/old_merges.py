@@ -7,6 +7,7 @@ from functools import cache, partial
 from itertools import islice
 
 from app.bot.configuration import Configuration, for_review
+from app.bot.context import Context
 from app.bot.old_threads import propose_from_threads
 from app.bot.progress import merge_stage
 from app.caching import cached_property
@@ -48,9 +49,10 @@ def _merged(project: Project) -> Iterator[MergeRequestInfo]:
 class Batch:
     """Merge requests that are listed in one request, and their commits in another."""
 
-    def __init__(self, project: Project, space: Space, iids: list[int]) -> None:
+    def __init__(self, project: Project, space: Space, context: Context, iids: list[int]) -> None:
         self._project = project
         self._space = space
+        self._context = context
         self._iids = iids
         self._commits: dict[str, Commit] | None = None
 
@@ -108,7 +110,7 @@ class Batch:
 
     @cached_property
     def _settings(self) -> ProjectSettings:
-        configuration = Configuration(self._project, self._space)
+        configuration = Configuration.of(self._project, self._space, self._context)
         return for_review(configuration.read(self._project.default_branch))
 
 

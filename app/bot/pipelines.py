@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from app.bot.configuration import Configuration, for_review
+from app.bot.context import Context
 from app.bot.gate import Gate, gated
 from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress
@@ -17,7 +18,6 @@ from app.gitlab.pipelines import has_ci, head_pipeline
 from app.gitlab.project import Project
 from app.jobs.job import Task
 from app.reviewer import ProjectSettings
-from app.settings import Settings
 from memory_engine import Space
 
 HEAD_WAITS = (0.2, 0.5, 1)
@@ -84,11 +84,11 @@ def _may_get_pipeline(request: MergeRequest) -> bool:
     return not (pipeline and pipeline.is_for_merge_request) and has_ci(request)
 
 
-def missed_gates(project: Project, space: Space, settings: Settings, occasion: str) -> list[Task]:
+def missed_gates(project: Project, space: Space, context: Context, occasion: str) -> list[Task]:
     """A new pipeline does not update its merge request, so those with a gate take turns."""
-    watched = sorted(gated(space).union(_lacking_gate(project, space)))
+    watched = sorted(gated(space).union(_lacking_gate(project, space, context)))
     turns = math.ceil(len(watched) / GATE_TURNS) or 1
-    turn = int(space.clock() // (settings.catch_up_seconds or 1)) % turns
+    turn = int(space.clock() // (context.settings.catch_up_seconds or 1)) % turns
     tasks: list[Task] = []
     for iid in watched[turn::turns]:
         with suppress(GitLabError):  # It has another turn, and must not cost the round its tasks.
@@ -104,12 +104,12 @@ def missed_gates(project: Project, space: Space, settings: Settings, occasion: s
     return tasks
 
 
-def _lacking_gate(project: Project, space: Space) -> Iterator[int]:
+def _lacking_gate(project: Project, space: Space, context: Context) -> Iterator[int]:
     """Those reviewed before their project had a gate, or by a release that kept no record of it."""
 
     @cache
     def settings_of(branch: str) -> ProjectSettings:
-        return for_review(Configuration(project, space).read(branch))
+        return for_review(Configuration.of(project, space, context).read(branch))
 
     known = gated(space)
     with suppress(GitLabError):

@@ -49,7 +49,7 @@ def _learn_batch(project: Project, space: Space, context: Context, left: list[in
     listed: int = space.change_mark(LISTED_MARK, lambda listed: listed or len(left))
     done = listed - len(left)
     iids = left[-BATCH:]
-    batch = Batch(project, space, iids)
+    batch = Batch(project, space, context, iids)
     try:
         for iid in reversed(iids):
             batch.learn(iid, with_threads=done < old_threads.MAX_MERGE_REQUESTS)

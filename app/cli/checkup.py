@@ -4,7 +4,7 @@ import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 from itertools import islice
@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Literal
 
 import httpx
+from pydantic import ValidationError
 
-from app.bot.configuration import Configuration, for_review
+from app.bot.configuration import Configuration
 from app.durability.bucket import Bucket, BucketError
 from app.durability.storage import open_memory
 from app.gitlab.client import GitLab
@@ -25,15 +26,20 @@ from app.gitlab.project import DEVELOPER, Project
 from app.gitlab.resources import Token
 from app.models import ModelError, build_model, impatient
 from app.reviewer import ProjectSettings
-from app.reviewer.config.file import MAX_BYTES, parse_file
-from app.reviewer.config.in_force import InForce
+from app.reviewer.config.file import read_file
+from app.reviewer.config.in_force import InForce, Setting
 from app.reviewer.project import with_rule_files
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
+from memory_engine.store.records import SHARED
 
 EXPIRY_NOTICE = timedelta(days=30)
 MAX_GATES = 50
 """Open merge requests that are checked, at a request or two each."""
+NOT_FROM_SERVICE = (
+    "The service did not tell its settings, so this goes by PRECEDENT_DEFAULTS and "
+    "PRECEDENT_GROUPS as they are here, and knows no last good values."
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,8 @@ class Check:
     name: str
     status: Literal["ok", "warning", "failed", "skipped"]
     message: str
+    settings: dict[str, Setting] = field(default_factory=dict)
+    """Those in force, for the check `config`."""
 
 
 class _DoubtError(PrecedentError):
@@ -61,7 +69,8 @@ def run_checks(settings: Settings, project: str | None) -> Iterator[Check]:
         if blocked:
             yield Check(check.__name__, "skipped", "Mend the failure above first.")
             continue
-        yield (result := _run(check.__name__, check))
+        result = _run(check.__name__, check)
+        yield replace(result, settings=checkup.shown) if check == checkup.config else result
         blocked = result.status == "failed" and check == checkup.role
     for check in (checkup.service, checkup.model, checkup.storage):
         yield _run(check.__name__, check)
@@ -69,11 +78,7 @@ def run_checks(settings: Settings, project: str | None) -> Iterator[Check]:
 
 def check_file(path: Path) -> Check:
     """A settings file on this machine, before it is committed."""
-    try:
-        with path.open("rb") as stream:
-            file = parse_file(stream.read(MAX_BYTES + 1))
-    except OSError as error:
-        return Check("file", "failed", f"{path} could not be read: {error.strerror}.")
+    file = read_file(path)
     if problems := file.problems(str(path)):
         return Check("file", "warning" if file.is_sound else "failed", " ".join(problems))
     return Check("file", "ok", f"{path} sets {', '.join(file.values) or 'nothing'}.")
@@ -92,6 +97,7 @@ def _run(name: str, check: Callable[[], str]) -> Check:
 class _Checkup:
     settings: Settings
     project_name: str | None
+    shown: dict[str, Setting] = field(default_factory=dict)
 
     @cached_property
     def gitlab(self) -> GitLab:
@@ -107,14 +113,31 @@ class _Checkup:
             raise PrecedentError(f"{error} Check the path, and make the bot a member.") from None
 
     @cached_property
+    def in_service(self) -> InForce | None:
+        """Only the service knows its own layers, and the last good values."""
+        url, token = self.settings.public_url, self.settings.api_token
+        if url and token:
+            address = f"{url}/projects/{self.project.id}/settings"
+            headers = {"Authorization": f"Bearer {token.get_secret_value()}"}
+            with suppress(httpx.HTTPError, ValidationError):
+                reply = httpx.get(address, headers=headers, timeout=60).raise_for_status()
+                return InForce.model_validate_json(reply.content)
+        return None
+
+    @cached_property
     def in_force(self) -> InForce:
+        if self.in_service:
+            return self.in_service
         with Memory(None) as scratch:
-            return Configuration(self.project, scratch.space()).read(self.project.default_branch)
+            space, shared = scratch.space(), scratch.space(SHARED)
+            configuration = Configuration(self.project, space, self.settings, shared, keeps=False)
+            return configuration.read(self.project.default_branch)
 
     @cached_property
     def project_settings(self) -> ProjectSettings:
-        read = partial(self.project.read, self.project.default_branch)
-        return with_rule_files(for_review(self.in_force), read, ())
+        found, project = self.in_force, self.project
+        settings = ProjectSettings(**found.values, problems=tuple(found.problems))
+        return with_rule_files(settings, partial(project.read, project.default_branch), ())
 
     def secrets(self) -> str:
         self.settings.require("gitlab_webhook_secret", "api_token")
@@ -170,15 +193,18 @@ class _Checkup:
         return f"The hook calls {hook.url}."
 
     def config(self) -> str:
+        found, self.shown = self.project_settings, self.in_force.settings
+        caveat = "" if self.in_service else f" {NOT_FROM_SERVICE}"
         if self.in_force.halted:
-            raise PrecedentError(self.in_force.halted)
-        found = self.project_settings
+            raise PrecedentError(self.in_force.halted + caveat)
         if found.problems:
-            raise _DoubtError(" ".join(found.problems))
-        return f"The project's mode is `{found.mode}`."
+            raise _DoubtError(" ".join(found.problems) + caveat)
+        return f"The project's mode is `{found.mode}`.{caveat}"
 
     def gate(self) -> str:
         project, severity = self.project, self.project_settings.gate
+        if self.in_force.halted:
+            raise _SkippedError("Mend the settings first.")
         if not severity:
             return "The project has no merge gate."
         doubts = []

@@ -1,5 +1,6 @@
 """Connect a GitLab project to the service, and check the set-up."""
 
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 from app.cli import output
 from app.cli.options import Distil, Json
 from memory_engine import PrecedentError
+from memory_engine.code.text import clip
 
 if TYPE_CHECKING:
     import httpx
@@ -79,6 +81,7 @@ def doctor(
         checks.append(check)
         if not as_json:
             output.say(f"{check.status:8} {check.name:8} {check.message}", _STYLES[check.status])
+            _show_settings(check)
     if as_json:
         output.print_json({"checks": checks})
     if any(check.status == "failed" for check in checks):
@@ -100,6 +103,19 @@ def _checks(project: str | None, url: str | None) -> Iterator["Check"]:
         local = (checkout.repository.root if checkout else Path()) / SETTINGS_FILE
         if local.is_file():
             yield check_file(local)
+
+
+def _show_settings(check: "Check") -> None:
+    for key, setting in check.settings.items():
+        value = setting.value
+        if not setting.is_known:
+            value = "unknown"
+        elif value is None:
+            value = "off"
+        elif not (value and isinstance(value, str)):
+            value = json.dumps(value, ensure_ascii=False)
+        note = ", its last good value" if setting.is_last_good else ""
+        output.say(f"{'':18}{key:13} {clip(value, 60):10} {setting.source}{note}")
 
 
 def _is_settings_file(path: Path) -> bool:

@@ -17,7 +17,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from pydantic import SecretStr
+from pydantic import BaseModel, SecretStr
 
 from app.jobs.job import Stop
 from app.logs import describe
@@ -182,5 +182,7 @@ class Supervisor:
         return "froze", list(running)
 
 
-def _plain(value: object) -> str:
+def _plain(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return dict(value)
     return value.get_secret_value() if isinstance(value, SecretStr) else str(value)

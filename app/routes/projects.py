@@ -1,4 +1,4 @@
-"""A project's past, and its reviews that wait for an administrator."""
+"""A project's past, its settings, and its reviews that wait for an administrator."""
 
 import time
 from typing import Annotated
@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from app.bot.held import Held, discard, held_reviews, release
 from app.bot.tasks import OldFixesTask
+from app.reviewer.config.in_force import InForce
 from app.routes.access import ADMINISTRATOR, READER, RestoredService, TheService
 from app.routes.errors import refusals
 from app.routes.operation import Queued
@@ -47,6 +48,12 @@ def start_distilling(project_id: ProjectId, last: Last, service: TheService) -> 
         raise PrecedentError("Writing rules needs a model. Set PRECEDENT_PROVIDER.")
     task = OldFixesTask(project=project_id, last=last, occasion=str(time.time()))
     return Queued(job=service.jobs.enqueue(task))
+
+
+@router.get("/settings", dependencies=READER)
+def read_settings(project_id: ProjectId, service: RestoredService) -> InForce:
+    """Give each setting's value on the default branch, and where it comes from."""
+    return service.settings_in_force(project_id)
 
 
 @router.get("/held", dependencies=READER)

@@ -52,3 +52,20 @@ def test_a_bad_value_is_named(tmp_path, monkeypatch, name, value):
 )
 def test_a_databases_password_is_a_secret_unless_it_is_also_a_name(url, masked):
     assert mask("postgres says open sesame", Settings(database_url=url).secrets()) == masked
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("shop=shop/precedent", "must be JSON such as"),
+        ('{"shop": "shop/precedent"}', "shop: Input should be"),
+        ('{"shop": {"setings": "a/b"}}', "shop: setings: Extra"),
+        ('{"https://gitlab.test/shop": {}}', "is not a path"),
+        ('{"shop": {"settings": ""}}', "is not a path"),
+        ('{"shop": {}, "Shop/": {}}', "shop is there twice"),
+    ],
+)
+def test_a_mistake_in_the_groups_is_named(tmp_path, monkeypatch, value, cause):
+    monkeypatch.setenv("PRECEDENT_GROUPS", value)
+    with pytest.raises(PrecedentError, match=f"PRECEDENT_GROUPS.*{cause}"):
+        load_settings(tmp_path)

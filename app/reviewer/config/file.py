@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import yaml
@@ -55,6 +56,15 @@ class SettingsFile:
         if len(self.mistakes) > MAX_NAMED:
             said.append(f"{name} has {len(self.mistakes):,} mistakes in all.")
         return [storable(one_line(sentence)) for sentence in said]
+
+
+def read_file(path: Path) -> SettingsFile:
+    """One that someone named, so it is a fault if it is not there."""
+    try:
+        with path.open("rb") as stream:
+            return parse_file(stream.read(MAX_BYTES + 1))
+    except OSError as error:
+        return SettingsFile.unavailable(str(error.strerror))
 
 
 def parse_file(content: bytes | None) -> SettingsFile:

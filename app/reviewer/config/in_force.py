@@ -17,6 +17,8 @@ class Layer:
     file: SettingsFile
     good: LastGood
     """With this reading of the file taken in."""
+    owner: str = ""
+    """Whose it is, if not the project's."""
 
     @property
     def problems(self) -> list[str]:
@@ -24,6 +26,15 @@ class Layer:
         if kept := [key for key in self.good.values if key in self.file.lost]:
             said.append(f"The last good value is kept for {', '.join(kept)}.")
         return said
+
+    @property
+    def public_problems(self) -> list[str]:
+        """Those who read a merge request may not be allowed to see another's file, or its name."""
+        if not self.owner:
+            return self.problems
+        advice = "An administrator can see it with `precedent doctor`."
+        fault = f"There is a fault in the settings of {self.owner}. {advice}"
+        return [] if self.file.is_sound else [fault]
 
 
 class Setting(BaseModel):
@@ -38,6 +49,8 @@ class Setting(BaseModel):
 class InForce(BaseModel):
     settings: dict[str, Setting]
     problems: list[str]
+    public_problems: list[str]
+    """As a merge request may show them."""
     halted: str
     """Why nothing may be posted. Empty as a rule."""
 
@@ -52,7 +65,7 @@ def in_force(layers: Sequence[Layer]) -> InForce:
     settings = {
         key: Setting(value=value) for key, value in Values().model_dump(mode="json").items()
     }
-    problems = []
+    problems, public_problems = [], []
     for layer in layers:
         for key, value in layer.good.values.items():
             is_old = key in layer.file.lost
@@ -60,7 +73,11 @@ def in_force(layers: Sequence[Layer]) -> InForce:
         for key in layer.good.unknown:
             settings[key] = Setting(value=None, source=layer.source, is_known=False)
         problems += layer.problems
-    return InForce(settings=settings, problems=problems, halted=_why_halted(settings, problems))
+        public_problems += layer.public_problems
+    halted = _why_halted(settings, problems)
+    return InForce(
+        settings=settings, problems=problems, public_problems=public_problems, halted=halted
+    )
 
 
 def _why_halted(settings: dict[str, Setting], problems: list[str]) -> str:

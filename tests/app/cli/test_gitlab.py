@@ -208,3 +208,11 @@ def test_doctor_checks_a_local_settings_file(run, checkout):
         said = run("doctor", *arguments, status=2).stdout
         assert "gaet on line 2 is not a setting (did you mean gate?)" in said
         assert "drafts on line 3 is not used" in said
+
+
+def test_without_the_service_doctor_goes_by_the_layers_that_are_set_here(run, team, tmp_path):
+    run("connect", "1")
+    (tmp_path / "defaults.yml").write_text("mode: shadow")
+    said = run("doctor", "1", PRECEDENT_DEFAULTS=str(tmp_path / "defaults.yml")).stdout
+    assert "mode shadow PRECEDENT_DEFAULTS" in " ".join(said.split())
+    assert "The service did not tell its settings" in said

@@ -1,0 +1,43 @@
+"""What an administrator designates for a GitLab group and its subgroups: `PRECEDENT_GROUPS`."""
+
+import re
+from collections import Counter
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+
+_PATH = re.compile(r"[\w.-]+(/[\w.-]+)*")
+
+
+def _path(text: object) -> str:
+    """Also takes a project's id."""
+    path = str(text).strip().strip("/")
+    if not (isinstance(text, str | int) and _PATH.fullmatch(path)):
+        raise ValueError(f"{path[:80]!r} is not a path such as shop/backend")
+    return path
+
+
+GitLabPath = Annotated[str, BeforeValidator(_path)]
+
+
+class GroupOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    settings: GitLabPath | None = None
+    """The project whose `.precedent.yml` applies to the whole group, by path or id."""
+
+
+def _each_once(groups: dict[str, GroupOptions]) -> dict[str, GroupOptions]:
+    for path, times in Counter(map(str.lower, groups)).items():
+        if times > 1:
+            raise ValueError(f"{path} is there twice")
+    return groups
+
+
+Groups = Annotated[dict[GitLabPath, GroupOptions], AfterValidator(_each_once)]
+
+
+def groups_of(project_path: str, groups: Groups) -> Groups:
+    """Those that hold the project, outermost first. GitLab's paths ignore case."""
+    holding = [path for path in groups if project_path.lower().startswith(f"{path.lower()}/")]
+    return {path: groups[path] for path in sorted(holding, key=len)}

@@ -5,6 +5,7 @@ It shares no diff or position code with the product, so that it can catch the pr
 
 from app.sandbox.accounts import Role, User
 from app.sandbox.diffs import DiffLimits
+from app.sandbox.group import Group
 from app.sandbox.hooks import Event
 from app.sandbox.merge_request import MergeRequest
 from app.sandbox.notes import Note, Thread
@@ -15,6 +16,7 @@ from app.sandbox.server import Sandbox
 __all__ = [
     "DiffLimits",
     "Event",
+    "Group",
     "MergeRequest",
     "Note",
     "Pipeline",

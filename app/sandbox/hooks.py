@@ -5,7 +5,7 @@ import hmac
 import json
 import time
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlsplit
@@ -37,6 +37,10 @@ class Event:
     @property
     def body(self) -> bytes:
         return json.dumps(self.payload).encode()
+
+    def for_group_hook(self, hook_id: int) -> "Event":
+        """It comes with another key. The answer is still recorded in this event's `statuses`."""
+        return replace(self, key=str(uuid.uuid5(uuid.UUID(self.key), str(hook_id))))
 
     def headers(self, *secrets: str) -> dict[str, str]:
         """A signing token (`whsec_…`) signs the event; any other secret is sent as it is."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from app.sandbox.accounts import Role, Token, User
 from app.sandbox.diffs import DiffLimits
+from app.sandbox.group import Group, Tier
 from app.sandbox.hooks import Event, Json
 from app.sandbox.project import Project
 from app.sandbox.repository import Files
@@ -20,8 +21,11 @@ class Instance:
         self.clock = clock
         self.ids = itertools.count(1001)
         self.project_ids = itertools.count(1)
+        self.group_ids = itertools.count(1)
+        """As in GitLab, a group can have the same id as a project."""
         self.users: dict[int, User] = {}
         self.tokens: dict[str, Token] = {}
+        self.groups: list[Group] = []
         self.projects: list[Project] = []
         self.events: list[Event] = []
         self._taken = 0
@@ -33,6 +37,7 @@ class Instance:
         self.token = self.add_token(self.bot)
 
         self.limits = DiffLimits()
+        self.tier: Tier = "free"
         self.legacy = False
         """Answer as an old release does."""
         self.diff_delay = 0
@@ -65,10 +70,31 @@ class Instance:
         self.tokens[value] = Token(user, scopes, expires_at, job)
         return value
 
+    def group(self, path: str) -> Group:
+        """It is made, with those above it and with no members, if it does not exist yet."""
+        for group in self.groups:
+            if group.path == path:
+                return group
+        self.create_namespace(path)
+        self.groups.append(Group(self, path))
+        return self.groups[-1]
+
+    def create_namespace(self, path: str) -> None:
+        """Make the groups above a path, unless it lies in a person's own namespace."""
+        parent = path.rpartition("/")[0]
+        if parent and all(user.username != parent for user in self.users.values()):
+            self.group(parent)
+
+    def groups_above(self, path: str) -> list[Group]:
+        """The outermost comes first."""
+        above = [group for group in self.groups if group.holds(path)]
+        return sorted(above, key=lambda group: len(group.path))
+
     def create_project(
         self, path: str, files: Files | None = None, default_branch: str = "main"
     ) -> Project:
         """With no files, its repository is empty."""
+        self.create_namespace(path)
         project = Project(self, path, default_branch)
         project.members = {
             self.bot.id: Role.DEVELOPER,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from app.sandbox import payloads
 from app.sandbox.accounts import Role, User
+from app.sandbox.group import Group
 from app.sandbox.hooks import Event, Hook, Json
 from app.sandbox.merge_request import MergeRequest
 from app.sandbox.pipelines import Pipeline
@@ -28,6 +29,8 @@ class Project:
         """Branch names, or patterns with `*`."""
         self.members: dict[int, Role] = {}
         self.inherited: dict[int, Role] = {}
+        self.shared_with: dict[Group, Role] = {}
+        """Invited groups, each with the highest role that its members get here."""
         self.merge_requests: list[MergeRequest] = []
         self.hooks: list[Hook] = []
         self.pipelines: list[Pipeline] = []
@@ -46,8 +49,17 @@ class Project:
     def web_url(self) -> str:
         return f"{self.instance.url}/{self.path}"
 
+    @property
+    def group(self) -> Group | None:
+        return next(reversed(self.instance.groups_above(self.path)), None)
+
     def role(self, user: User) -> Role:
-        return max(self.members.get(user.id, Role.NONE), self.inherited.get(user.id, Role.NONE))
+        invited = [min(group.role(user), most) for group, most in self.shared_with.items()]
+        return max(self.members.get(user.id, Role.NONE), self.inherited_role(user), *invited)
+
+    def inherited_role(self, user: User) -> Role:
+        role = self.inherited.get(user.id, Role.NONE)
+        return max(role, self.group.role(user)) if self.group else role
 
     def protects(self, branch: str) -> bool:
         return any(fnmatchcase(branch, pattern) for pattern in self.protected)
@@ -114,6 +126,11 @@ class Project:
         fork.adopt(self.repository.folder, self.default_branch)
         return fork
 
+    def move(self, path: str) -> None:
+        """Rename or transfer it. It keeps its id, its own members and its own hooks."""
+        self.instance.create_namespace(path)
+        self.path = path
+
     def delete(self) -> None:
         """Its path is free again, but its id is never reused."""
         self.instance.projects.remove(self)
@@ -160,3 +177,7 @@ class Project:
     def deliver(self, event: Event) -> None:
         for hook in list(self.hooks):
             hook.deliver(event)
+        if self.instance.tier == "premium":
+            for group in self.instance.groups_above(self.path):
+                for hook in list(group.hooks):
+                    hook.deliver(event.for_group_hook(hook.id))

@@ -4,12 +4,22 @@ import re
 from urllib.parse import unquote
 
 from app.sandbox.accounts import Token
-from app.sandbox.api import discussions, merge_requests, pipelines, projects, repositories
+from app.sandbox.api import (
+    discussions,
+    groups,
+    hooks,
+    merge_requests,
+    pipelines,
+    projects,
+    repositories,
+)
 from app.sandbox.api.calls import ApiError, Call, Reply, Request, failure, reply
 from app.sandbox.instance import Instance
 
 _ROUTES = [
     *projects.routes,
+    *groups.routes,
+    *hooks.routes,
     *repositories.routes,
     *merge_requests.routes,
     *discussions.routes,

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from app.sandbox.accounts import Role, Token
+from app.sandbox.group import Group
 from app.sandbox.hooks import Json
 from app.sandbox.instance import Instance
 from app.sandbox.merge_request import MergeRequest
@@ -88,6 +89,12 @@ class Call:
         visible = (p for p in self.instance.projects if p.role(self.token.user))
         name = self.names["project"].lower()
         return first((p for p in visible if name in (str(p.id), p.path.lower())), "Project")
+
+    @cached_property
+    def group(self) -> Group:
+        name = self.names["group"].lower()
+        named = (g for g in self.instance.groups if name in (str(g.id), g.path.lower()))
+        return first((g for g in named if g.is_visible_to(self.token.user)), "Group")
 
     @cached_property
     def merge_request(self) -> MergeRequest:

@@ -10,7 +10,7 @@ from app.durability.bucket import Bucket
 from app.durability.snapshots import Snapshots
 from app.durability.storage import create_data_dir, lock_data_dir, open_memory, open_runs
 from app.jobs.queue import JobQueue
-from app.runs import schema
+from app.runs import Runs, schema
 from app.settings import Settings
 from memory_engine import Memory, PrecedentError
 from memory_engine.memory import engine_of
@@ -63,6 +63,7 @@ def _move_runs(old: Settings, new: Settings, memory: Memory) -> int:
     file = old.data_dir / "runs.db"
     if open_runs(new, memory).page(limit=1) or not file.is_file():
         return 0
+    Runs(file).close()  # An earlier release's file lacks some of the tables.
     with connect(file).connect() as source, engine_of(memory).begin() as target:
         for table in schema.metadata.sorted_tables:
             for rows in source.execute(table.select()).mappings().partitions(BATCH):

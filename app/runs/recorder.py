@@ -2,6 +2,7 @@
 
 import threading
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -22,6 +23,8 @@ class Usage(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
     dollars: float | None = 0.0
+    unpriced: int = 0
+    """The calls that add nothing to `dollars`, although they may have been charged for."""
 
     @property
     def tokens(self) -> int:
@@ -34,10 +37,13 @@ class Usage(BaseModel):
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
             dollars=None if mine is None or theirs is None else mine + theirs,
+            unpriced=self.unpriced + other.unpriced,
         )
 
     def __str__(self) -> str:
         price = "price unknown" if self.dollars is None else f"${self.dollars:.4f}"
+        if self.unpriced and self.dollars is not None:
+            price += f" and {self.unpriced:,} unpriced"
         return f"{counted(self.calls, 'call')}, {self.tokens:,} tokens, {price}"
 
 
@@ -68,12 +74,18 @@ class Recorder:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.usage = Usage()
+        self.token = uuid.uuid4().hex
+        """Names the run from outside its database, whose ids start again on a new disk."""
         self._listeners = listeners
         self._secrets = secrets
         self._earlier = earlier
         self._replaying = replaying
         self._clock = clock
         self._lock = threading.Lock()
+
+    @property
+    def has_listeners(self) -> bool:
+        return bool(self._listeners)
 
     def add(
         self,

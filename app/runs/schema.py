@@ -39,3 +39,28 @@ steps = sa.Table(
     sa.Column("run", _Id, nullable=False, index=True),
     sa.Column("step", sa.LargeBinary, nullable=False, comment="JSON, compressed with zlib"),
 )
+
+# A table of its own, so that a database of the first release needs no migration.
+details = sa.Table(
+    "precedent_run_details",
+    metadata,
+    sa.Column("id", _Id, primary_key=True, autoincrement=False, comment="The run's"),
+    sa.Column("token", sa.Text, nullable=False, index=True),
+    sa.Column("job", sa.Text, index=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("folded_title", sa.Text, nullable=False, comment="SQLite folds only ASCII"),
+    sa.Column("fate", sa.Text),
+    sa.Column("fate_note", sa.Text, nullable=False, default=""),
+    sa.Column("unpriced", sa.Integer, nullable=False, default=0),
+)
+
+problems = sa.Table(
+    "precedent_problems",
+    metadata,
+    sa.Column("id", _Id, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("space", sa.Text, nullable=False),
+    sa.Column("cause", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("dismissed", sa.Boolean, nullable=False, default=False),
+)

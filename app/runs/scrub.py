@@ -20,6 +20,11 @@ def scrub(value: Any, secrets: Sequence[str] = ()) -> Any:
     return _scrub_text(value, secrets) if isinstance(value, str) else value
 
 
+def storable(text: str, secrets: Sequence[str] = ()) -> str:
+    """For a column of text, in which PostgreSQL takes no NUL."""
+    return _scrub_text(text, secrets).replace("\0", "")
+
+
 def _scrub_text(text: str, secrets: Sequence[str]) -> str:
     if text.startswith(("{", "[")):
         # Redacting across the escapes of a model's JSON reply would leave it unreadable.

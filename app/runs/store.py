@@ -12,22 +12,33 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from app.runs import schema
+from app.runs.fates import SEEN, Fate
+from app.runs.problems import Problems
 from app.runs.recorder import Recorder, Step, Usage
-from app.runs.scrub import scrub
+from app.runs.scrub import storable
+from app.runs.search import RunFilter
 from app.runs.spans import export_spans
 from memory_engine import PrecedentError
 from memory_engine.store.connection import connect, create_tables
 
-RunKind = Literal["review", "distil", "answer"]
+RunKind = Literal["review", "distil", "answer", "reply"]
+
+ABANDONED_SECONDS = 3_600
+"""A run with no step for so long has lost its process."""
 
 _DAY = 86_400
 _PRUNE_SECONDS = 3_600
 
-_run = schema.runs.c
+_run, _detail = schema.runs.c, schema.details.c
+_WITH_DETAILS = schema.runs.outerjoin(schema.details, _run.id == _detail.id)
+_UNPRICED = sa.case(
+    (_run.dollars.is_(None), _run.calls), else_=sa.func.coalesce(_detail.unpriced, 0)
+).label("unpriced")
 _SPENT = [
     sa.cast(sa.func.coalesce(sa.func.sum(column), 0), column.type).label(column.name)
-    for column in (_run.calls, _run.input_tokens, _run.output_tokens, _run.dollars)
+    for column in (_run.calls, _run.input_tokens, _run.output_tokens, _run.dollars, _UNPRICED)
 ]
+_ANY = RunFilter()
 
 
 class Run(BaseModel):
@@ -42,6 +53,11 @@ class Run(BaseModel):
     started: float
     seconds: float
     usage: Usage
+    title: str = ""
+    """Of the merge request."""
+    fate: str | None = None
+    """Only the review of a merge request has one."""
+    fate_note: str = ""
 
 
 class Day(BaseModel):
@@ -67,6 +83,7 @@ class Runs:
         self._clock = clock
         self._next_pruning = 0.0
         create_tables(self._engine, schema.metadata)
+        self.problems = Problems(self._engine, secrets, clock)
 
     def __enter__(self) -> Self:
         return self
@@ -87,19 +104,25 @@ class Runs:
         *,
         url: str | None = None,
         key: str | None = None,
+        title: str = "",
+        job: str | None = None,
         listeners: Sequence[Callable[[Step], None]] = (),
     ) -> Iterator[Recorder]:
         """Store a run step by step. It may use the replies of earlier runs with the same key."""
         self._prune()
         earlier = self._attempts(kind, space, key) if key else []
-        subject = scrub(subject, self._secrets).replace("\0", "")
-        run_id = self._start(kind=kind, space=space, subject=subject, url=url, key=key)
         recorder = Recorder(
             lambda step: self._append(run_id, step, recorder.usage),
+            self.problems.watch_model,
             *listeners,
             secrets=self._secrets,
             earlier=earlier,
             clock=self._clock,
+        )
+        subject, title = storable(subject, self._secrets), storable(title, self._secrets)
+        run_id = self._start(
+            {"kind": kind, "space": space, "subject": subject, "url": url, "key": key},
+            {"token": recorder.token, "job": job, "title": title, "folded_title": title.casefold()},
         )
         try:
             yield recorder
@@ -112,11 +135,36 @@ class Runs:
             self._leave(_run.id == run_id, "interrupted")
             export_spans(lambda: (self.get(run_id), self.steps(run_id)))
 
+    def set_fate(self, token: str, fate: Fate, note: str = "") -> None:
+        """Of the run whose recorder had this token. What was posted stays posted."""
+        stored = fate if fate in SEEN else sa.case((_detail.fate.in_(SEEN), _detail.fate), else_=fate)
+        update = schema.details.update().where(_detail.token == token)
+        with self._engine.begin() as connection:
+            connection.execute(update.values(fate=stored, fate_note=storable(note, self._secrets)))
+
+    def interrupt(self, job: str | None = None) -> None:
+        """End the runs that a killed process left: those of one job, or else all."""
+        which = sa.true() if job is None else _detail.job == job
+        is_open = (_run.status == "running") | (_detail.fate == "posting")
+        query = sa.select(_run.id).select_from(_WITH_DETAILS).where(which, is_open)
+        if not (left := [row["id"] for row in self._rows(query)]):
+            return
+        self._leave(_run.id.in_(left), "interrupted")
+        update = schema.details.update().where(_detail.id.in_(left), _detail.fate == "posting")
+        note = "The service stopped before it had finished posting. Some of it may be there."
+        with self._engine.begin() as connection:
+            connection.execute(update.values(fate="interrupted", fate_note=note))
+
     def page(
-        self, space: str | None = None, before: int | None = None, limit: int = 50
+        self,
+        space: str | None = None,
+        before: int | None = None,
+        limit: int = 50,
+        only: RunFilter = _ANY,
     ) -> list[Run]:
         """Newest first. For the next page, pass the last id as `before`."""
-        query = schema.runs.select().where(_within(space)).order_by(_run.id.desc()).limit(limit)
+        query = self._select().where(_within(space), *only.conditions(self._status()))
+        query = query.order_by(_run.id.desc()).limit(limit)
         rows = self._rows(query if before is None else query.where(_run.id < before))
         return [Run(**row, usage=Usage(**row)) for row in rows]
 
@@ -137,7 +185,8 @@ class Runs:
         """Oldest first, leaving out days with no run."""
         day = sa.func.floor(_run.started / sa.literal_column(str(_DAY))).label("day")
         reviews = sa.func.count().filter(_run.kind == "review").label("reviews")
-        query = sa.select(day, reviews, *_SPENT).where(_within(space)).group_by(day).order_by(day)
+        query = sa.select(day, reviews, *_SPENT).select_from(_WITH_DETAILS)
+        query = query.where(_within(space)).group_by(day).order_by(day)
         return [
             Day(
                 day=datetime.fromtimestamp(row["day"] * _DAY, UTC).date(),
@@ -149,15 +198,27 @@ class Runs:
 
     def totals(self) -> Usage:
         """Of the runs still kept."""
-        return Usage(**self._rows(sa.select(*_SPENT))[0])
+        return Usage(**self._rows(sa.select(*_SPENT).select_from(_WITH_DETAILS))[0])
 
-    def _start(self, **values: str | None) -> int:
-        insert = schema.runs.insert().values(**values, format=schema.FORMAT, started=self._clock())
+    def _select(self) -> sa.Select[*tuple[Any, ...]]:
+        stored = [column for column in _run if column is not _run.status]
+        texts = [sa.func.coalesce(c, "").label(c.name) for c in (_detail.title, _detail.fate_note)]
+        columns = [*stored, self._status().label("status"), *texts, _detail.fate, _UNPRICED]
+        return sa.select(*columns).select_from(_WITH_DETAILS)
+
+    def _status(self) -> sa.ColumnElement[str]:
+        is_silent = _run.started + _run.seconds < self._clock() - ABANDONED_SECONDS
+        return sa.case(((_run.status == "running") & is_silent, "interrupted"), else_=_run.status)
+
+    def _start(self, run: dict[str, str | None], details: dict[str, str | None]) -> int:
+        insert = schema.runs.insert().values(**run, format=schema.FORMAT, started=self._clock())
         with self._engine.begin() as connection:
-            return int(connection.execute(insert.returning(_run.id)).scalar_one())
+            run_id = int(connection.execute(insert.returning(_run.id)).scalar_one())
+            connection.execute(schema.details.insert().values(**details, id=run_id))
+        return run_id
 
     def _append(self, run_id: int, step: Step, usage: Usage) -> None:
-        values = {**usage.model_dump(), "seconds": step.at - _run.started}
+        values = {**usage.model_dump(exclude={"unpriced"}), "seconds": step.at - _run.started}
         if step.kind == "result":
             values["status"] = step.data.get("status", "done")
             values["summary"] = step.text.replace("\0", "")
@@ -165,6 +226,9 @@ class Runs:
         with self._engine.begin() as connection:
             connection.execute(schema.steps.insert().values(run=run_id, step=packed))
             connection.execute(schema.runs.update().where(_run.id == run_id).values(values))
+            if step.usage.unpriced:
+                update = schema.details.update().where(_detail.id == run_id)
+                connection.execute(update.values(unpriced=usage.unpriced))
 
     def _leave(self, which: sa.ColumnElement[bool], status: str) -> None:
         update = schema.runs.update().where(which, _run.status == "running")
@@ -184,14 +248,15 @@ class Runs:
             return
         self._next_pruning = now + _PRUNE_SECONDS
         expired = _run.started < now - self._retention
-        their_steps = schema.steps.c.run.in_(sa.select(_run.id).where(expired))
+        their_ids = sa.select(_run.id).where(expired)
         with self._engine.begin() as connection:
-            connection.execute(schema.steps.delete().where(their_steps))
+            connection.execute(schema.steps.delete().where(schema.steps.c.run.in_(their_ids)))
+            connection.execute(schema.details.delete().where(_detail.id.in_(their_ids)))
             connection.execute(schema.runs.delete().where(expired))
 
     def _row(self, run_id: int) -> sa.RowMapping:
         if 0 < run_id < 2**63 and (
-            rows := self._rows(schema.runs.select().where(_run.id == run_id))
+            rows := self._rows(self._select().where(_run.id == run_id))
         ):
             return rows[0]
         raise PrecedentError(f"There is no run {run_id}. `precedent runs` lists those still kept.")
@@ -225,8 +290,10 @@ def recording(
     listeners: Sequence[Callable[[Step], None]] = (),
     url: str | None = None,
     key: str | None = None,
+    title: str = "",
+    job: str | None = None,
 ) -> AbstractContextManager[Recorder]:
     """How every front end starts a run. Without `runs`, its steps go only to the listeners."""
     if runs is None:
         return nullcontext(Recorder(*listeners, secrets=secrets))
-    return runs.record(kind, space, subject, url=url, key=key, listeners=listeners)
+    return runs.record(kind, space, subject, url=url, key=key, title=title, job=job, listeners=listeners)

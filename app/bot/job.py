@@ -37,7 +37,9 @@ class MergeRequestJob:
 
     def __post_init__(self) -> None:
         if model := self.context.model:
-            self.context = replace(self.context, model=model.for_one_job())
+            # Only a member's reply to a finding is weighed outside a run.
+            model = model.for_one_job(partial(self.record, "reply", None))
+            self.context = replace(self.context, model=model)
 
     @cached_property
     def in_force(self) -> InForce:
@@ -95,6 +97,8 @@ class MergeRequestJob:
             listeners=[*self.context.listeners, *listeners],
             url=url or self.request.url,
             key=key,
+            title=self.request.info.title,
+            job=self.key,
         )
 
     def review_again(self) -> list[Task]:

@@ -42,7 +42,11 @@ class Budget:
         except LookupError:
             dollars = None
         return Usage(
-            calls=1, input_tokens=input_tokens, output_tokens=output_tokens, dollars=dollars
+            calls=1,
+            input_tokens=input_tokens,
+            output_tokens=output_tokens,
+            dollars=dollars,
+            unpriced=int(dollars is None),
         )
 
     def reserve(self, input_tokens: int) -> Reservation:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakSet
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from app.models.dialogue import Request, Sent
 
 Send = Callable[["Request", Recorder], "Sent"]
+StartRun = Callable[[], AbstractContextManager[Recorder]]
 
 
 class _Greeting(BaseModel):
@@ -32,9 +34,17 @@ class Model:
     secrets: Sequence[str] = field(default=(), repr=False)
     cut_off_runs: WeakSet[Recorder] = field(default_factory=WeakSet, repr=False, compare=False)
     """The runs in which a reply has run out of output tokens."""
+    start_run: StartRun | None = field(default=None, repr=False, compare=False)
+    """For a question that is asked outside any run, so that its cost is on record too."""
 
     def ask(self, question: Question[Reply], recorder: Recorder) -> tuple[Reply, bool]:
         """The reply and whether it took a repair, or ModelError. Secrets are redacted."""
+        if recorder.has_listeners or not self.start_run:
+            return self._ask(question, recorder)
+        with self.start_run() as own:
+            return self._ask(question, own)
+
+    def _ask(self, question: Question[Reply], recorder: Recorder) -> tuple[Reply, bool]:
         from app.models.dialogue import Dialogue
 
         try:
@@ -45,9 +55,9 @@ class Model:
             recorder.add("error", question.name, str(error), facts | wait)
             raise
 
-    def for_one_job(self) -> "Model":
+    def for_one_job(self, start_run: StartRun | None = None) -> "Model":
         """A copy that sits through an outage once, however many runs the job has."""
-        return replace(self, send=_failing_fast(self.send, across_runs=True))
+        return replace(self, send=_failing_fast(self.send, across_runs=True), start_run=start_run)
 
     def check(self) -> None:
         """Make one small call, and raise ModelError unless it works."""

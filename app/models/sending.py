@@ -37,7 +37,10 @@ def send_request(
         try:
             sent = call(lambda: _request(request, budget, estimate, most), settings)
         except ModelError as error:
-            if not error.billable:
+            if error.billable:
+                text = "No answer came in time. The provider may still charge for the call."
+                recorder.add("wait", request.question, text, usage=Usage(calls=1, unpriced=1))
+            else:
                 budget.settle(reservation, Usage())
             raise
         budget.settle(reservation, sent.usage)

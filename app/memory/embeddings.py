@@ -1,6 +1,7 @@
 """The provider's embeddings as a second opinion on a question in prose.
 
-Vectors are a cache in a file of their own. They are never exported, and deleting it loses nothing.
+Vectors are a cache in a file of their own. They are never exported, and deleting it loses only
+the count of the calls that fetched them.
 """
 
 import hashlib
@@ -8,6 +9,7 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +60,8 @@ def fuse(
         return by_words, "Ranked without embeddings: PRECEDENT_PROVIDER is not set."
     indexes = [(space.name, _current(space, embedder)) for space in spaces]
     probe = embedder.query(query)
+    with _cache(settings) as cache:
+        _count_call(cache, spaces[0])
     cosines = [
         (float(cosine), name, glyph)
         for name, index in indexes
@@ -110,10 +114,28 @@ def embed(space: Space, embedder: Embedder, most: int | None = None, track: Trac
             held.update(zip(batch, map(bytes, vectors), strict=True))
             rows = [(space.name, key, held[key]) for key in batch]
             cache.exec_driver_sql("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
-            cache.commit()
+            _count_call(cache, space)
     ready = [(glyph, held[key]) for glyph, key in zip(glyphs, keys, strict=True) if key in held]
     matrix = np.array([np.frombuffer(vector, np.float16) for _, vector in ready], np.float32)
     return Index(revision, [glyph for glyph, _ in ready], matrix, len(glyphs) - len(ready))
+
+
+def daily_calls(settings: Settings, space: Space) -> dict[date, int]:
+    """Calls for embeddings on each day (UTC). They belong to no run."""
+    if not (settings.data_dir / CACHE_FILE).exists():
+        return {}
+    with _cache(settings) as cache:
+        rows = cache.exec_driver_sql("SELECT day, calls FROM calls WHERE space = ?", (space.name,))
+        return {date.fromisoformat(row.day): row.calls for row in rows}
+
+
+def _count_call(cache: sa.Connection, space: Space) -> None:
+    day = datetime.fromtimestamp(space.clock(), UTC).date().isoformat()
+    cache.exec_driver_sql(
+        "INSERT INTO calls VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET calls = calls + 1",
+        (space.name, day),
+    )
+    cache.commit()
 
 
 def _text(glyph: Glyph) -> str:
@@ -128,6 +150,9 @@ def _cache(settings: Settings) -> Iterator[sa.Connection]:
         with engine.connect() as cache:
             cache.exec_driver_sql(
                 "CREATE TABLE IF NOT EXISTS vectors (space, key, vector, PRIMARY KEY (space, key))"
+            )
+            cache.exec_driver_sql(
+                "CREATE TABLE IF NOT EXISTS calls (space, day, calls, PRIMARY KEY (space, day))"
             )
             yield cache
     except StoreError as error:

@@ -80,6 +80,8 @@ class Service:
             build_model(settings, self.memory.space(SHARED))
             self.runs = open_runs(settings, self.memory)
             stack.callback(self.runs.close)
+            if not settings.database_url:  # There, a run may be another instance's.
+                self.runs.interrupt()
             self.jobs = JobQueue(settings, parse_task, partial(self.worker.send, ADMIT))
             stack.callback(self.jobs.close)
             self.jobs.prepare()

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from app.bot import old_fixes
 from app.bot.context import Context
 from app.bot.conversation import open_command
-from app.bot.held import discard, unposted_releases
+from app.bot.held import drop, unposted_releases
 from app.bot.pipelines import missed_gates
 from app.bot.progress import Progress, merge_stage
 from app.bot.rejections import missed_thumbs, unweighed_replies
@@ -81,6 +81,9 @@ def on_catch_up(project: Project, space: Space, context: Context) -> list[Task]:
     with suppress(NoAccessError):  # A project can switch merge requests off.
         updated = list(project.merge_requests(state="all", updated_after=updated_after))
     requests = [MergeRequest(project, info) for info in updated]
+    for request in requests:
+        if request.info.state == "closed":
+            drop(space, request.iid, context.runs, f"{request.name} was closed.")
     missed = [work for request in requests for work in _missed(request, space, since, occasion)]
     notes, has_read_all = _missed_notes(requests, space, since, occasion)
     missed += notes
@@ -137,7 +140,6 @@ def _missed(request: MergeRequest, space: Space, since: float, occasion: str) ->
     info, project, iid = request.info, request.project.id, request.iid
     progress = Progress.load(space, iid)
     if info.state == "closed":
-        discard(space, iid)
         Progress.close(space, iid)
     if info.state == "merged" and (merged_at := info.merged_at or info.updated_at) >= since:
         stage = merge_stage(space, iid)

@@ -1,8 +1,7 @@
 """The way in for the job queue. Every task is safe to run again, from any point."""
 
-import logging
-
 from app.bot import tasks, warm_start
+from app.bot.access import look_up
 from app.bot.catch_up import on_catch_up, start_watching
 from app.bot.context import Context
 from app.bot.conversation import on_note
@@ -11,27 +10,21 @@ from app.bot.merges import on_distil, on_merge
 from app.bot.old_fixes import on_old_fixes
 from app.bot.pipelines import follow_without_events, on_gate, on_pipeline
 from app.bot.rejections import on_thumbs_down
-from app.bot.reviews import on_release, on_requeue, on_review, requeue_if_missed
+from app.bot.releases import on_release
+from app.bot.reviews import on_requeue, on_review, requeue_if_missed
 from app.bot.scanning import on_scan
-from app.gitlab.errors import NoAccessError
-from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
 from app.jobs.job import Task
 from memory_engine import Space
 
-log = logging.getLogger(__name__)
-
 
 def handle(task: tasks.ProjectTask, context: Context) -> list[Task]:
     """Do the task, and give the tasks that follow from it."""
-    try:
-        project = Project.find(context.gitlab, task.project)
-        iid = task.iid if isinstance(task, tasks.MergeRequestTask) else None
-        request = MergeRequest.find(project, iid) if iid else None
-    except NoAccessError as error:
-        # It was deleted, or a group's hook reaches further than the bot's membership.
-        log.warning("Nothing to do: %s", error)
+    if context.runs:
+        context.runs.interrupt(task.key)  # An earlier attempt may have been killed.
+    if not (found := look_up(task, context)):
         return []
+    project, request = found
     space = context.memory.space(str(project.id))
     start_watching(project, space)
     project.keep_ledger(space)

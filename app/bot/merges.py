@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from app.bot.announcing import announce_lessons, lessons_from
 from app.bot.fixes import forget_written, keep_merged_rule
-from app.bot.held import discard
+from app.bot.held import drop
 from app.bot.job import MergeRequestJob
 from app.bot.progress import Progress, has_tries_left, merge_stage, set_merge_stage
 from app.bot.rejections import take_rejections
@@ -107,7 +107,7 @@ def _close_review(job: MergeRequestJob, teaches: bool) -> None:
             record_merged(space, request.name, whole_change(request))
     if not teaches:
         forget_written(space, request.iid)
-    discard(space, request.iid)
+    drop(space, request.iid, job.context.runs, f"{request.name} was merged.")
     Progress.close(space, request.iid)
 
 

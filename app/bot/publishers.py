@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from app.bot.delivery import Delivery
 from app.bot.gate import Gate
-from app.bot.held import Held, discard, hold
+from app.bot.held import Held, hold, was_discarded
 from app.bot.progress import has_tries_left
+from app.bot.unshown import note_unshown
 from app.gitlab.errors import UnavailableError
 from app.gitlab.gate import of_pause, of_review
 from app.gitlab.merge_request import MergeRequest
@@ -17,6 +19,7 @@ from app.learner import raised_fingerprints, record_raised
 from app.reviewer import Finding, ProjectSettings, Review
 from memory_engine import Change, Space
 from memory_engine.code.secrets import redact
+from memory_engine.code.text import counted
 
 MAX_POSTS = 3
 """Tries at a thread on which GitLab fails, after which its finding stays in the summary."""
@@ -40,8 +43,9 @@ class Publisher:
     def start(self) -> None:
         """A review has begun."""
 
-    def publish(self, change: Change, review: Review) -> None:
+    def publish(self, change: Change, review: Review, delivery: Delivery) -> None:
         """A review has ended."""
+        delivery.set_fate("not posted")
 
     def fail(self, summary: str) -> None:
         """There is no review, so an earlier one must not stand as if it were of this head."""
@@ -59,8 +63,8 @@ class Publisher:
 class Shadow(Publisher):
     """Reviews are only recorded."""
 
-    def publish(self, change: Change, review: Review) -> None:
-        discard(self.space, self.request.iid)
+    def publish(self, change: Change, review: Review, delivery: Delivery) -> None:
+        delivery.set_fate("shadow", "It was only recorded, and nothing was posted.")
 
 
 class _Conversing(Publisher):
@@ -83,7 +87,10 @@ class Approve(_Conversing):
 
     after_review = "The review is waiting for an administrator to release it."
 
-    def publish(self, change: Change, review: Review) -> None:
+    def publish(self, change: Change, review: Review, delivery: Delivery) -> None:
+        if was_discarded(self.space, self.request.iid, self.request.info.version):
+            delivery.set_fate("discarded", "An administrator discarded the review of this diff.")
+            return
         held = Held(
             iid=self.request.iid,
             title=redact(self.request.info.title),
@@ -91,7 +98,10 @@ class Approve(_Conversing):
             version=self.request.info.version,
             held_at=self.space.clock(),
             review=review,
+            of_draft=self.request.info.is_draft,
+            run=delivery.token,
         )
+        delivery.set_fate("held")
         hold(self.space, held)
 
 
@@ -105,25 +115,55 @@ class Comment(_Conversing):
         if self.settings.gate:
             self.gate.start()
 
-    def publish(self, change: Change, review: Review) -> None:
+    def publish(self, change: Change, review: Review, delivery: Delivery) -> None:
         request, space = self.request, self.space
-        # Recorded first, since a member can reject a finding as soon as its thread is there.
-        record_raised(space, request.name, review.findings)
-        failures = self._post(change, review)
+        failures = self._post(change, review, delivery)
+        self._report_to_gate(review)
         if has_tries_left(space, f"post:{request.iid}", bool(failures), MAX_POSTS):
             raise failures[0]
         for failure in failures:
             log.warning("A thread of %s was given up: %s", request.url, failure)
-        discard(space, request.iid)
 
     def fail(self, summary: str) -> None:
-        self._post(Change(()), Review(status="failed", summary=summary))
+        review = Review(status="failed", summary=summary)
+        reconcile(self.request, Change(()), review, self.settings)
+        self._report_to_gate(review)
 
-    def _post(self, change: Change, review: Review) -> list[UnavailableError]:
-        failures = reconcile(self.request, change, review, self.settings)
+    def _post(self, change: Change, review: Review, delivery: Delivery) -> list[UnavailableError]:
+        request, space, ledger = self.request, self.space, self.request.project.ledger
+        found = {finding.fingerprint for finding in review.findings}
+        new = found.difference(raised_fingerprints(space, request.name))
+        earlier_threads = ledger.threads(request.iid)
+        # Recorded first, since a member can reject a finding as soon as its thread is there.
+        note_unshown(space, request.name, missing=new)
+        record_raised(space, request.name, review.findings)
+        try:
+            failures = reconcile(request, change, review, self.settings)
+        except Exception:
+            threads = ledger.threads(request.iid)
+            note_unshown(space, request.name, shown=threads)
+            if threads - earlier_threads:
+                delivery.set_fate("partly posted")
+            raise
+        note_unshown(space, request.name, shown=found)
+        threadless = len(found - ledger.threads(request.iid))
+        note = f"Only in the summary: {counted(threadless, 'finding')}." if threadless else ""
+        if failures:
+            delivery.set_fate("partly posted", f"{failures[0]} {note}".strip())
+        elif self._kept_quiet(review):
+            delivery.set_fate("not posted", "There was nothing to say, and the project is `quiet`.")
+        else:
+            delivery.set_fate("posted", note)
+        return failures
+
+    def _kept_quiet(self, review: Review) -> bool:
+        """An earlier summary is brought up to date even so."""
+        is_quiet = self.settings.quiet and review.has_nothing_to_say
+        return is_quiet and not self.request.summary(self.request.discussions())
+
+    def _report_to_gate(self, review: Review) -> None:
         if self.settings.gate:
             self.gate.report(of_review(review, self.settings.gate))
-        return failures
 
 
 class _PipelineComment(Comment):

@@ -2,13 +2,14 @@
 
 from typing import Literal, NamedTuple
 
+from app.bot.delivery import Delivery
 from app.bot.fixes import sweep_of
-from app.bot.held import discard, held_review
+from app.bot.held import drop, forget_ending, was_discarded
 from app.bot.job import MergeRequestJob
+from app.bot.obstacles import why_not_open
 from app.bot.progress import MAX_MODEL_ATTEMPTS
-from app.bot.publishers import Comment
 from app.bot.rejections import take_rejections
-from app.bot.tasks import ReleaseTask, RequeueTask, ReviewTask
+from app.bot.tasks import RequeueTask, ReviewTask
 from app.gitlab.diffs import read_change
 from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.files import FilesAt
@@ -43,7 +44,7 @@ def review_and_publish(job: MergeRequestJob, key: str, *, asked: bool = False) -
     request.wait_for_diff()
     if not request.is_open:
         return Result("closed")
-    _refuse_if_halted(job, key)
+    refuse_if_halted(job, key)
     if not asked and progress.paused:
         job.publisher.pause(progress.open_findings)
         return _finish(job, Result("paused"))
@@ -52,17 +53,16 @@ def review_and_publish(job: MergeRequestJob, key: str, *, asked: bool = False) -
 
     change = _read_change(job)
     job.publisher.start()
+    if asked:
+        forget_ending(job.space, request.iid)
     if asked and not (progress.review and has_overflow(progress.review)):
         progress.read_afresh()
     steps: list[Step] = []
     with job.record("review", f"{key}@{request.info.version}", None, steps.append) as recorder:
         progress.review = _review_with_rejections(job, change, recorder)
-    if not progress.review.retry:  # An outage would use up the sweep's own few tries.
-        progress.review.sweep = sweep_of(job, change)
-    if request.refresh() or not request.is_open:
+    if not _deliver(job, change, progress.review, Delivery(job.context.runs, recorder.token)):
         return Result("superseded", progress.review)
 
-    job.publisher.publish(change, progress.review)
     same_head = progress.head == request.info.head
     progress.attempts = progress.attempts + 1 if same_head else 1
     earlier_outages = progress.model_outages if same_head and not asked else 0
@@ -76,12 +76,18 @@ def review_only(job: MergeRequestJob) -> Review:
     job.request.wait_for_diff()
     change = read_change(job.request, job.settings.ignores)
     with job.record("review", None) as recorder:
-        return _review(job, change, _settings(job, change), None, recorder)
+        result = _review(job, change, _settings(job, change), None, recorder)
+    Delivery(job.context.runs, recorder.token).set_fate("not posted", "It was only shown.")
+    return result
 
 
 def on_review(task: ReviewTask, job: MergeRequestJob) -> list[Task]:
     """Quick pushes collapse: the first task reviews the last head, and the rest find it done."""
     job.request.wait_for_diff(task.head, task.replaces)
+    if task.again:
+        forget_ending(job.space, job.request.iid)
+    else:
+        _stop_retrying_if_discarded(job)
     is_done = job.progress.is_current(job.request.info) and not job.gate.is_unfinished
     if not job.request.is_open or (is_done and not task.again):
         return []
@@ -102,19 +108,30 @@ def on_requeue(task: RequeueTask, job: MergeRequestJob) -> list[Task]:
     return job.review_if_due() if task.at == job.progress.requeue_at else []
 
 
-def on_release(task: ReleaseTask, job: MergeRequestJob) -> list[Task]:
+def _deliver(job: MergeRequestJob, change: Change, result: Review, delivery: Delivery) -> bool:
+    """False if the merge request has changed or ended in the meantime."""
     request = job.request
-    held = held_review(job.space, request.iid)
-    if held and held.held_at == task.held_at:
-        if request.is_open and request.info.version == held.version:
-            _refuse_if_halted(job, task.key)
-            publisher = Comment(request, job.space, job.settings, job.gate)
-            publisher.publish(read_change(request, job.settings.ignores), held.review)
-        discard(job.space, request.iid)
-    return []
+    with delivery.under_way():
+        if not result.retry:  # An outage would use up the sweep's own few tries.
+            result.sweep = sweep_of(job, change)
+        if request.refresh() or not request.is_open:
+            changed = f"{request.name} changed during the review."
+            delivery.set_fate("not posted", why_not_open(request) or changed)
+            return False
+        drop(job.space, request.iid, job.context.runs, "A later review took its place.")
+        job.publisher.publish(change, result, delivery)
+    return True
 
 
-def _refuse_if_halted(job: MergeRequestJob, key: str) -> None:
+def _stop_retrying_if_discarded(job: MergeRequestJob) -> None:
+    """Otherwise a review that the model missed would come back when the model does."""
+    latest, request = job.progress.review, job.request
+    if latest and latest.retry and was_discarded(job.space, request.iid, request.info.version):
+        latest.retry = False
+        job.save_progress()
+
+
+def refuse_if_halted(job: MergeRequestJob, key: str) -> None:
     """A failed run and a failed job, so that the dashboard says why and can try it again."""
     if job.in_force.halted:
         with job.record("review", key):

@@ -29,6 +29,8 @@ def duties(settings: Settings, memory: Memory) -> Duties:
 
 def give_up(task: ProjectTask, context: Context) -> None:
     """A review that was stopped with its worker could not end its own status."""
+    if context.runs:
+        context.runs.interrupt(task.key)
     if not isinstance(task, ReviewTask | NoteTask):
         return
     try:

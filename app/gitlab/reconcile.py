@@ -44,6 +44,7 @@ def reconcile(
             with _noting(failures):
                 if _start_thread(request, change, finding):
                     shown.add(finding.fingerprint)
+                    ledger.record_threads(request.iid, shown)  # The next request may fail.
                 else:
                     room += 1
 

@@ -219,6 +219,13 @@ class JobQueue:
         )
         return [_failure(status) for status in page]
 
+    def find_failed(self, job_id: str) -> FailedJob | None:
+        found = self._client.list_workflows(workflow_ids=[job_id], status=FAILED)
+        return _failure(found[0]) if found else None
+
+    def dismiss(self, job: FailedJob) -> None:
+        self._client.delete_workflow(job.id)
+
     def retry(self, job_id: str | None = None) -> list[str]:
         """Give a failed job, or each one, all its attempts again. Returns the new ids."""
         found = self._client.list_workflows(

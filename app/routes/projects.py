@@ -6,10 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from pydantic import BaseModel
 
-from app.bot.held import Held, discard, held_reviews, release
+from app.bot.held import Held, discard, held_reviews, why_not_held
 from app.bot.tasks import OldFixesTask
 from app.reviewer.config.in_force import InForce
 from app.routes.access import ADMINISTRATOR, READER, RestoredService, TheService
+from app.routes.decisions import release_if_possible
 from app.routes.errors import refusals
 from app.routes.operation import Queued
 from app.service import NotFoundError
@@ -67,17 +68,13 @@ def list_held_reviews(project_id: ProjectId, service: RestoredService) -> list[H
 )
 def release_held_review(project_id: ProjectId, iid: Iid, service: RestoredService) -> Queued:
     """Post a held review."""
-    task = release(service.space(str(project_id)), iid)
-    if task is None:
-        raise NotFoundError(f"No review of !{iid} is held.")
-    job = service.jobs.enqueue(task)
-    service.wait_until_saved()
-    return Queued(job=job)
+    return Queued(job=release_if_possible(service, service.space(str(project_id)), iid))
 
 
 @router.delete("/held/{iid}", status_code=204, dependencies=ADMINISTRATOR, responses=refusals(403))
 def discard_held_review(project_id: ProjectId, iid: Iid, service: RestoredService) -> None:
-    """Discard a held review, posting nothing."""
-    if not discard(service.space(str(project_id)), iid):
-        raise NotFoundError(f"No review of !{iid} is held.")
+    """Discard a held review, posting nothing more of it."""
+    space = service.space(str(project_id))
+    if not discard(space, iid, service.runs):
+        raise NotFoundError(why_not_held(space, iid))
     service.wait_until_saved()

@@ -137,7 +137,9 @@ class Runs:
 
     def set_fate(self, token: str, fate: Fate, note: str = "") -> None:
         """Of the run whose recorder had this token. What was posted stays posted."""
-        stored = fate if fate in SEEN else sa.case((_detail.fate.in_(SEEN), _detail.fate), else_=fate)
+        stored = (
+            fate if fate in SEEN else sa.case((_detail.fate.in_(SEEN), _detail.fate), else_=fate)
+        )
         update = schema.details.update().where(_detail.token == token)
         with self._engine.begin() as connection:
             connection.execute(update.values(fate=stored, fate_note=storable(note, self._secrets)))
@@ -255,9 +257,7 @@ class Runs:
             connection.execute(schema.runs.delete().where(expired))
 
     def _row(self, run_id: int) -> sa.RowMapping:
-        if 0 < run_id < 2**63 and (
-            rows := self._rows(self._select().where(_run.id == run_id))
-        ):
+        if 0 < run_id < 2**63 and (rows := self._rows(self._select().where(_run.id == run_id))):
             return rows[0]
         raise PrecedentError(f"There is no run {run_id}. `precedent runs` lists those still kept.")
 
@@ -296,4 +296,6 @@ def recording(
     """How every front end starts a run. Without `runs`, its steps go only to the listeners."""
     if runs is None:
         return nullcontext(Recorder(*listeners, secrets=secrets))
-    return runs.record(kind, space, subject, url=url, key=key, title=title, job=job, listeners=listeners)
+    return runs.record(
+        kind, space, subject, url=url, key=key, title=title, job=job, listeners=listeners
+    )

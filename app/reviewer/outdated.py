@@ -1,0 +1,25 @@
+"""Takes out of a stored review what the team has forgotten, retired or muted since."""
+
+from app.reviewer.findings import Review
+from memory_engine import Precedent, Space
+from memory_engine.code.text import counted
+
+
+def without_outdated(review: Review, space: Space) -> Review:
+    def stands(precedent: Precedent) -> bool:
+        glyph = space.get(precedent.id)
+        if not glyph:
+            # A rule file of the repository is in no space.
+            return not precedent.space and not space.known([precedent.id])
+        return not (glyph.retired or glyph.state == "muted" or space.standing(glyph.id).muted)
+
+    findings = [finding for finding in review.findings if all(map(stands, finding.precedents))]
+    changes = {
+        "findings": findings,
+        "related": list(filter(stands, review.related)),
+        "advice": list(filter(stands, review.advice)),
+    }
+    if withdrawn := len(review.findings) - len(findings):
+        note = f"Withdrawn since, as memory has changed: {counted(withdrawn, 'finding')}."
+        return review.model_copy(update={**changes, "summary": f"{review.summary} {note}"})
+    return review.model_copy(update=changes)

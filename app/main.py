@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.routing import Route
 
 from app import dashboard
+from app.dashboard.lost import page_or_json
 from app.logs import configure_logs
 from app.mcp.http import McpEndpoint
 from app.metrics import Metrics, RecordRequests
@@ -51,6 +52,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     pages = {route.path for route in dashboard.routes if isinstance(route, Route)}
     app.add_middleware(IgnoreExtraSlashes, pages=pages)
     add_error_handlers(app)
+    for status in (404, 405):
+        app.add_exception_handler(status, page_or_json)
     for routes in (webhook, memory, sync, projects, operation):
         app.include_router(routes.router)
     app.router.add_route("/mcp", GuardedMcp(), include_in_schema=False)  # type: ignore[arg-type]

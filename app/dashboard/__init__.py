@@ -5,9 +5,19 @@ from pathlib import Path
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
-from app.dashboard import corrections, glyphs, overview, reviews, sign_in, transfer, trial
+from app.dashboard import (
+    approvals,
+    corrections,
+    failures,
+    glyphs,
+    overview,
+    reviews,
+    sign_in,
+    transfer,
+    trial,
+)
 
-_PAGES = (sign_in, overview, glyphs, corrections, transfer, reviews, trial)
+_PAGES = (sign_in, overview, glyphs, corrections, transfer, reviews, approvals, failures, trial)
 
 routes: list[BaseRoute] = [
     *(route for pages in _PAGES for route in pages.routes),

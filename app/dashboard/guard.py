@@ -83,7 +83,10 @@ async def _answer(visit: Visit, page: Page, access: Access, limit: int) -> Respo
 
 def _refusal(visit: Visit, error: Exception) -> Response:
     status, cause = visit.explain(error)
-    return visit.show("refusal.html", status, status=status, cause=cause)
+    # Not `visit.link`, which needs the store, and the store may be what has failed.
+    project = visit.text("project") if status != 404 or visit.text("iid") else ""
+    overview = f"./?{urlencode({'project': project}, errors='replace')}" if project else "./"
+    return visit.show("refusal.html", status, status=status, cause=cause, overview=overview)
 
 
 def _to_sign_in(request: Request) -> Response:

@@ -1,8 +1,10 @@
-"""The first page: how a project and the service are doing, or what to do next."""
+"""The first page: what needs attention, what the team gained, or what to do next."""
 
 from fastapi import Response
 
 from app.bot.held import held_reviews
+from app.dashboard.attention import service_trouble, troubled_reviews
+from app.dashboard.gains import gains
 from app.dashboard.guard import get
 from app.dashboard.trends import DAYS, trends
 from app.dashboard.visit import Visit
@@ -13,20 +15,24 @@ LATEST_RUNS = 5
 
 def overview(visit: Visit) -> Response:
     site, space = visit.site, visit.space
-    stats = site.service.stats() if site.service else None
-    counts, runs = space.counts(), site.runs.page(space.name, limit=LATEST_RUNS)
     if space.name == SHARED and len(visit.titles) > 1:
         return visit.go("memory")
+    stats = site.service.stats() if site.service else None
+    service = {"stats": stats, "trouble": service_trouble(site), "spent": site.runs.totals()}
+    counts, runs = space.counts(), site.runs.page(space.name, limit=LATEST_RUNS)
     if space.name == SHARED or not (site.service or counts or runs):
-        return visit.show("welcome.html", stats=stats)
+        return visit.show("welcome.html", **service)
+    recent = trends(site, space)
     return visit.show(
         "overview.html",
-        stats=stats,
+        **service,
         counts=counts,
         runs=runs,
         days=DAYS,
-        trends=trends(site, space),
-        held=held_reviews(space) if site.service else [],
+        trends=recent,
+        gains=gains(space, site.memory.space(SHARED), recent.outcomes),
+        troubled=troubled_reviews(site, space),
+        held=[held for held in held_reviews(space) if not held.released] if site.service else [],
     )
 
 

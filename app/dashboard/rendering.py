@@ -39,7 +39,9 @@ def dollars(amount: float) -> str:
 
 
 def cost(usage: Usage) -> str:
-    return dollars(usage.dollars) if usage.dollars else f"{rounded(usage.tokens)} tokens"
+    if usage.dollars:
+        return dollars(usage.dollars)
+    return f"{rounded(usage.tokens)} tokens" if usage.tokens else "Unknown"
 
 
 def duration(seconds: float) -> str:

@@ -1,91 +1,84 @@
-"""Recorded runs, reviews that wait for an administrator, and jobs that have failed."""
+"""Recorded runs: the list, one run, and running a review again."""
 
 import re
+from typing import get_args
 
 from fastapi import Response
 
-from app.bot import held
-from app.bot.tasks import ReviewTask
+from app.bot.held import held_review, held_reviews
+from app.dashboard.attention import service_trouble
 from app.dashboard.guard import get, post
 from app.dashboard.timeline import timeline
 from app.dashboard.visit import PAGE_SIZE, Visit
 from app.reviewer import Review
-from app.runs import Run
+from app.routes.decisions import review_if_possible
+from app.runs import Fate, Run, RunFilter
+from app.runs.fates import TROUBLED
+from app.runs.search import UNFINISHED
+from app.runs.store import RunKind
 from app.service import NotFoundError
 from memory_engine import PrecedentError
 
-_UNFINISHED = ("failed", "partial", "interrupted")
+MAX_LINKED = 10
+
+_CHOICES = {
+    "kind": get_args(RunKind),
+    "status": ("reviewed", "skipped", "done", "running", *UNFINISHED),
+    "fate": get_args(Fate),
+}
 
 
 def reviews(visit: Visit) -> Response:
     service, space = visit.site.service, visit.space
-    runs = visit.site.runs.page(space.name, visit.number("before") or None, PAGE_SIZE + 1)
-    waiting = held.held_reviews(space) if service else []
+    query = {name: visit.text(name) for name in ("q", "kind", "status", "fate", "troubled")}
+    only = RunFilter(
+        query["q"][:200], query["kind"], query["status"], query["fate"], bool(query["troubled"])
+    )
+    runs = visit.site.runs.page(space.name, visit.number("before") or None, PAGE_SIZE + 1, only)
+    is_filtered = any(query.values())
+    waiting = held_reviews(space) if service and not is_filtered else []
     return visit.show(
         "reviews.html",
         runs=runs[:PAGE_SIZE],
         older=runs[PAGE_SIZE - 1].id if runs[PAGE_SIZE:] else None,
+        query=query,
+        is_filtered=is_filtered,
+        choices=_CHOICES,
         held=waiting[visit.offset :][:PAGE_SIZE],
         all_held=len(waiting),
         more_held=len(waiting) > visit.offset + PAGE_SIZE,
-        failed=service.jobs.count_failed() if service else 0,
+        trouble=service_trouble(visit.site),
     )
 
 
 def run_page(visit: Visit) -> Response:
     run = _wanted_run(visit)
     steps = visit.site.runs.steps(run.id)
-    result = next((step.data for step in steps if step.kind == "result"), {})
+    result = next((step.data for step in reversed(steps) if step.kind == "result"), {})
+    iid = _merge_request(run)
+    linked = []
+    if iid:
+        linked = visit.site.runs.page(run.space, None, MAX_LINKED + 1, RunFilter(run.subject))
+    is_the_bots = bool(visit.site.service and iid and run.kind == "review")
     return visit.show(
         "run.html",
         run=run,
         moments=timeline(steps),
         review=Review.model_validate(result) if "findings" in result else None,
-        may_retry=bool(visit.site.service and run.status in _UNFINISHED and _merge_request(run)),
+        linked=[other for other in linked if other.id != run.id],
+        held=held_review(visit.space, iid) if is_the_bots and iid and run.fate == "held" else None,
+        may_retry=is_the_bots and (run.status in UNFINISHED or run.fate in TROUBLED),
     )
 
 
 def review_again(visit: Visit) -> Response:
     """For a review whose job ended well although its model did not."""
     service, run = visit.site.require_service(), _wanted_run(visit)
-    if not (iid := _merge_request(run)):
+    iid = _merge_request(run)
+    if not iid or run.kind != "review":
         raise PrecedentError("Only the review of a merge request can be run again.")
-    occasion = str(visit.space.clock())
-    service.jobs.enqueue(ReviewTask(project=int(run.space), iid=iid, again=True, occasion=occasion))
+    review_if_possible(service, visit.space, iid)
     return visit.go("reviews", done="queued")
-
-
-def held_page(visit: Visit) -> Response:
-    return visit.show("held.html", held=_wanted_held(visit))
-
-
-def release(visit: Visit) -> Response:
-    service = visit.site.require_service()
-    if task := held.release(visit.space, _wanted_held(visit).iid):
-        service.jobs.enqueue(task)
-    visit.site.save()
-    return visit.go("reviews", done="released")
-
-
-def discard(visit: Visit) -> Response:
-    # If only the saving failed, the same form comes again with nothing left to discard.
-    if held.held_review(visit.space, visit.number("iid")):
-        held.discard(visit.space, _wanted_held(visit).iid)
-    visit.site.save()
-    return visit.go("reviews", done="discarded")
-
-
-def failures(visit: Visit) -> Response:
-    jobs = visit.site.require_service().jobs.failed(visit.offset, PAGE_SIZE + 1)
-    return visit.show("failures.html", jobs=jobs[:PAGE_SIZE], more=len(jobs) > PAGE_SIZE)
-
-
-def retry(visit: Visit) -> Response:
-    """One job, or with none named, all."""
-    job = visit.text("job")
-    if "\0" in job or not visit.site.require_service().jobs.retry(job or None):
-        raise NotFoundError("There is no such failed job. It may have been retried already.")
-    return visit.go("failures", done="queued")
 
 
 def _wanted_run(visit: Visit) -> Run:
@@ -97,29 +90,9 @@ def _wanted_run(visit: Visit) -> Run:
     return found[0]
 
 
-def _wanted_held(visit: Visit) -> held.Held:
-    """A form names the review that it showed, since a push may have brought another."""
-    visit.site.require_service()
-    iid = visit.number("iid")
-    if not (found := held.held_review(visit.space, iid)):
-        raise NotFoundError(f"No review of !{iid} is held. It may have been released or discarded.")
-    if visit.text("held_at") not in ("", str(found.held_at)):
-        raise PrecedentError(f"A newer review of !{iid} has taken its place. Read that one first.")
-    return found
-
-
 def _merge_request(run: Run) -> int | None:
-    named = re.fullmatch(r"!([0-9]+)", run.subject)
-    return int(named[1]) if named and run.kind == "review" else None
+    named = re.fullmatch(r"!([0-9]{1,18})", run.subject)
+    return int(named[1]) if named and run.space.isdecimal() else None
 
 
-routes = [
-    get("/reviews", reviews),
-    get("/run", run_page),
-    post("/review-again", review_again),
-    get("/held", held_page),
-    post("/release", release),
-    post("/discard", discard),
-    get("/failures", failures),
-    post("/retry", retry),
-]
+routes = [get("/reviews", reviews), get("/run", run_page), post("/review-again", review_again)]

@@ -30,14 +30,16 @@ def sign_in(visit: Visit) -> Response:
     return response
 
 
-def sign_out(_: Visit) -> Response:
+def sign_out(visit: Visit) -> Response:
+    """It asks for no CSRF token, since the tab may be from an earlier session."""
     response = RedirectResponse("./sign-in", 303)
-    response.delete_cookie(COOKIE)
+    if COOKIE in visit.request.cookies:  # A browser sends none with another site's form.
+        response.delete_cookie(COOKIE)
     return response
 
 
 routes = [
     get("/sign-in", sign_in_form, "anyone"),
     post("/sign-in", sign_in, "anyone", MB),
-    post("/sign-out", sign_out, "reader"),
+    post("/sign-out", sign_out, "anyone", MB),
 ]

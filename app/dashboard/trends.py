@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from app.bot.unshown import shown_outcomes
 from app.dashboard.charts import Chart
 from app.dashboard.rendering import dollars, moment, rounded
 from app.dashboard.site import Site
 from app.runs import Usage
-from memory_engine import Space
+from memory_engine import Outcome, Space
 from memory_engine.glyph import Kind, Verdict
 from memory_engine.marks import read_rows
 
@@ -17,11 +18,7 @@ DAYS = 30
 GROWTH_DAYS = 5 * 365
 GROWTH_POINTS = 60
 
-_VERDICTS: dict[Verdict, str] = {
-    "accepted": "accepted",
-    "dismissed": "dismissed",
-    "raised": "undecided",
-}
+_DECIDED: tuple[Verdict, ...] = ("accepted", "dismissed")
 _LEARNED: dict[Kind, str] = {"change": "changes", "lesson": "lessons"}
 
 
@@ -32,6 +29,8 @@ class Trends:
     cost: Chart
     growth: Chart
     usage: Usage
+    outcomes: list[Outcome]
+    """Those that the chart of findings counts."""
 
 
 def trends(site: Site, space: Space) -> Trends:
@@ -40,23 +39,40 @@ def trends(site: Site, space: Space) -> Trends:
     runs = {run.day: run for run in site.runs.daily(space.name)}
     reviews = [runs[day].reviews if day in runs else 0 for day in days]
     spent = [runs[day].usage if day in runs else Usage() for day in days]
+    if site.settings.embedding_model:
+        spent = _with_embeddings(site, space, days, spent)
+    outcomes = [o for o in shown_outcomes(space) if days[0] <= moment(o.at).date() <= today]
     return Trends(
         Chart("Reviews", days, {"reviews": reviews}, "No review is on record."),
-        _findings(space, days),
+        _findings(outcomes, days),
         _cost(days, spent),
         _growth(space, today),
         sum(spent, Usage()),
+        outcomes,
     )
 
 
-def _findings(space: Space, days: list[date]) -> Chart:
-    found = Counter((outcome.verdict, moment(outcome.at).date()) for outcome in space.outcomes())
-    series = {name: [found[v, day] for day in days] for v, name in _VERDICTS.items()}
+def _with_embeddings(site: Site, space: Space, days: list[date], spent: list[Usage]) -> list[Usage]:
+    from app.memory.embeddings import daily_calls
+
+    calls = Counter(daily_calls(site.settings, space))
+    embedded = [Usage(calls=calls[day], unpriced=calls[day]) for day in days]
+    return [in_runs + more for in_runs, more in zip(spent, embedded, strict=True)]
+
+
+def _findings(outcomes: list[Outcome], days: list[date]) -> Chart:
+    found: Counter[tuple[str, date]] = Counter()
+    for outcome in outcomes:
+        name = outcome.verdict if outcome.verdict in _DECIDED else "undecided"
+        found[name, moment(outcome.at).date()] += 1
+    series = {name: [found[name, day] for day in days] for name in (*_DECIDED, "undecided")}
     return Chart("Findings", days, series, f"No finding was posted in the last {DAYS} days.")
 
 
 def _cost(days: list[date], spent: list[Usage]) -> Chart:
     empty = "No model call is on record. Memory alone costs nothing."
+    if any(usage.calls for usage in spent):
+        empty = "No call has a known price or size."
     tokens, prices = [usage.tokens for usage in spent], [usage.dollars or 0 for usage in spent]
     if any(tokens) and not any(prices):
         return Chart("Model cost in tokens", days, {"tokens": tokens}, empty, rounded)

@@ -14,6 +14,7 @@ from app.caching import cached_property
 from app.dashboard.rendering import render
 from app.dashboard.sessions import Visitor
 from app.dashboard.site import Site
+from app.dashboard.wording import for_a_page
 from app.logs import describe
 from app.routes.errors import STATUSES
 from memory_engine import PrecedentError, Space
@@ -35,6 +36,9 @@ NOTICES = {
     "forgotten": "Forgotten. Uploading an older store will not bring it back.",
     "released": "Released. The review is queued for posting.",
     "discarded": "Discarded. Nothing was posted.",
+    "discarded-late": (
+        "Discarded, but posting had begun. Whatever reached the merge request stays there."
+    ),
     "queued": "Queued to run again.",
 }
 
@@ -74,7 +78,9 @@ class Visit:
         if not text:
             return default
         if not (text.isascii() and text.isdecimal() and len(text) < 16 and int(text)):
-            raise PrecedentError(f"`{name}` must be a positive number, not {text[:40]!r}.")
+            raise PrecedentError(
+                f"This address is damaged: {text[:40]!r} is not a positive number."
+            )
         return int(text)
 
     @property
@@ -97,12 +103,12 @@ class Visit:
 
     def explain(self, error: Exception) -> tuple[int, str]:
         if isinstance(error, HTTPException):
-            return error.status_code, error.detail
+            return error.status_code, for_a_page(error.detail)
         status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
         cause = redact(describe(error), self.site.settings.secrets())
         if status == 503:
             log.error("%s", cause, extra={"path": self.request.url.path})
-        return status, cause
+        return status, for_a_page(cause)
 
     def go(self, page: str, /, **query: object) -> Response:
         return RedirectResponse(self.link(page, **query), 303)

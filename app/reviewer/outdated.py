@@ -3,14 +3,15 @@
 from app.reviewer.findings import Review
 from memory_engine import Precedent, Space
 from memory_engine.code.text import counted
+from memory_engine.store.records import SHARED
 
 
 def without_outdated(review: Review, space: Space) -> Review:
     def stands(precedent: Precedent) -> bool:
         glyph = space.get(precedent.id)
         if not glyph:
-            # A rule file of the repository is in no space.
-            return not precedent.space and not space.known([precedent.id])
+            # Forgotten, unless it is a rule file of the repository, which no space ever held.
+            return precedent.space != SHARED and not space.known([precedent.id])
         return not (glyph.retired or glyph.state == "muted" or space.standing(glyph.id).muted)
 
     findings = [finding for finding in review.findings if all(map(stands, finding.precedents))]

@@ -1,4 +1,4 @@
-"""Reading the dashboard's pages without a browser."""
+"""Reading the dashboard's pages, as replies or in a browser."""
 
 import html
 import re
@@ -15,3 +15,14 @@ def titles(reply):
 
 def address(reply, pattern):
     return html.unescape(re.search(rf'{pattern}="\.([^"#]*)', reply.text)[1])
+
+
+def click(page, name):
+    """Click the button or link of that name, and wait for the page that it leads to."""
+    control = page.get_by_role("button", name=name, exact=True)
+    with page.expect_navigation():
+        control.or_(page.get_by_role("link", name=name, exact=True)).click()
+
+
+def fact(page, name):
+    return page.locator(f"dt:text-is('{name}') + dd")

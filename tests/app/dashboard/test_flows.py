@@ -5,22 +5,12 @@ import re
 from playwright.sync_api import expect
 
 from app.cli.demo import shop
+from tests.support.pages import click, fact
 from tests.support.repos import diff_of
 from tests.support.service import API_TOKEN, READ_TOKEN
 
 RULE = "Round money only at the edge"
 MARKUP = "</textarea></title></pre>\"'><xss-probe onfocus=x>{{7*7}}&amp;"
-
-
-def click(page, name):
-    """Click the button or link of that name, and wait for the page that it leads to."""
-    control = page.get_by_role("button", name=name, exact=True)
-    with page.expect_navigation():
-        control.or_(page.get_by_role("link", name=name, exact=True)).click()
-
-
-def fact(page, name):
-    return page.locator(f"dt:text-is('{name}') + dd")
 
 
 def test_signing_in_returns_to_the_page_and_signing_out_closes_it(open_page, project, taught):

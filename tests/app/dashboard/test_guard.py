@@ -12,10 +12,10 @@ from app import dashboard
 from app.dashboard.sessions import COOKIE, SESSION_SECONDS
 from tests.support.service import API_TOKEN, READ_TOKEN
 
-ROUTES = [r for r in dashboard.routes if isinstance(r, Route) and r.path != "/sign-in"]
+ROUTES = [r for r in dashboard.routes if isinstance(r, Route) and "/sign-" not in r.path]
 PAGES = [route.path for route in ROUTES if "GET" in route.methods]
 FORMS = [route.path for route in ROUTES if "POST" in route.methods]
-WRITES = [path for path in FORMS if path not in ("/try", "/sign-out")]
+WRITES = [path for path in FORMS if path != "/try"]
 
 
 @pytest.fixture
@@ -85,6 +85,13 @@ def test_the_cookie_hides_the_token_and_is_secure_behind_tls(stranger):
     assert API_TOKEN not in cookie
 
 
+def test_another_site_cannot_sign_anyone_out(sign_in, stranger):
+    client = sign_in(API_TOKEN)
+    assert client.post("/sign-out", headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
+    assert client.get("/try").status_code == 200
+    assert "set-cookie" not in stranger.post("/sign-out").headers
+
+
 def test_a_session_does_not_open_the_api(sign_in):
     assert sign_in(API_TOKEN).post("/learn", json={"content": "Anything"}).status_code == 401
 
@@ -115,12 +122,14 @@ def test_odd_values_get_a_page_and_never_a_crash(service, project, taught):
     fields = {
         ("GET", "/memory"): ("project", "page", "q", "show", "view", "done"),
         ("GET", "/glyph"): ("id",),
-        ("GET", "/reviews"): ("page", "before"),
+        ("GET", "/reviews"): ("page", "before", "q", "kind", "status", "fate"),
         ("GET", "/run"): ("id",),
         ("GET", "/failures"): ("page",),
         ("POST", "/release"): ("iid",),
         ("POST", "/discard"): ("iid",),
         ("POST", "/retry"): ("job",),
+        ("POST", "/dismiss-job"): ("job",),
+        ("POST", "/dismiss-problem"): ("problem",),
         ("POST", "/forget"): ("project", "id"),
     }
     for (method, path), names in fields.items():

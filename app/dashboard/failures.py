@@ -39,9 +39,8 @@ def retry(visit: Visit) -> Response:
             service.jobs.retry(job.id)
     if refused := [obstacle for obstacle in obstacles if obstacle]:
         reasons = " ".join(list(dict.fromkeys(refused))[:5])
-        raise PrecedentError(
-            f"Retried {len(jobs) - len(refused)} of {len(jobs)}. The rest stay in the list. {reasons}"
-        )
+        retried = f"Retried {len(jobs) - len(refused)} of {len(jobs)}."
+        raise PrecedentError(f"{retried} The rest stay in the list. {reasons}")
     return visit.go("failures", done="queued")
 
 

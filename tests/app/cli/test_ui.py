@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import httpx
 
 from app.cli.demo import shop
+from memory_engine import Memory
 from tests.support.repos import diff_of
 
 
@@ -25,7 +26,7 @@ def running_ui(checkout):
             process.kill()
 
 
-def test_the_pages_show_and_correct_the_local_store(checkout, precedent):
+def test_the_pages_show_and_correct_the_local_store(checkout, precedent, tmp_path):
     checkout.commit("Start", shop.START)
     checkout.commit(shop.FIX_TITLE, shop.FIX)
     with running_ui(checkout) as client:
@@ -52,6 +53,13 @@ def test_the_pages_show_and_correct_the_local_store(checkout, precedent):
 
         form, store = {"csrf": csrf, "into": "local"}, {"file": client.get("/export").content}
         assert "Store merged" in client.post("/upload", data=form, files=store).text
+        with Memory(tmp_path / "two.db") as memory:
+            for name in ("1", "2"):
+                memory.space(name).learn("Close every cursor")
+        store = {"file": (tmp_path / "two.db").read_bytes()}
+        assert "The file holds several" in client.post("/upload", data=form, files=store).text
+        lost = client.get("/no/such/page")
+        assert (lost.status_code, 'href="../../"' in lost.text) == (404, True)
         assert client.get("/failures").status_code == 404
     assert precedent("recall", "cursor", "--json").json["results"][0]["text"] == rule["text"]
 

@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from app.dashboard.site import Site
+from app.dashboard.trends import trends
 from app.memory.recall import recall
+from app.runs import Runs
 from app.settings import Settings
 from memory_engine.scanner import scan_files
 from memory_engine.store.transfer import write_lines
@@ -84,3 +87,11 @@ def test_meaning_does_not_outrank_an_exact_error(space, settings):
     space.learn("Money amounts cannot be floats, so round them")
     first = recall([space], "cannot round money amounts", settings=settings).results[0]
     assert (first.id, first.match) == (solved.id, "exact")
+
+
+def test_the_overview_counts_each_call_as_unpriced(memory, space, server, settings, tmp_path):
+    found(space, "how is money stored", settings)
+    found(space, "how long do we sleep", settings)
+    with Runs(tmp_path / "runs.db") as runs:
+        usage = trends(Site(memory, runs, settings), space).usage
+    assert usage.calls == usage.unpriced == len(server.requests) == 3

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from app.dashboard.comparison import compare
+from app.dashboard.wording import for_a_page
 from app.memory.markdown import headline
 from app.models.choice import chosen_model
 from app.runs import Usage
@@ -88,7 +89,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (ago, caption, clip, cost, counted, duration, moment, web_address)
+    filters = (ago, caption, clip, cost, counted, duration, for_a_page, moment, web_address)
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters["number"] = "{:,}".format
     environment.globals |= {"compare": compare, "chosen_model": chosen_model}

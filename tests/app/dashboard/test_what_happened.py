@@ -123,7 +123,7 @@ def test_a_refused_key_is_a_notice_until_a_call_works(open_page, model, project,
     request = project.open("Read values", EVAL)
     work()
     page = open_page(f"/?project={project.id}")
-    expect(page.locator(".notice.bad")).to_contain_text("The key has expired.")
+    expect(page.locator(".notice.bad")).to_contain_text("said: The key has expired.")
     expect(fact(page, "Failures")).to_have_text("1 problem")
     card(page, "Reviews that went wrong").get_by_role("link", name="Review · !1").click()
 
@@ -147,9 +147,12 @@ def test_lost_access_is_a_notice_and_its_job_waits(open_page, service, gitlab, p
     work(failed=1)
     page = open_page("/")
     expect(page.locator(".problem")).to_contain_text(f"lost access to {project.path}")
+    click(page, "Dismiss")
+    expect(page.locator(".problem")).to_have_count(0)
     click(page, "See why, and retry")
     click(page, "Retry")
     expect(page.get_by_role("alert")).to_contain_text("that GITLAB_TOKEN may see")
+    assert "Retried 0 of 1." in service.client.post("/retry").text
     service.client.post("/jobs/retry")
     work(failed=1)
 
@@ -157,8 +160,6 @@ def test_lost_access_is_a_notice_and_its_job_waits(open_page, service, gitlab, p
     page.goto("/failures")
     click(page, "Retry")
     work()
-    page.reload()
-    expect(page.locator(".problem")).to_have_count(0)
     assert len(request.comments) == 1
 
 
@@ -168,6 +169,7 @@ def test_a_review_that_gitlab_refused_is_not_retried_once_closed(open_page, gitl
     work(failed=1)
     page = open_page("/failures")
     expect(latest_run(page, project)).to_contain_text("Refused by GitLab")
+    expect(page.locator(".runs")).to_contain_text("answered a comment with 403 Forbidden")
     request.close()
     page.goto("/failures")
     click(page, "Retry")

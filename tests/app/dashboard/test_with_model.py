@@ -59,6 +59,8 @@ def test_a_failed_review_is_retried_and_both_runs_are_shown(
     assert "review-again" not in retried.text
 
     where = {"project": project.id}
+    found = service.client.get("/reviews", params={**where, "q": "!2 http", "fate": "posted"})
+    assert len(titles(found)) == 1
     assert re.search(r"Model cost \$0\.00[1-9]", words(service.client.get("/", params=where)))
     service.client.post("/pin", params={**where, "id": fixed.landed})
     pinned = service.client.get("/memory", params={**where, "view": "pinned"})

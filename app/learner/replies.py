@@ -44,7 +44,7 @@ _AGREEMENT = re.compile(
     r"|probably|not sure|for now|todo|follow-?up|kidding|will|\w+'ll|let me|going to)\b"
     r"|^\W*(done|changed|updated|removed|addressed)\b(?! (\w+ )?(on purpose|by design))"
 )
-_QUOTED_OR_ASKED = re.compile(r"^\s*>.*$|[^.!?\n]*\?|`[^`\n]*`|\"[^\"\n]*\"", re.MULTILINE)
+_QUOTED_OR_ASKED = re.compile(r"^\s*>.*$|[^.!?\n]*\?|`[^`\n]*`|@[\w.-]+|\"[^\"\n]*\"", re.MULTILINE)
 _CLAUSE_END = re.compile(r"[.,;:!()\n\u2013\u2014]| - ")
 
 _MAX_REPLY_CHARACTERS = 2_000

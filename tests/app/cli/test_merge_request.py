@@ -63,7 +63,7 @@ def test_a_rejection_holds_even_when_the_cache_is_lost(team, repeat):
     for store in ("second", "third"):
         assert not review(team, repeat.web_url, store).findings
     assert (repeat.threads[0].resolved, len(repeat.threads[0].notes)) == (True, 3)
-    assert "again on this merge request" in repeat.threads[0].notes[-1].body
+    assert "only as long as the pipeline's cache" in repeat.threads[0].notes[-1].body
     assert not any("in this project" in n.body or "raised again" in n.body for n in repeat.notes)
 
 

@@ -130,6 +130,7 @@ def test_a_models_advice_that_two_merge_requests_rejected_stays_away(server, mod
         ("This was done on purpose", True),
         ("Not an issue here because the list is never empty", True),
         ("This is fine.", True),
+        ("@precedent false positive", True),
         ("Oops, that was not really intentional", False),
         ("This is expected to crash, yes", False),
         ("This is expected to fail on Windows", False),

@@ -144,6 +144,9 @@ class GitLab:
     def put(self, path: str, **fields: object) -> None:
         self._request("put", path, post_data=self._without_secrets(fields))
 
+    def delete(self, path: str) -> None:
+        self._request("delete", path)
+
     def leave_headroom(self) -> None:
         """Wait for the rate limit's next period if this one is nearly used up."""
         if (seconds := self._scarce_until - time.time()) > 0:

@@ -15,6 +15,14 @@ from memory_engine.code.paths import MAX_FILE_BYTES
 DEVELOPER, MAINTAINER = 30, 40
 
 
+def access_level(gitlab: GitLab, api: str, user: int) -> int:
+    """The user's level in a project or a group, inherited or not. It is 0 for a stranger."""
+    with suppress(NoAccessError):
+        member = gitlab.get(Member, f"{api}/members/all/{user}")
+        return member.access_level if member.state == "active" else 0
+    return 0
+
+
 class Project:
     """Made for one job, so that what it keeps of GitLab's answers stays fresh."""
 
@@ -59,13 +67,8 @@ class Project:
             raise
 
     def access(self, user: int) -> int:
-        """The user's access level, inherited or not. It is 0 for a stranger."""
         if user not in self._access:
-            level = 0
-            with suppress(NoAccessError):
-                member = self.gitlab.get(Member, f"{self.api}/members/all/{user}")
-                level = member.access_level if member.state == "active" else 0
-            self._access[user] = level
+            self._access[user] = access_level(self.gitlab, self.api, user)
         return self._access[user]
 
     def branch(self, name: str) -> Branch:

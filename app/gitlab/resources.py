@@ -43,6 +43,25 @@ class ProjectInfo(_Resource):
     auto_devops_enabled: bool = False
     ci_config_path: str = ""
     only_allow_merge_if_pipeline_succeeds: bool | None = None
+    archived: bool = False
+    marked_for_deletion_on: str = ""
+
+
+class GroupInfo(BaseModel):
+    id: int
+    full_path: str
+    membership_lock: bool | None = None
+    ip_restriction_ranges: str | None = None
+
+    @property
+    def is_unlicensed(self) -> bool:
+        """An Enterprise Edition on the Free tier accepts a group hook, and never calls it.
+
+        No field names the tier. But that edition always sends `membership_lock`, and sends
+        `ip_restriction_ranges`, even as null, only from Premium up.
+        """
+        sent = self.model_fields_set
+        return "membership_lock" in sent and "ip_restriction_ranges" not in sent
 
 
 class Named(_Resource):

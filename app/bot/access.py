@@ -3,8 +3,9 @@
 import logging
 
 from app.bot import catch_up
+from app.bot.connections import Connections
 from app.bot.context import Context
-from app.bot.tasks import CatchUpTask, MergeRequestTask, ProjectTask
+from app.bot.tasks import CatchUpTask, MergeRequestTask, ProjectTask, ReleaseTask
 from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
@@ -21,6 +22,8 @@ def look_up(task: ProjectTask, context: Context) -> tuple[Project, MergeRequest 
         iid = task.iid if isinstance(task, MergeRequestTask) else None
         request = MergeRequest.find(project, iid) if iid else None
     except NoAccessError as error:
+        if _is_disconnected(task, context.memory.space(space).project, context):
+            return None
         was_deleted = project is not None and error.status == 404
         # A group's hook may reach further than the bot's membership.
         is_lost = not was_deleted and context.memory.space(space).mark(catch_up.MARK) is not None
@@ -38,7 +41,14 @@ def look_up(task: ProjectTask, context: Context) -> tuple[Project, MergeRequest 
     if context.runs:
         context.runs.problems.clear("gitlab")
         context.runs.problems.clear("access", space)
-    return project, request
+    return None if _is_disconnected(task, project.path, context) else (project, request)
+
+
+def _is_disconnected(task: ProjectTask, path: str | None, context: Context) -> bool:
+    """A group's hook still sends its events. A release is an administrator's own, later word."""
+    if isinstance(task, ReleaseTask):
+        return False
+    return Connections(context.memory).is_disconnected(task.project, path)
 
 
 def _report(context: Context, kind: ProblemKind, error: GitLabError, space: str = "") -> None:

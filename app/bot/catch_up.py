@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from app.bot import old_fixes
+from app.bot.connections import Connections
 from app.bot.context import Context
 from app.bot.conversation import open_command
 from app.bot.held import drop, unposted_releases
@@ -58,7 +59,20 @@ log = logging.getLogger(__name__)
 def catch_up_tasks(memory: Memory, now: float) -> list[Task]:
     """Only for projects that a hook or `connect` has named. An upload is no invitation."""
     watched = (space for space in memory.spaces() if space.name.isdecimal() and space.mark(MARK))
-    return [CatchUpTask(project=int(space.name), occasion=str(now)) for space in watched]
+    connections = Connections(memory)
+    return [
+        CatchUpTask(project=int(space.name), occasion=str(now))
+        for space in watched
+        if not connections.is_disconnected(int(space.name), space.project)
+    ]
+
+
+def watch_from(space: Space, moment: float) -> None:
+    """What happened to a watched project before then is not made up for."""
+    if space.mark(MARK) is not None:
+        space.set_mark(MARK, moment)
+        space.set_mark(FIRST_SEEN_MARK, moment)
+        space.set_mark(ASKED_MARK, None)
 
 
 def start_watching(project: Project, space: Space) -> None:

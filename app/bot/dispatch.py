@@ -5,6 +5,7 @@ from app.bot.access import look_up
 from app.bot.catch_up import on_catch_up, start_watching
 from app.bot.context import Context
 from app.bot.conversation import on_note
+from app.bot.group_rounds import on_group
 from app.bot.job import MergeRequestJob
 from app.bot.merges import on_distil, on_merge
 from app.bot.old_fixes import on_old_fixes
@@ -20,6 +21,8 @@ from memory_engine import Space
 
 def handle(task: tasks.ProjectTask, context: Context) -> list[Task]:
     """Do the task, and give the tasks that follow from it."""
+    if isinstance(task, tasks.GroupTask):
+        return on_group(task, context)
     if context.runs:
         context.runs.interrupt(task.key)  # An earlier attempt may have been killed.
     if not (found := look_up(task, context)):

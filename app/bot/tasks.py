@@ -176,6 +176,20 @@ class CatchUpTask(ProjectTask):
     kind: Literal["catch-up"] = "catch-up"
 
 
+class GroupTask(ProjectTask):
+    """Ask GitLab for a connected group's projects, and pick up the new ones."""
+
+    priority: ClassVar[int] = FOLLOW_UP
+    kind: Literal["catch-up-group"] = "catch-up-group"
+    project: int = 0
+    """All groups take their turns as one project."""
+    group: int
+
+    @property
+    def partition(self) -> str:
+        return f"group:{self.group}"
+
+
 _AnyTask = (
     ReviewTask
     | RequeueTask
@@ -191,6 +205,7 @@ _AnyTask = (
     | WarmStartTask
     | OldFixesTask
     | CatchUpTask
+    | GroupTask
 )
 
 _TASK: TypeAdapter[ProjectTask] = TypeAdapter(Annotated[_AnyTask, Field(discriminator="kind")])

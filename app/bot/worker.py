@@ -6,11 +6,13 @@ from app.bot.catch_up import catch_up_tasks
 from app.bot.context import Context
 from app.bot.dispatch import handle
 from app.bot.gate import Gate
+from app.bot.group_rounds import group_tasks
 from app.bot.tasks import NoteTask, ProjectTask, ReviewTask, parse_task
 from app.gitlab.errors import NoAccessError
 from app.gitlab.gate import BROKEN_OFF, RUNNING
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.project import Project
+from app.jobs.job import Task
 from app.jobs.worker import Duties, main
 from app.settings import Settings
 from memory_engine import Memory
@@ -22,9 +24,13 @@ def duties(settings: Settings, memory: Memory) -> Duties:
         parse=parse_task,
         handle=partial(handle, context=context),
         give_up=partial(give_up, context=context),
-        periodic=partial(catch_up_tasks, memory),
+        periodic=partial(rounds, memory),
         periodic_prefix="catch-up-",
     )
+
+
+def rounds(memory: Memory, now: float) -> list[Task]:
+    return group_tasks(memory, now) + catch_up_tasks(memory, now)
 
 
 def give_up(task: ProjectTask, context: Context) -> None:

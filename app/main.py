@@ -13,7 +13,7 @@ from app.dashboard.lost import page_or_json
 from app.logs import configure_logs
 from app.mcp.http import McpEndpoint
 from app.metrics import Metrics, RecordRequests
-from app.routes import memory, operation, projects, sync, webhook
+from app.routes import connections, memory, operation, projects, sync, webhook
 from app.routes.errors import add_error_handlers
 from app.routes.mcp import GuardedMcp
 from app.routes.slashes import IgnoreExtraSlashes
@@ -54,7 +54,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     add_error_handlers(app)
     for status in (404, 405):
         app.add_exception_handler(status, page_or_json)
-    for routes in (webhook, memory, sync, projects, operation):
+    for routes in (webhook, memory, sync, projects, connections, operation):
         app.include_router(routes.router)
     app.router.add_route("/mcp", GuardedMcp(), include_in_schema=False)  # type: ignore[arg-type]
     app.router.routes.extend(dashboard.routes)

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from pydantic import BaseModel
 
+from app.bot.connections import Connections
 from app.bot.held import Held, discard, held_reviews, why_not_held
 from app.bot.tasks import OldFixesTask
 from app.reviewer.config.in_force import InForce
@@ -24,8 +25,12 @@ router = APIRouter(prefix="/projects/{project_id}", responses=refusals(401, 404,
 
 
 @router.post("/warm-start", status_code=202, dependencies=ADMINISTRATOR, responses=refusals(403))
-def start_warm_start(project_id: ProjectId, service: TheService) -> Queued:
+def start_warm_start(project_id: ProjectId, service: RestoredService) -> Queued:
     """Learn the project's code and its latest merged merge requests, behind live reviews."""
+    from app.bot.connecting import connect_project
+
+    if connect_project(service.memory, project_id):
+        service.wait_until_saved()
     return Queued(job=service.warm_start(project_id))
 
 
@@ -47,6 +52,9 @@ def start_distilling(project_id: ProjectId, last: Last, service: TheService) -> 
     """Have the model write rules for the project's latest fixes, within the daily cap."""
     if service.settings.provider == "none":
         raise PrecedentError("Writing rules needs a model. Set PRECEDENT_PROVIDER.")
+    path = service.space(str(project_id)).project
+    if Connections(service.memory).is_disconnected(project_id, path):
+        raise PrecedentError("The project is disconnected. Run `precedent connect` first.")
     task = OldFixesTask(project=project_id, last=last, occasion=str(time.time()))
     return Queued(job=service.jobs.enqueue(task))
 

@@ -12,6 +12,7 @@ OPERATIONS = [
 ]
 WRITES = [(method, path) for method, path in OPERATIONS if method != "GET" and path != "/recall"]
 WRITES.append(("GET", "/projects/1/distil"))  # It names the model and its price.
+WRITES += [("GET", "/projects/1/connection"), ("GET", "/groups/connection")]
 MCP_HEADERS = {"Accept": "application/json, text/event-stream"}
 
 

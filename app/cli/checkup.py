@@ -15,6 +15,8 @@ import httpx
 from pydantic import ValidationError
 
 from app.bot.configuration import Configuration
+from app.cli.connections.group_hooks import hooks_above
+from app.cli.remote import project_status
 from app.durability.bucket import Bucket, BucketError
 from app.durability.storage import open_memory
 from app.gitlab.client import GitLab
@@ -23,7 +25,7 @@ from app.gitlab.hooks import EVENTS, ROUTE, find_hook
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.pipelines import obstacle
 from app.gitlab.project import DEVELOPER, Project
-from app.gitlab.resources import Token
+from app.gitlab.resources import Hook, Token
 from app.models import ModelError, build_model, impatient
 from app.reviewer import ProjectSettings
 from app.reviewer.config.file import read_file
@@ -33,6 +35,7 @@ from app.settings import Settings
 from memory_engine import Memory, PrecedentError
 from memory_engine.store.records import SHARED
 
+PROJECT_CHECKS = ("role", "hook", "config", "gate")
 EXPIRY_NOTICE = timedelta(days=30)
 MAX_GATES = 50
 """Open merge requests that are checked, at a request or two each."""
@@ -91,6 +94,17 @@ def _run(name: str, check: Callable[[], str]) -> Check:
         return Check(name, "skipped", str(error))
     except PrecedentError as error:
         return Check(name, "warning" if isinstance(error, _DoubtError) else "failed", str(error))
+
+
+def check_project(settings: Settings, project: Project) -> list[Check]:
+    """Only `PROJECT_CHECKS`, for one of a group's projects."""
+    checkup = _Checkup(settings, project.path)
+    checkup.gitlab, checkup.project = project.gitlab, project
+    role = _run("role", checkup.role)
+    if role.status == "failed":
+        return [role]
+    hook, config = _run("hook", checkup.hook), _run("config", checkup.config)
+    return [role, hook, replace(config, settings=checkup.shown), _run("gate", checkup.gate)]
 
 
 @dataclass
@@ -166,18 +180,34 @@ class _Checkup:
             )
         return f"The bot has at least the Developer role in {self.project.path}."
 
-    def hook(self) -> str:
+    def serving_hook(self) -> tuple[Hook, str]:
+        """The project's own or else a group's, with the path of whichever has it."""
         project, url = self.project, self.settings.public_url
         connect = f"Run `precedent connect {project.path}`."
+        status, is_hidden = project_status(self.settings, project.id), False
+        if status.disconnected:
+            raise PrecedentError(f"The project is disconnected. {connect}")
         try:
-            hook = find_hook(project, url)
+            if own := find_hook(project, url):
+                return own, project.path
         except NoAccessError:
+            is_hidden = True
+        above = hooks_above(project, url)
+        for group, hook in above.items():
+            if hook:
+                return hook, group
+        if status.group_hook and (group := status.group_hook.group) not in above:
+            raise _DoubtError(f"`connect` made a hook for {group}, which only an Owner can see.")
+        if is_hidden:
             raise _DoubtError(
                 "Only a Maintainer can see hooks. In Settings > Webhooks, see that one sends "
                 "merge request, comment, emoji and pipeline events."
-            ) from None
-        if not hook:
-            raise PrecedentError(f"The project has no hook, unless its group has one. {connect}")
+            )
+        raise PrecedentError(f"Neither the project nor a group shows a hook. {connect}")
+
+    def hook(self) -> str:
+        (hook, owner), url = self.serving_hook(), self.settings.public_url
+        connect = f"Run `precedent connect {owner}`."
         if url and hook.url != url + ROUTE:
             raise PrecedentError(f"The hook calls {hook.url}, not {url + ROUTE}. {connect}")
         missing = [event for event in EVENTS if not getattr(hook, event)]

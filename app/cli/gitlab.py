@@ -1,8 +1,8 @@
-"""Connect a GitLab project to the service, and check the set-up."""
+"""Connect GitLab's projects and groups to the service, and check the set-up."""
 
 import json
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,17 +14,19 @@ from memory_engine import PrecedentError
 from memory_engine.code.text import clip
 
 if TYPE_CHECKING:
-    import httpx
-
     from app.cli.checkup import Check
+    from app.gitlab.group import Group
     from app.settings import Settings
 
 commands = typer.Typer()
 
-_PROJECT = "Its path, such as group/shop, its URL or its id."
+_PROJECT = "A project or a group: its path, such as shop/web, or its URL. Or a project's id."
 _OR_FILE = f"{_PROJECT} Or a local settings file, to check only that."
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
 
+Targets = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help=f"{_PROJECT} Several may be given.")
+]
 ServiceUrl = Annotated[
     str | None,
     typer.Option("--url", metavar="URL", help="The service, instead of $PRECEDENT_PUBLIC_URL."),
@@ -32,41 +34,55 @@ ServiceUrl = Annotated[
 
 
 @commands.command()
-def connect(
-    project: Annotated[str, typer.Argument(metavar="PROJECT", help=_PROJECT)],
-    url: ServiceUrl = None,
-    distil: Distil = None,
-) -> None:
-    """Create or update a project's webhook, and have the service learn its past."""
+def connect(names: Targets, url: ServiceUrl = None, distil: Distil = None) -> None:
+    """Create or update the webhooks of projects or groups, and have the service learn the past."""
+    from app.cli.connections.connect import Connector
+    from app.cli.connections.targets import find_target
     from app.gitlab.client import GitLab
-    from app.gitlab.errors import GitLabError
-    from app.gitlab.hooks import ROUTE, install_hook
-    from app.gitlab.project import Project
+    from app.gitlab.group import Group
 
     settings = _settings(url)
     settings.require("gitlab_token", "gitlab_webhook_secret", "api_token", "public_url")
     assert settings.public_url
     assert settings.gitlab_webhook_secret
-    found = Project.find(GitLab(settings), _path(project, settings))
-    # The service is asked first: GitLab disables a hook that keeps failing.
-    _ask_service(settings, "POST", f"/projects/{found.id}/warm-start")
-    output.say(f"The service is learning the code and the earlier merges of {found.path}.")
-    secret, address = settings.gitlab_webhook_secret.get_secret_value(), settings.public_url + ROUTE
-    try:
-        is_new = install_hook(found, settings.public_url, secret)
-    except GitLabError as error:
-        causes = {
-            403: "Managing hooks takes the Maintainer role and the scope `api`.",
-            422: "GitLab calls a private address only if an administrator allows it.",
-        }
-        raise PrecedentError(
-            f"{error} {causes.get(error.status or 0, '')}\nTo add the hook by hand, open "
-            f"{found.url}/-/hooks and give {address}, the value of GITLAB_WEBHOOK_SECRET, "
-            "and the events for merge requests, comments, emoji and pipelines."
-        ) from None
-    output.say(f"{'Created' if is_new else 'Updated'} the webhook that calls {address}.")
-    if distil:
-        _start_distilling(settings, f"/projects/{found.id}/distil?last={distil}")
+    secret = settings.gitlab_webhook_secret.get_secret_value()
+    gitlab, connector = GitLab(settings), Connector(settings, settings.public_url, secret, distil)
+
+    def connect_one(path: str) -> bool:
+        target = find_target(gitlab, path)
+        if isinstance(target, Group):
+            return connector.group(target)
+        connector.project(target)
+        return True
+
+    _for_each(names, settings, connect_one)
+
+
+@commands.command()
+def disconnect(names: Targets, url: ServiceUrl = None) -> None:
+    """Remove the webhooks of projects or groups, and stop the service's work. Memory is kept."""
+    from app.cli.connections.disconnect import Disconnector
+    from app.cli.connections.targets import find_target
+    from app.gitlab.client import GitLab
+    from app.gitlab.errors import NoAccessError
+    from app.gitlab.group import Group
+
+    settings = _settings(url)
+    settings.require("gitlab_token", "api_token", "public_url")
+    assert settings.public_url
+    gitlab, disconnector = GitLab(settings), Disconnector(settings, settings.public_url)
+
+    def disconnect_one(path: str) -> bool:
+        try:
+            target = find_target(gitlab, path)
+        except NoAccessError as error:
+            disconnector.unseen_group(path, error)
+            return False
+        if isinstance(target, Group):
+            return disconnector.group(target)
+        return disconnector.project(target)
+
+    _for_each(names, settings, disconnect_one)
 
 
 @commands.command()
@@ -76,6 +92,8 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check the token, role, hook, settings, gate, model and storage, and say how to mend each."""
+    if project and not _is_settings_file(Path(project)) and (group := _group_named(project, url)):
+        return _doctor_group(group, url, as_json=as_json)
     checks = []
     for check in _checks(project, url):
         checks.append(check)
@@ -135,39 +153,47 @@ def _settings(url: str | None) -> "Settings":
     return settings.model_copy(update={"public_url": address or None})
 
 
-def _path(project: str, settings: "Settings") -> str:
-    path = project.removeprefix(f"{settings.gitlab_url}/").partition("/-/")[0]
-    if "://" in path:
-        raise PrecedentError(f"{project} is not on {settings.gitlab_url}. Set GITLAB_URL.")
-    return path.strip("/").removesuffix(".git")
+def _path(name: str, settings: "Settings") -> str:
+    from app.cli.connections.targets import path_of
+
+    return path_of(name, settings.gitlab_url)
 
 
-def _start_distilling(settings: "Settings", route: str) -> None:
-    output.say(_ask_service(settings, "GET", route).json()["estimate"], "bold")
-    if sys.stdin.isatty():
-        typer.confirm("Go on?", default=True, abort=True)
-    _ask_service(settings, "POST", route)
-    output.say("The service is writing the rules. At the daily cap, it waits for the next day.")
+def _for_each(names: list[str], settings: "Settings", step: Callable[[str], bool]) -> None:
+    """One that fails is named, and the rest go on."""
+    is_well = True
+    for name in names:
+        try:
+            is_well &= step(_path(name, settings))
+        except PrecedentError as error:
+            output.warn(f"Error: {error}", "red")
+            is_well = False
+    if not is_well:
+        raise typer.Exit(2)
 
 
-def _ask_service(settings: "Settings", method: str, route: str) -> "httpx.Response":
-    import httpx
+def _group_named(name: str, url: str | None) -> "Group | None":
+    """Whatever stands in the way, the checks of a project will name it."""
+    from app.cli.connections.targets import find_target
+    from app.gitlab.client import GitLab
+    from app.gitlab.group import Group
 
-    assert settings.api_token
-    url, token = settings.public_url, settings.api_token.get_secret_value()
-    try:
-        reply = httpx.request(
-            method,
-            f"{url}{route}",
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=60,
-        )
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise PrecedentError(f"The service at {url} did not answer: {error}") from None
-    if reply.status_code in (401, 403):
-        raise PrecedentError(f"The service at {url} refused PRECEDENT_API_TOKEN.")
-    if not reply.is_success:
-        raise PrecedentError(
-            f"The service at {url} answered {reply.status_code}: {reply.text:.200}"
-        )
-    return reply
+    with suppress(PrecedentError):
+        settings = _settings(url)
+        target = find_target(GitLab(settings), _path(name, settings))
+        return target if isinstance(target, Group) else None
+    return None
+
+
+def _doctor_group(group: "Group", url: str | None, *, as_json: bool) -> None:
+    from app.cli.group_checkup import check_group, show_projects
+
+    checkup = check_group(_settings(url), group)
+    if as_json:
+        output.print_json(checkup)
+    else:
+        for check in checkup.checks:
+            output.say(f"{check.status:8} {check.name:8} {check.message}", _STYLES[check.status])
+        show_projects(checkup.projects, _STYLES)
+    if checkup.has_failed:
+        raise typer.Exit(2)

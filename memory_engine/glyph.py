@@ -22,6 +22,8 @@ State = Literal["active", "proposed", "muted"]
 Closeness = Literal["exact", "weak"]
 
 SCANNED: tuple[Kind, ...] = ("symbol", "doc")
+ERASED = "(Forgotten)"
+"""Stands where an outcome or a mark quoted a glyph that has been forgotten."""
 _ACCEPTED_TO_CONFIRM = 2
 
 

@@ -93,11 +93,11 @@ class Space(Marked):
         return self._edit(glyph_id, lambda g: {"links": tuple(dict.fromkeys((*g.links, link)))})
 
     def forget(self, glyph_ids: Iterable[str]) -> int:
-        """Erase glyphs, and count them. No merge with an older store brings them back."""
+        """Erase glyphs and what quotes them, and count them. No older store brings them back."""
         with write_rows(self) as rows:
             kept = [r for r in rows.records(glyph_ids).values() if not r.glyph.forgotten]
             gone = tuple(tombstone(r.glyph, after(self.clock(), r)) for r in kept)
-            return merge(rows, Contents(records=gone)).updated
+            return merge(rows, Contents(records=gone)).erased
 
     def use(self, glyph_ids: Iterable[str]) -> None:
         """Note that glyphs were of use, which keeps them from fading."""

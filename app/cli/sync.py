@@ -55,6 +55,8 @@ class Service:
             if not all(isinstance(reply.get(name), int) for name in _COUNTS):
                 raise PrecedentError(f"{self._url} doesn't answer as Precedent does.")
             totals.update({name: reply[name] for name in _COUNTS})
+            erased = reply.get("erased")  # An earlier release doesn't count these.
+            totals.update(erased=erased if isinstance(erased, int) else 0)
         return {"space": reply.get("space"), **totals, "note": reply.get("note") or ""}
 
     def pull(self, space: Space, project: str | None) -> dict[str, Any]:

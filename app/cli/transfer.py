@@ -139,7 +139,8 @@ def sync(
 
 def merged(verb: str, done: dict[str, Any]) -> str:
     counts = "{added:,} added, {updated:,} updated, {skipped:,} skipped".format_map(done)
-    return f"{verb} `{done['space']}`: {counts}."
+    erased = f", {done['erased']:,} erased" if done["erased"] else ""
+    return f"{verb} `{done['space']}`: {counts}{erased}."
 
 
 def _busy(doing: str) -> AbstractContextManager[object]:

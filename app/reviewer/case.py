@@ -11,6 +11,7 @@ from app.reviewer.findings import Finding, NotReviewed, Review
 from app.reviewer.project import ProjectSettings
 from app.reviewer.silence import Silence
 from memory_engine import Change, FileDiff, Precedent, Recollection, Space
+from memory_engine.glyph import ERASED
 from memory_engine.rules.repository import RepositoryRules
 
 IGNORED = f"ignored in {SETTINGS_FILE}"
@@ -90,6 +91,8 @@ def _why_unread(file: FileDiff, project: ProjectSettings) -> str:
 
 
 def _in_force(finding: Finding, space: Space, rules: RepositoryRules) -> bool:
+    if any(precedent.text == ERASED for precedent in finding.precedents):
+        return False  # Even if it has been taught again since.
     in_repository = {lesson.id for lesson in rules.lessons}
     glyphs = (space.get(p.id) for p in finding.precedents if p.id not in in_repository)
     return all(glyph and not glyph.retired and not glyph.forgotten for glyph in glyphs)

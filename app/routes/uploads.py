@@ -35,6 +35,7 @@ class Synced(BaseModel):
     added: int = 0
     updated: int = 0
     skipped: int = 0
+    erased: int = 0
     note: str = ""
     backups: list[str] = []
     """Where `replace` put what was there before."""
@@ -52,6 +53,7 @@ def upload(service: Service, file: Path, project: str | None, mode: Mode = "merg
         done = merge_staged(engine_of(service.memory), staged, targets, _allowed, replace_after=now)
     merged = sum(done.values(), Merged())
     synced.added, synced.updated, synced.skipped = merged.added, merged.updated, merged.skipped
+    synced.erased = merged.erased
     for source in targets.get(SHARED, []):
         synced.skipped += source.items - source.lessons
         if source.items > source.lessons or source.name != SHARED:

@@ -14,7 +14,8 @@ import sqlalchemy as sa
 
 from memory_engine.store import schema
 from memory_engine.store.checkpoints import commit
-from memory_engine.store.merge import merge, replacing_parts
+from memory_engine.store.merge import merge, merge_records, replacing_parts
+from memory_engine.store.quotes import erase_stored_quotes
 from memory_engine.store.records import Contents, Merged, Record
 from memory_engine.store.rows import Rows
 from memory_engine.store.spool import Span, Spool, spooling
@@ -29,6 +30,7 @@ class _Plan:
     revision: int
     """Of the space when the planning began."""
     merged: Merged = field(default_factory=Merged)
+    forgets_quoted: bool = False
     glyph_rows: list[Span] = field(default_factory=list)
     rest: list[Span] = field(default_factory=list)
     """Parts with all but glyphs. They go last, as a scan judges the glyphs that are there."""
@@ -81,7 +83,9 @@ def _plan(
     plan = _Plan(rows.space, rows.revision())
     for part in parts:
         check()
-        plan.merged += merge(rows, Contents(records=part.records), encoded=False)
+        merged, forgets_quoted = merge_records(rows, part.records, encoded=False)
+        plan.merged += merged
+        plan.forgets_quoted |= forgets_quoted
         plan.glyph_rows += [spool.add(msgspec.msgpack.encode(batch)) for batch in rows.batches]
         rows.batches.clear()
         if part.files or part.outcomes or part.marks:
@@ -108,6 +112,8 @@ def _apply(rows: Rows, plan: _Plan, spool: Spool, check: Callable[[], None]) -> 
     for span in plan.rest:
         check()
         merged += merge(rows, unpack_part(spool.read(span)), encoded=False)
+    if plan.forgets_quoted:
+        erase_stored_quotes(rows)
     if not rows.changed:
         rows.restore_revision()
     return merged

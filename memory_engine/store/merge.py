@@ -5,22 +5,29 @@ agree, in whatever order and however often they saw them.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from memory_engine.code.message import Origin
-from memory_engine.glyph import SCANNED, Glyph, Outcome
+from memory_engine.glyph import ERASED, SCANNED, Glyph, Outcome
 from memory_engine.store import schema
 from memory_engine.store.mending import has_trailer, mended, origin_in
+from memory_engine.store.quotes import (
+    QUOTED,
+    erase_stored_quotes,
+    marks_without_quotes,
+    outcomes_without_quotes,
+)
 from memory_engine.store.records import (
     BLANK,
     PROJECT_MARK,
     RULE_FIELDS,
     URL_MARK,
     Contents,
+    Mark,
     Merged,
     Record,
     ScannedFile,
@@ -34,13 +41,25 @@ SCAN_FIELDS = frozenset(BLANK) - {"used", "pinned", "retired"} - RULE_FIELDS
 def merge(rows: Rows, contents: Contents, *, encoded: bool = True) -> Merged:
     """Join the contents into the space."""
     rescanned = _merge_values(rows.files, contents.files)
-    _merge_values(rows.outcomes, contents.outcomes)
-    _merge_values(rows.marks, contents.marks)
+    # The records need the project's address, and decide what the rest may quote.
+    naming = [mark for mark in contents.marks if mark.key in (PROJECT_MARK, URL_MARK)]
+    _merge_values(rows.marks, naming)
+    merged, forgot_quoted = merge_records(rows, contents.records, rescanned, encoded=encoded)
+    _merge_values(rows.marks, marks_without_quotes(rows, contents.marks))
+    _merge_values(rows.outcomes, outcomes_without_quotes(rows, contents.outcomes))
+    if forgot_quoted:
+        erase_stored_quotes(rows)
+    return merged
 
-    before = rows.scanned_in(rescanned) | rows.records({r.glyph.id for r in contents.records})
+
+def merge_records(
+    rows: Rows, records: Sequence[Record], rescanned: Sequence[str] = (), *, encoded: bool
+) -> tuple[Merged, bool]:
+    """Also says whether a glyph that may be quoted was forgotten."""
+    before = rows.scanned_in(rescanned) | rows.records({r.glyph.id for r in records})
     after = dict(before)
-    origin = _origin(rows) if any(map(has_trailer, contents.records)) else None
-    for given in contents.records:
+    origin = _origin(rows) if any(map(has_trailer, records)) else None
+    for given in records:
         record = mended(given, origin)
         after[record.glyph.id] = join(after.get(record.glyph.id, record), record)
     scanned = [r.glyph for r in after.values() if r.glyph.kind in SCANNED]
@@ -53,8 +72,10 @@ def merge(rows: Rows, contents: Contents, *, encoded: bool = True) -> Merged:
     rows.put(changed, encoded=encoded)
     shown = [r.glyph for r in changed if _seen(r) != _seen(before.get(r.glyph.id))]
     added = sum(_seen(before.get(glyph.id)) is None for glyph in shown)
-    offered = {record.glyph.id for record in contents.records}
-    return Merged(added, len(shown) - added, len(offered - {glyph.id for glyph in shown}))
+    erased = sum(glyph.forgotten for glyph in shown)
+    skipped = len({record.glyph.id for record in records} - {glyph.id for glyph in shown})
+    forgot_quoted = any(r.glyph.forgotten and r.glyph.kind in QUOTED for r in changed)
+    return Merged(added, len(shown) - added - erased, skipped, erased), forgot_quoted
 
 
 def mend_stored(rows: Rows) -> None:
@@ -62,6 +83,7 @@ def mend_stored(rows: Rows) -> None:
     origin = _origin(rows)
     for stored in _pages(rows, rows.ids(["change", "lesson"])):
         rows.put([new for old in stored if (new := mended(old, origin)) != old], encoded=False)
+    erase_stored_quotes(rows)
 
 
 def replacing(current: Contents, wanted: Contents, now: float) -> Contents:
@@ -155,16 +177,18 @@ def _seen(record: Record | None) -> Glyph | None:
     return record.glyph if record and not record.glyph.forgotten else None
 
 
-def _merge_values(table: Values[T], values: tuple[T, ...]) -> list[str]:
+def _merge_values(table: Values[T], values: Sequence[T]) -> list[str]:
     """Keep the later value for each key, and return the keys that changed."""
-
-    def rank(value: T) -> tuple[bool, float, tuple[int, bytes]]:
-        # Raising a finding again doesn't undo what the team made of it.
-        settled = isinstance(value, Outcome) and value.verdict != "raised"
-        return settled, value.at, _fullness(value)
-
-    latest = {getattr(value, table.key.name): value for value in sorted(values, key=rank)}
+    latest = {getattr(value, table.key.name): value for value in sorted(values, key=_rank)}
     stored = table.get(latest)
-    newer = {k: v for k, v in latest.items() if k not in stored or rank(v) > rank(stored[k])}
+    newer = {k: v for k, v in latest.items() if k not in stored or _rank(v) > _rank(stored[k])}
     table.put(newer.values())
     return list(newer)
+
+
+def _rank(value: ScannedFile | Outcome | Mark) -> tuple[Any, ...]:
+    if not isinstance(value, Outcome):
+        return value.at, _fullness(value)
+    # Raising a finding again doesn't undo what the team made of it.
+    settled = value.verdict != "raised"
+    return settled, value.at, value.message == ERASED, _fullness(value)

@@ -2,7 +2,8 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from operator import add
 from typing import Any, NamedTuple
 
 import msgspec
@@ -149,13 +150,12 @@ def whole_spaces(parts: Iterable[Contents]) -> list[Contents]:
 
 @dataclass(frozen=True)
 class Merged:
-    """How many glyphs a write added, changed, and left as they were."""
+    """How many glyphs a write added, changed, left as they were, and forgot."""
 
     added: int = 0
     updated: int = 0
     skipped: int = 0
+    erased: int = 0
 
     def __add__(self, other: "Merged") -> "Merged":
-        return Merged(
-            self.added + other.added, self.updated + other.updated, self.skipped + other.skipped
-        )
+        return Merged(*map(add, astuple(self), astuple(other)))

@@ -92,6 +92,13 @@ class Rows:
             found.update(row.id for row in self.connection.execute(select) if row.revision > since)
         return found
 
+    def states(self, ids: Iterable[str]) -> Iterator[tuple[str, Kind, int]]:
+        """The id, kind and state of those that are stored."""
+        for batch in _batches(ids):
+            columns = list(glyphs.c["id", "kind", "state"])
+            select = self.select(glyphs, columns, glyphs.c.id.in_(batch))
+            yield from (tuple(row) for row in self.connection.execute(select))
+
     def ids(
         self,
         kinds: Collection[Kind] = (),

@@ -13,7 +13,8 @@ Verdict = Literal["raised", "accepted", "dismissed", "reopened"]
 """`reopened` takes a dismissal back, and counts as `raised`."""
 Scope = Literal["local", "project"]
 """A `local` dismissal holds in its merge request, and on similar lines of its file."""
-Time = Annotated[float, Meta(ge=0, le=1e11)]
+LAST_TIME = 1e11
+Time = Annotated[float, Meta(ge=0, le=LAST_TIME)]
 """Unix seconds, within what a calendar can show."""
 
 Severity = Literal["info", "minor", "major", "critical"]
@@ -113,6 +114,10 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """How far a dismissal reaches. None in format 1, where one could mute what it cited."""
     url: str | None = None
     """The note that dismissed it."""
+    replaced: Time = 0.0
+    """When its space was last replaced. It wins over every verdict from before then."""
+    removed: bool = False
+    """A tombstone: the store that replaced its space lacked it."""
 
     @property
     def subject(self) -> str:

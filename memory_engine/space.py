@@ -118,9 +118,12 @@ class Space(Marked):
         given = [checked_outcome(outcome) for outcome in outcomes]
         with write_rows(self) as rows:
             old = rows.outcomes.get(outcome.finding for outcome in given)
-            news = (
-                o for o in given if o.finding not in old or replace(old[o.finding], at=o.at) != o
-            )
+            news = []
+            for outcome in given:
+                if not (was := old.get(outcome.finding)):
+                    news.append(outcome)
+                elif replace(was, at=outcome.at, replaced=outcome.replaced) != outcome:
+                    news.append(replace(outcome, replaced=was.replaced))
             merge(rows, Contents(outcomes=tuple(news)))
 
     def merge(self, contents: Contents, *, replace: bool = False) -> Merged:
@@ -233,7 +236,8 @@ class Space(Marked):
         """Of every finding, or of those whose key starts with `prefix`."""
         with read_rows(self) as rows:
             found = rows.outcomes.where(rows.outcomes.key.startswith(prefix, autoescape=True))
-        return [outcome for outcome in found if outcome.finding.startswith(prefix)]
+        kept = (each for each in found if each.finding.startswith(prefix) and not each.removed)
+        return [replace(outcome, replaced=0.0) for outcome in kept]
 
     def standing(self, glyph_id: str) -> Standing:
         with self._substrates.pair(self.name, SHARED) as substrates:

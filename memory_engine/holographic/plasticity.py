@@ -56,12 +56,13 @@ class Tally:
         """Gives the glyphs whose counts have changed."""
         changed: set[str] = set()
         for outcome in outcomes:
-            if earlier := self._latest.get(outcome.finding):
+            if earlier := self._latest.pop(outcome.finding, None):
                 self._count(earlier, -1)
                 changed.update(earlier.glyphs)
-            self._latest[outcome.finding] = outcome
-            self._count(outcome, 1)
-            changed.update(outcome.glyphs)
+            if not outcome.removed:
+                self._latest[outcome.finding] = outcome
+                self._count(outcome, 1)
+                changed.update(outcome.glyphs)
         for glyph_id in changed:
             if cause := self._cause(glyph_id):
                 self.causes[glyph_id] = cause

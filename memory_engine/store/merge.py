@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from memory_engine.code.message import Origin
-from memory_engine.glyph import ERASED, SCANNED, Glyph, Outcome
+from memory_engine.glyph import ERASED, LAST_TIME, SCANNED, Glyph, Outcome
 from memory_engine.store import schema
 from memory_engine.store.mending import has_trailer, mended, origin_in
 from memory_engine.store.quotes import (
@@ -87,14 +87,28 @@ def mend_stored(rows: Rows) -> None:
 
 
 def replacing(current: Contents, wanted: Contents, now: float) -> Contents:
-    """The writes that make a space hold just the wanted glyphs, whatever it saw before."""
+    """The writes that make a space hold just the wanted glyphs and outcomes, whatever it saw."""
     both = current.records + wanted.records
     at = after(now, *both, *current.files, *wanted.files)
     records = {r.glyph.id: tombstone(r.glyph, at) for r in current.records}
     records |= {r.glyph.id: Record.written(r.glyph, at, BLANK) for r in wanted.records}
     digests = {f.path: "" for f in current.files} | {f.path: f.digest for f in wanted.files}
     files = tuple(ScannedFile(path, digest, at) for path, digest in digests.items())
-    return replace(wanted, records=tuple(records.values()), files=files)
+    outcomes = _replacing_outcomes(current.outcomes, wanted.outcomes, at)
+    return replace(wanted, records=tuple(records.values()), files=files, outcomes=outcomes)
+
+
+def _replacing_outcomes(
+    current: Sequence[Outcome], wanted: Sequence[Outcome], at: float
+) -> tuple[Outcome, ...]:
+    """Each keeps the date of its verdict."""
+    outcomes = {old.finding: Outcome(old.finding, "raised", 0, removed=True) for old in current}
+    outcomes |= {outcome.finding: outcome for outcome in wanted}
+    latest = {old.finding: math.nextafter(_decided_at(old), LAST_TIME) for old in current}
+    return tuple(
+        msgspec.structs.replace(outcome, replaced=max(at, latest.get(finding, 0.0)))
+        for finding, outcome in outcomes.items()
+    )
 
 
 def replacing_parts(rows: Rows, wanted: Iterable[Contents], latest: float) -> Iterator[Contents]:
@@ -105,14 +119,22 @@ def replacing_parts(rows: Rows, wanted: Iterable[Contents], latest: float) -> It
         at = after(at, *page)
     # Now `at` is after every write on both sides, so each part gets that same time.
     lacking, lacking_files = set(old_ids), {file.path: file for file in old_files}
+    lacking_outcomes = set(rows.keys(schema.outcomes))
     for part in wanted:
         lacking -= {record.glyph.id for record in part.records}
         for file in part.files:
             lacking_files.pop(file.path, None)
-        yield replacing(Contents(), part, at)
+        findings = {outcome.finding for outcome in part.outcomes}
+        lacking_outcomes -= findings
+        yield replacing(_with_outcomes(rows, findings), part, at)
     for page in _pages(rows, sorted(lacking)):
         yield replacing(Contents(records=page), Contents(), at)
     yield replacing(Contents(files=tuple(lacking_files.values())), Contents(), at)
+    yield replacing(_with_outcomes(rows, lacking_outcomes), Contents(), at)
+
+
+def _with_outcomes(rows: Rows, findings: Iterable[str]) -> Contents:
+    return Contents(outcomes=tuple(rows.outcomes.get(findings).values()))
 
 
 def _pages(rows: Rows, ids: list[str]) -> Iterator[tuple[Record, ...]]:
@@ -191,4 +213,8 @@ def _rank(value: ScannedFile | Outcome | Mark) -> tuple[Any, ...]:
         return value.at, _fullness(value)
     # Raising a finding again doesn't undo what the team made of it.
     settled = value.verdict != "raised"
-    return settled, value.at, value.message == ERASED, _fullness(value)
+    return _decided_at(value), settled, value.at, value.message == ERASED, _fullness(value)
+
+
+def _decided_at(outcome: Outcome) -> float:
+    return max(outcome.replaced, 0.0 if outcome.verdict == "raised" else outcome.at)

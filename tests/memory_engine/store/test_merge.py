@@ -15,7 +15,7 @@ from memory_engine.store.staging import staging
 from tests.support.repos import change_of
 
 names = (f"space-{number}" for number in itertools.count())
-ACTS = ["learn", "forget", "pin", "edit", "scan", "delete", "land", "judge", "mark"]
+ACTS = ["learn", "forget", "pin", "edit", "scan", "delete", "land", "judge", "mark", "reset"]
 STORIES = st.lists(
     st.tuples(st.integers(0, 2), st.sampled_from(ACTS), st.sampled_from("ab"), st.integers(1, 3)),
     max_size=14,
@@ -47,6 +47,9 @@ def act(space, action, word, time):
         space.learn_changes([change_of("f", "x\n", f"{word}\n", "Fix", url=url)])
     elif action == "judge":
         space.record([Outcome("finding", ["raised", "accepted", "dismissed"][time - 1], time)])
+    elif action == "reset":
+        kept = (Outcome("finding", "raised", time),) if word == "a" else ()
+        space.merge(Contents(outcomes=kept), replace=True)
     elif action == "mark":
         space.set_mark("mark", word)
 
@@ -162,6 +165,27 @@ def test_replacing_leaves_tombstones_and_a_backup_undoes_it(memory):
 
     service.merge(backup, replace=True)
     assert (service.glyphs(), scanned(service)) == (glyphs, {"a.py": "1"})
+
+
+def test_replacing_takes_back_later_verdicts_until_there_is_a_newer_one(memory, space):
+    lesson = space.learn("The old rule")
+    raised = Outcome("!1:a", "raised", 10, (lesson.id,), message="It breaks the old rule")
+    space.record([raised])
+    backup = space.contents()
+    dismissed = [Outcome(key, "dismissed", 20, (lesson.id,)) for key in ("!1:a", "!2:b")]
+    space.record(dismissed)
+    later = space.contents()
+    assert space.standing(lesson.id).muted
+
+    assert space.merge(Contents(), replace=True) == Merged(erased=1)
+    assert space.merge(backup, replace=True) == Merged(added=1)
+    space.merge(later)
+    assert space.outcomes() == [raised]
+    assert (space.standing(lesson.id).raised, space.standing(lesson.id).muted) == (1, False)
+
+    space.record([Outcome("!2:b", "raised", 30)])
+    space.merge(Contents(outcomes=(Outcome("!1:a", "accepted", memory.clock() + 1),)))
+    assert sorted(outcome.verdict for outcome in space.outcomes()) == ["accepted", "raised"]
 
 
 @pytest.mark.parametrize("order", [1, -1])

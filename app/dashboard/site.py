@@ -3,12 +3,11 @@
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from app.durability.packing import pack
 from app.memory.checkout import CheckoutFiles
-from app.memory.transfer import import_file, space_parts
-from app.routes.uploads import Mode, Synced, download, upload
+from app.memory.transfer import space_parts
+from app.routes.uploads import download
 from app.runs import Runs
 from app.service import NotFoundError, Service
 from app.settings import Settings
@@ -67,14 +66,6 @@ class Site:
 
     def export(self, space: Space) -> Iterator[bytes]:
         return download(self.memory, space) if self.service else pack(space_parts([space]))
-
-    def upload(self, file: Path, project: str, mode: Mode) -> Synced:
-        if self.service:
-            return upload(self.service, file, project or None, mode)
-        parts = import_file(self.memory, file, self.space(project) if project else None)
-        totals = {name: sum(p[name] for p in parts) for name in ("added", "updated", "skipped")}
-        names = ",".join(part["space"] for part in parts)
-        return Synced.model_validate({"status": "merged", "space": names, **totals})
 
 
 def _told_apart(paths: dict[str, str]) -> dict[str, str]:

@@ -4,9 +4,9 @@ import gzip
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import sqlalchemy as sa
 
@@ -19,6 +19,30 @@ from memory_engine.store.staging import Staged, StagedSpace
 from memory_engine.store.transfer import open_store, write_lines
 
 _EXPORT_START = b'{"precedent":'
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """What a file did, or would do, to one space."""
+
+    space: str
+    sources: Sequence[StagedSpace]
+    merged: Merged
+
+    @classmethod
+    def of(cls, space: str, sources: Sequence[StagedSpace], merged: Merged) -> Self:
+        """Every item that is neither added nor updated counts as skipped, and no tombstone does."""
+        unused = sum(source.items for source in sources) - merged.added - merged.updated
+        return cls(space, sources, replace(merged, skipped=max(unused, 0)))
+
+    @property
+    def left_out(self) -> int:
+        """The shared space takes only lessons."""
+        others = sum(source.items - source.lessons for source in self.sources)
+        return others if self.space == SHARED else 0
+
+    def counts(self) -> dict[str, Any]:
+        return {"space": self.space, **asdict(self.merged)}
 
 
 def export_file(spaces: Sequence[Space], file: Path) -> dict[str, Any]:
@@ -55,28 +79,38 @@ def space_parts(spaces: Iterable[Space]) -> Iterator[Contents]:
 
 
 def import_file(memory: Memory, file: Path, into: Space | None = None) -> list[dict[str, Any]]:
+    return [arrival.counts() for arrival in import_spaces(memory, file, into)]
+
+
+def import_spaces(
+    memory: Memory, file: Path, into: Space | None, *, dry_run: bool = False
+) -> list[Arrival]:
     """Each space of the file goes to the space of its name, or `into` one. Shared stays shared."""
     with open_store(file, limit=None) as staged:
         projects = [source for source in staged.spaces if source.name != SHARED]
         if into and len(projects) > 1:
-            raise PrecedentError(f"{file} holds several spaces, which can't all become one.")
+            raise PrecedentError("The store holds several spaces, which can't all become one.")
         placed = []
         for source in staged.spaces:
             target = into if into and source.name != SHARED else memory.space(source.name)
             placed.append((target, source))
-        return _merge(engine_of(memory), staged, placed)
+        return _merge(engine_of(memory), staged, placed, dry_run)
 
 
 def merge_file(space: Space, file: Path) -> dict[str, Any]:
     """All that the file holds goes into the one space."""
     with open_store(file, limit=None) as staged:
         sources = staged.spaces or [StagedSpace(space.name)]
-        return _merge(engine_of(space), staged, [(space, source) for source in sources])[0]
+        (arrival,) = _merge(engine_of(space), staged, [(space, source) for source in sources])
+    return arrival.counts()
 
 
 def _merge(
-    engine: sa.Engine, staged: Staged, placed: list[tuple[Space, StagedSpace]]
-) -> list[dict[str, Any]]:
+    engine: sa.Engine,
+    staged: Staged,
+    placed: list[tuple[Space, StagedSpace]],
+    dry_run: bool = False,
+) -> list[Arrival]:
     """Of the marks, only fading comes along, and the project's name if the space has none.
 
     The others are a service's state, such as held reviews, and mean nothing in another store.
@@ -93,7 +127,5 @@ def _merge(
     targets: dict[str, list[StagedSpace]] = {}
     for space, source in placed:
         targets.setdefault(space.name, []).append(source)
-    done = merge_staged(engine, staged, targets, allowed)
-    for source in targets.get(SHARED, []):
-        done[SHARED] += Merged(skipped=source.items - source.lessons)
-    return [{"space": name, **asdict(done[name])} for name in targets]
+    done = merge_staged(engine, staged, targets, allowed, dry_run=dry_run)
+    return [Arrival.of(name, sources, done[name]) for name, sources in targets.items()]

@@ -1,13 +1,16 @@
 """Merge an uploaded store into the service's spaces, and give a space back for download."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
-from app.durability.packing import pack, pack_whole
+from app.durability.packing import pack
+from app.memory.transfer import Arrival
+from app.routes.backups import Backup, location_of, write_backup
 from app.routes.stopping import check_not_stopping
 from app.service import NotReadyError, Service
 from memory_engine import Memory, PrecedentError, Space
@@ -15,13 +18,14 @@ from memory_engine.memory import engine_of
 from memory_engine.store import rows
 from memory_engine.store.bulk import merge_staged
 from memory_engine.store.records import SHARED, Contents, Merged
-from memory_engine.store.staging import StagedSpace
+from memory_engine.store.staging import Staged, StagedSpace
 from memory_engine.store.transfer import open_store
 
 Mode = Literal["merge", "replace"]
 Status = Literal["merged", "replaced"]
+Targets = dict[str, list[StagedSpace]]
+"""What goes into each of the service's spaces."""
 
-BACKUPS_KEPT = 10
 ONLY_LESSONS = (
     "Only lessons were taken, into the space `shared`, which every project reads. To upload changes"
     " and code too, name a project: add ?project= with its id or path."
@@ -41,22 +45,21 @@ class Synced(BaseModel):
     """Where `replace` put what was there before."""
 
 
+class SeveralProjectsError(PrecedentError):
+    """A store of several projects can't go into one."""
+
+
 def upload(service: Service, file: Path, project: str | None, mode: Mode = "merge") -> Synced:
-    """All or nothing. The file is emptied once it has been read, to make room."""
-    with service.upload_lock, open_store(file, check=check_not_stopping, consume=True) as staged:
-        targets = _place(service, staged.spaces, project)
-        status: Status = "replaced" if mode == "replace" else "merged"
-        synced, now = Synced(status=status, space=",".join(targets)), None
-        if mode == "replace":
-            synced.backups = [_back_up(service, service.space(name)) for name in targets]
-            now = service.memory.clock()
-        done = merge_staged(engine_of(service.memory), staged, targets, _allowed, replace_after=now)
-    merged = sum(done.values(), Merged())
-    synced.added, synced.updated, synced.skipped = merged.added, merged.updated, merged.skipped
-    synced.erased = merged.erased
-    for source in targets.get(SHARED, []):
-        synced.skipped += source.items - source.lessons
-        if source.items > source.lessons or source.name != SHARED:
+    arrivals, backups = take_upload(service, file, project, mode, back_up=mode == "replace")
+    synced = Synced(
+        status="replaced" if mode == "replace" else "merged",
+        space=",".join(arrival.space for arrival in arrivals),
+        backups=[location_of(service, backup) for backup in backups],
+        **asdict(sum((arrival.merged for arrival in arrivals), Merged())),
+    )
+    for arrival in arrivals:
+        is_unnamed = any(source.name != SHARED for source in arrival.sources)
+        if arrival.space == SHARED and (arrival.left_out or is_unnamed):
             synced.note = ONLY_LESSONS
     try:
         service.wait_until_saved()
@@ -65,6 +68,35 @@ def upload(service: Service, file: Path, project: str | None, mode: Mode = "merg
         kept = "".join(f" The space as it was is in {path}." for path in synced.backups)
         raise NotReadyError(f"{error}{kept}") from None
     return synced
+
+
+def take_upload(
+    service: Service, file: Path, project: str | None, mode: Mode, *, back_up: bool
+) -> tuple[list[Arrival], list[Backup]]:
+    """All or nothing. The file is emptied once it has been read, to make room."""
+    with service.upload_lock, open_store(file, check=check_not_stopping, consume=True) as staged:
+        targets = _place(service, staged.spaces, project, writing=True)
+        now = datetime.now(UTC)
+        backups = [Backup(now, name) for name in targets if back_up]
+        for backup in backups:
+            space = service.memory.space(backup.space)
+            write_backup(service, backup, _without_marks(service.memory, space))
+        return _merge(service.memory, staged, targets, mode, dry_run=False), backups
+
+
+def preview_upload(service: Service, file: Path, project: str | None, mode: Mode) -> list[Arrival]:
+    """What `take_upload` would do."""
+    with service.upload_lock, open_store(file, check=check_not_stopping) as staged:
+        targets = _place(service, staged.spaces, project, writing=False)
+        return _merge(service.memory, staged, targets, mode, dry_run=True)
+
+
+def _merge(
+    memory: Memory, staged: Staged, targets: Targets, mode: Mode, *, dry_run: bool
+) -> list[Arrival]:
+    now = memory.clock() if mode == "replace" else None
+    done = merge_staged(engine_of(memory), staged, targets, _allowed, now, dry_run=dry_run)
+    return [Arrival.of(name, sources, done[name]) for name, sources in targets.items()]
 
 
 def download(memory: Memory, space: Space) -> Iterator[bytes]:
@@ -78,40 +110,23 @@ def _without_marks(memory: Memory, space: Space) -> Iterator[Contents]:
 
 
 def _place(
-    service: Service, sources: list[StagedSpace], project: str | None
-) -> dict[str, list[StagedSpace]]:
-    """What goes into each of the service's spaces."""
+    service: Service, sources: list[StagedSpace], project: str | None, *, writing: bool
+) -> Targets:
     named = [source.name if source.name.isdecimal() else source.project for source in sources]
     if project and len(set(named) - {None}) > 1:
-        raise PrecedentError("The store holds several projects. Upload it without ?project=.")
+        raise SeveralProjectsError("The store holds several projects. Upload it without ?project=.")
     if not sources:
         raise PrecedentError("The store holds no memory.")
     wanted = [project or name or SHARED for name in named]
     # Finding a project for writing records its path, which a later refusal would leave behind.
     for name in dict.fromkeys(wanted[1:]):
         service.space(name)
-    targets: dict[str, list[StagedSpace]] = {}
+    targets: Targets = {}
     for name, source in zip(wanted, sources, strict=True):
-        targets.setdefault(service.space(name, writing=True).name, []).append(source)
+        targets.setdefault(service.space(name, writing=writing).name, []).append(source)
     return targets
 
 
 def _allowed(space: str, part: Contents) -> Contents:
     """Marks are the service's own state, which no upload may set."""
     return part.only_lessons() if space == SHARED else part.without_marks()
-
-
-def _back_up(service: Service, space: Space) -> str:
-    folder = f"replaced/{space.name}"
-    path = f"{folder}/{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.jsonl.gz"
-    packed = pack_whole(_without_marks(service.memory, space))
-    if bucket := service.bucket:
-        bucket.write(path, packed)
-        bucket.delete([entry.path for entry in bucket.entries(folder)[:-BACKUPS_KEPT]])
-        return f"{bucket.url.rstrip('/')}/{path}"
-    file = service.settings.data_dir / path
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(packed)
-    for old in sorted(file.parent.iterdir())[:-BACKUPS_KEPT]:
-        old.unlink()
-    return str(file)

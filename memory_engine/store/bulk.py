@@ -54,6 +54,8 @@ def merge_staged(
     targets: Mapping[str, Sequence[StagedSpace]],
     allowed: Callable[[str, Contents], Contents],
     replace_after: float | None = None,
+    *,
+    dry_run: bool = False,
 ) -> dict[str, Merged]:
     """Join what is `allowed` of each part into its target space, all or nothing.
 
@@ -73,7 +75,8 @@ def merge_staged(
         done = {p.space: _apply(Rows(connection, p.space), p, spool, staged.check) for p in plans}
         spool.clear()  # For a moment the new rows are in both the log and the store.
         staged.check()
-        commit(connection)
+        if not dry_run:
+            commit(connection)
     return done
 
 

@@ -25,6 +25,7 @@ class StagedSpace:
     """A time after every write that it holds."""
     items: int = 0
     lessons: int = 0
+    """Neither counts tombstones."""
     naming: dict[str, Mark] = field(default_factory=dict)
     spans: list[Span] = field(default_factory=list)
 
@@ -51,8 +52,9 @@ class Staged:
         space = self._spaces.setdefault(part.space, StagedSpace(part.space))
         if len(self._spaces) > MAX_SPACES:
             raise TooLargeError(f"The store is over the limit of {MAX_SPACES:,} spaces.")
-        space.items += len(part.records)
-        space.lessons += len(part.only_lessons().records)
+        kinds = [record.glyph.kind for record in part.records if not record.glyph.forgotten]
+        space.items += len(kinds)
+        space.lessons += kinds.count("lesson")
         space.latest = after(space.latest, *part.records, *part.files)
         for mark in part.marks:
             if mark.key in (PROJECT_MARK, URL_MARK) and isinstance(mark.value, str):

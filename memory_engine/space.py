@@ -29,7 +29,7 @@ from memory_engine.holographic.plasticity import Standing
 from memory_engine.marks import Marked, read_rows, write_rows
 from memory_engine.search.recall import recall
 from memory_engine.search.references import as_reference, referred_to
-from memory_engine.store import writes
+from memory_engine.store import schema, writes
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import DECAY_MARK, SHARED, Contents, Merged, Record
 from memory_engine.store.rows import BATCH, reading
@@ -314,6 +314,21 @@ def changes_named(space: Space, name: str) -> list[Glyph]:
     with space._substrates.substrate(space.name) as substrate:
         changes = [g for g in referred_to(substrate, reference).values() if g.kind == "change"]
     return sorted(changes, key=lambda change: change.created)
+
+
+def holds(space: Space, glyph_id: str) -> bool:
+    """Whether the glyph is the space's own, and neither forgotten nor only a shared one."""
+    with read_rows(space) as rows:
+        return any(state != schema.FORGOTTEN for _, _, state in rows.states([glyph_id]))
+
+
+def counterparts(space: Space) -> list[Space]:
+    """For a project the shared space, and for that every project."""
+    names = {SHARED}
+    if space.name == SHARED:
+        with read_rows(space) as rows:
+            names = set(rows.connection.scalars(sa.select(schema.spaces.c.name))) - names
+    return [Space(name, space._engine, space._substrates, space.clock) for name in sorted(names)]
 
 
 def refuse_if_shared(space: Space) -> None:

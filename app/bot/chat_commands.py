@@ -15,15 +15,21 @@ from app.gitlab.files import DefaultBranch
 from app.gitlab.markdown import code, inline, prose
 from app.gitlab.resources import Discussion, Note
 from app.learner import answer, raised_from, teach
+from app.learner.copies import copies_of
 from app.learner.lessons import Kept, ProtectedError, confirm
 from app.learner.teaching import Check, check
 from app.runs import Step
 from memory_engine import Glyph, Precedent, PrecedentError, StoreError
 from memory_engine.code.text import one_line
+from memory_engine.space import holds
 
 MAX_CITED = 3
 MAX_LESSON_CHARACTERS = 4000
 SHORTEST_ID = 6
+
+_STILL_SHARED = (
+    "Every project shares a copy, which I still cite. Only an administrator can forget it:"
+)
 
 HELP = """\
 Mention me with a question, or with one of these. They need Developer access.
@@ -135,7 +141,7 @@ class ChatCommands:
             return Reply(bullets(advice, map(self._with_id, near[:10])) or "I have no such lesson.")
         if not meant:
             return Reply("This thread cites nothing. Say `forget` with a lesson's id or words.")
-        if not self.space.known(glyph.id for glyph in meant):
+        if not any(holds(self.space, glyph.id) for glyph in meant):
             return Reply(
                 "Every project shares that lesson, so only an administrator can forget it."
             )
@@ -148,7 +154,10 @@ class ChatCommands:
             self.job.publisher.resolve(self.discussion)
         self.space.forget(glyph.id for glyph in meant)
         forgotten = bullets("Forgotten:", map(self._with_id, meant))
-        return Reply(forgotten, needs_review=self.job.progress.review is not None)
+        copies = (copy for glyph in meant for copy in copies_of(self.space, glyph))
+        shared = [self._with_id(copy.lesson) for copy in copies if copy.is_in_force]
+        text = paragraphs(forgotten, bullets(_STILL_SHARED, shared))
+        return Reply(text, needs_review=self.job.progress.review is not None)
 
     def _confirm(self, text: str) -> Reply:
         named = [lesson for name in named_ids(text) for lesson in self._with_id_like(name)]
@@ -161,7 +170,7 @@ class ChatCommands:
 
     def _confirmed(self, lesson: Glyph) -> str:
         named = self._with_id(lesson)
-        if not self.space.known([lesson.id]):
+        if not holds(self.space, lesson.id):
             return f"Every project shares {named}, so only an administrator can confirm it."
         if self.space.standing(lesson.id).muted:
             return f"Not confirmed: {named} is muted. Say `lift` with its id first."

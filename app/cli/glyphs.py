@@ -111,6 +111,8 @@ def edit(
     _print_details(details)
     if checked:
         output.say(checked["message"], None if checked["has_rule"] else "yellow")
+    if "note" in details:
+        output.say(details["note"], "yellow")
 
 
 @commands.command()
@@ -158,6 +160,8 @@ def forget(
         output.say("Weakened every item that is not pinned.")
     if glyph_ids or faded:
         output.say(f"Forgot {counted(done['forgotten'], 'item')}.")
+    if "note" in done:
+        output.say(done["note"], "yellow")
     if done["faded"]:
         output.say(f"`--faded` would erase {counted(done['faded'], 'change')}.", "dim")
 

@@ -116,6 +116,8 @@ def mute(lesson: Lesson, repo: Repo = Path(), db: Db = None, space: SpaceName = 
     with open_memory(repo, db) as memory:
         muted = glyphs.edit(find_space(memory, space), lesson, state="muted")
     output.say(f"{muted['id']} is muted.")
+    if "note" in muted:
+        output.say(muted["note"], "yellow")
 
 
 @rules.command()

@@ -9,7 +9,7 @@ from app.learner.outcomes import reopen
 from app.reviewer.places import fingerprint_of
 from app.reviewer.silence import MAX_REJECTIONS, Rejection, Silence
 from memory_engine import Glyph, Outcome, PrecedentError, Space
-from memory_engine.space import muted_lessons, rejected
+from memory_engine.space import holds, muted_lessons, rejected
 
 ID_LENGTH = 8
 SHORTEST_ID = 6
@@ -79,7 +79,7 @@ def find_silences(space: Space, name: str, merge_request: str = "") -> list[Sile
 
 def lift(space: Space, lifted: Sequence[Silenced]) -> None:
     for each in lifted:
-        if each.cause == "muted" and not space.known([each.id]):
+        if each.cause == "muted" and not holds(space, each.id):
             raise PrecedentError(f"Every project shares {each.id}. Lift it in the shared space.")
     ids = {each.id for each in lifted}
     reopen(space, [outcome for outcome in rejected(space)[1] if _id_of(outcome) in ids])

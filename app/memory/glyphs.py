@@ -5,12 +5,13 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
+from app.learner.copies import Copy, copies_of, name_copies
 from app.memory.markdown import headline, short_id
 from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.code.globs import refuse_if_unmatchable
 from memory_engine.glyph import SCANNED, Kind
 from memory_engine.search.references import as_reference
-from memory_engine.space import changes_named
+from memory_engine.space import changes_named, holds
 from memory_engine.store.records import SHARED
 
 if TYPE_CHECKING:
@@ -75,7 +76,10 @@ def _sought(space: Space, name: str) -> tuple[Glyph, list[str]]:
 def edit(
     space: Space, glyph_id: str, tree: "Tree | None" = None, /, **fields: str | bool | None
 ) -> dict[str, Any]:
-    """Set the fields that are not None. A rule that they change is checked again, as `check`."""
+    """Set the fields that are not None. A rule that they change is checked again, as `check`.
+
+    `note` names the copies that stay in force when a lesson is retired or muted.
+    """
     glyph = own_glyph(space, glyph_id)
     given = {name: value for name, value in fields.items() if value is not None}
     if not given:
@@ -85,13 +89,21 @@ def edit(
     if "path" in given and glyph.kind == "lesson" and given["path"] != glyph.path:
         refuse_if_unmatchable(str(given["path"]).strip())
     edited = space.edit(glyph.id, **given | ({"path": None} if given.get("path") == "" else {}))
+    is_turned_off = given.get("retired") or given.get("state") == "muted"
+    copies = copies_of(space, glyph) if is_turned_off else []
+    note = _note([copy for copy in copies if copy.is_in_force])
     if glyph.kind != "lesson" or _rule_basis(edited) == _rule_basis(glyph):
-        return show(space, glyph.id)
+        return show(space, glyph.id) | note
 
     from app.learner.teaching import check
 
     (checked,) = check([space.edit(glyph.id, no_rule="")], space, tree)
-    return show(space, glyph.id) | {"check": asdict(checked)}
+    return show(space, glyph.id) | note | {"check": asdict(checked)}
+
+
+def _note(copies: Sequence[Copy]) -> dict[str, Any]:
+    advice = "Name that space to change it too."
+    return {"note": f"{name_copies(copies)} {advice}"} if copies else {}
 
 
 def _rule_basis(lesson: Glyph) -> tuple[str | None, ...]:
@@ -114,23 +126,26 @@ def relate(
 
 def forget(
     space: Space, glyph_ids: Sequence[str] = (), decay: float = 0.0, faded: bool = False
-) -> dict[str, int]:
-    """Forget some glyphs, weaken all that are not pinned, or forget the changes that have faded."""
+) -> dict[str, Any]:
+    """Forget some glyphs, weaken all that are not pinned, or forget the changes that have faded.
+
+    `note` names the copies of a forgotten lesson in other spaces.
+    """
     if not (glyph_ids or decay or faded):
         raise PrecedentError("Name the items to forget, a rate of decay, or the faded ones.")
-    named = [
-        part for glyph_id in glyph_ids for part in _with_parts(space, own_glyph(space, glyph_id))
-    ]
+    meant = [own_glyph(space, glyph_id) for glyph_id in glyph_ids]
+    named = [part for glyph in meant for part in _with_parts(space, glyph)]
+    copies = [copy for glyph in meant for copy in copies_of(space, glyph)]
     if decay:
         space.decay(decay)
     forgotten = space.forget(named + space.faded() if faded else named)
-    return {"forgotten": forgotten, "faded": len(space.faded())}
+    return {"forgotten": forgotten, "faded": len(space.faded())} | _note(copies)
 
 
 def own_glyph(space: Space, glyph_id: str) -> Glyph:
     """A space also finds the shared lessons, but can't change them."""
     glyph = space.find(glyph_id)
-    if glyph.kind == "lesson" and all(own.id != glyph.id for own in space.glyphs(kinds=["lesson"])):
+    if glyph.kind == "lesson" and not holds(space, glyph.id):
         raise PrecedentError(
             f"{glyph.id} is in the space `{SHARED}`. Name that space to change it."
         )

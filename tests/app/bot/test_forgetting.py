@@ -59,3 +59,15 @@ def test_a_lesson_that_is_taught_again_is_quoted_again(team):
     (thread,) = request.threads
     assert RULE in thread.notes[0].body
     assert "(Forgotten)" not in str([note.body for note in request.notes])
+
+
+def test_forget_names_the_shared_copy_and_does_not_claim_to_erase_it(team):
+    lesson = team.space.learn(RULE, bad="eval(x)")
+    team.memory.space("shared").learn(RULE, bad="eval(x)")
+    request = team.open()
+    (first,) = team.say(request, f"forget {lesson.id}")
+    assert "Forgotten" in first
+    assert "Every project shares a copy, which I still cite" in first
+    (second,) = team.say(request, f"forget {lesson.id}")
+    assert "Forgotten" not in second
+    assert RULE in team.open(BREACH).threads[0].notes[0].body

@@ -138,3 +138,13 @@ def test_recall_gives_dates_and_says_how_well_it_did(run, merged):
     assert run("recall", "!8").stdout == "Memory has no !8.\n"
     run("edit", merged[1], "--retire", "Reverted by !9")
     assert "is retired (Reverted by !9)" in run("recall", merged[1]).stdout
+
+
+@pytest.mark.parametrize("command", [["forget"], ["edit", "--retire", "old"], ["rules", "mute"]])
+@pytest.mark.parametrize(("space", "other"), [("local", "shared"), ("shared", "local")])
+def test_turning_off_one_copy_of_a_lesson_names_the_other(run, command, space, other):
+    own = run("learn", "Close cursors", "--space", space, "--json").json["lessons"][0]["id"]
+    copy = run("learn", "Close cursors.", "--space", other, "--json").json["lessons"][0]["id"]
+    said = run(*command, own, "--space", space).stdout
+    assert f"The space `{other}` has a copy, {copy}, which reviews still cite." in said
+    assert "still cite" not in run(*command, copy, "--space", other).stdout

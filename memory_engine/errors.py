@@ -9,5 +9,9 @@ class TooLargeError(PrecedentError):
     """Input over a stated limit."""
 
 
+class ConflictError(PrecedentError):
+    """Someone else changed it first. Nothing was written."""
+
+
 class StoreError(PrecedentError):
     """The database failed: a full disk, a lost connection, a damaged file. Nothing was written."""

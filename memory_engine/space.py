@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from memory_engine.code.change import Change
 from memory_engine.detectors.breaks import files_to_read
 from memory_engine.detectors.examine import examine, guarded
-from memory_engine.errors import PrecedentError
+from memory_engine.errors import ConflictError, PrecedentError
 from memory_engine.glyph import (
     Glyph,
     Kind,
@@ -294,6 +294,17 @@ def learn_lesson(space: Space, draft: Glyph, at: float | None) -> Glyph:
         return rows.records([glyph.id])[glyph.id].glyph
 
 
+def edit_as_seen(space: Space, seen: Glyph, fields: dict[str, Any]) -> Glyph:
+    """`Space.edit` as a compare-and-swap: the fields must still be as they were seen."""
+
+    def if_unchanged(stored: Glyph) -> dict[str, Any]:
+        if any(getattr(stored, name) != getattr(seen, name) for name in fields):
+            raise ConflictError(f"Someone else has just changed {seen.id}.")
+        return fields
+
+    return space._edit(seen.id, if_unchanged)
+
+
 def learn_records(space: Space, changes: Iterable[Record]) -> Merged:
     """`Space.learn_changes`, for changes that have already been made into records."""
     refuse_if_shared(space)
@@ -316,10 +327,14 @@ def changes_named(space: Space, name: str) -> list[Glyph]:
     return sorted(changes, key=lambda change: change.created)
 
 
-def holds(space: Space, glyph_id: str) -> bool:
-    """Whether the glyph is the space's own, and neither forgotten nor only a shared one."""
+def held(space: Space, glyph_ids: Iterable[str]) -> set[str]:
+    """Those that are the space's own, and neither forgotten nor only shared."""
     with read_rows(space) as rows:
-        return any(state != schema.FORGOTTEN for _, _, state in rows.states([glyph_id]))
+        return {name for name, _, state in rows.states(glyph_ids) if state != schema.FORGOTTEN}
+
+
+def holds(space: Space, glyph_id: str) -> bool:
+    return bool(held(space, [glyph_id]))
 
 
 def counterparts(space: Space) -> list[Space]:

@@ -8,16 +8,21 @@ from starlette.staticfiles import StaticFiles
 from app.dashboard import (
     approvals,
     corrections,
+    editing,
     failures,
     glyphs,
     overview,
+    proposals,
     reviews,
     sign_in,
+    silences,
+    teaching,
     transfer,
     trial,
 )
 
-_PAGES = (sign_in, overview, glyphs, corrections, transfer, reviews, approvals, failures, trial)
+_MEMORY = (glyphs, teaching, editing, corrections, proposals, silences, transfer)
+_PAGES = (sign_in, overview, *_MEMORY, reviews, approvals, failures, trial)
 
 routes: list[BaseRoute] = [
     *(route for pages in _PAGES for route in pages.routes),

@@ -1,5 +1,6 @@
 """Look through a space, and at one glyph."""
 
+import heapq
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -10,14 +11,18 @@ from fastapi import Response
 from app.dashboard.guard import get
 from app.dashboard.neighbours import neighbourhood
 from app.dashboard.visit import PAGE_SIZE, Visit
+from app.learner.copies import copies_of
+from app.learner.silences import Silenced, is_shared, silences
 from app.memory import rules
 from app.memory.glyphs import Order
 from app.memory.recall import recall
 from app.service import NotFoundError
 from memory_engine import Glyph, PrecedentError
-from memory_engine.glyph import SCANNED, Kind
+from memory_engine.code.footprint import MAX_TRACE_LINES, untraced_lines
+from memory_engine.glyph import SCANNED, Kind, State, state_of
 from memory_engine.holographic.plasticity import STRONGEST, Standing
 from memory_engine.rules.sweeping import SWEEP_SECONDS
+from memory_engine.space import held
 from memory_engine.store.records import SHARED
 
 MAX_RESULTS = 100
@@ -25,6 +30,7 @@ LATEST_FINDINGS = 10
 _SHORTEST_ID = 7
 
 VIEWS = ("newest", "strongest", "pinned", "retired")
+_SELECTIONS: dict[str, Literal["pinned", "retired"]] = {"pinned": "pinned", "retired": "retired"}
 FILTERS: dict[str, tuple[Kind, ...]] = {
     "learned": ("lesson", "change"),
     "lessons": ("lesson",),
@@ -46,27 +52,51 @@ class Entry:
     url: str | None
 
     @property
+    def state(self) -> State | None:
+        """Only a lesson has one."""
+        if self.glyph.kind != "lesson":
+            return None
+        return state_of(self.glyph, self.standing.accepted, self.standing.muted)
+
+    @property
+    def is_in_force(self) -> bool:
+        return not (self.glyph.retired or self.standing.muted)
+
+    @property
     def share(self) -> float:
         return self.standing.strength / STRONGEST
 
 
+@dataclass(frozen=True)
+class SilenceRow:
+    silence: Silenced
+    cited: list[Glyph]
+    owner: str
+    """The space in which it is lifted."""
+
+
 def memory(visit: Visit) -> Response:
-    query, counts = visit.text("q").strip(), visit.space.counts()
+    query, counts, shared = visit.text("q").strip(), visit.space.counts(), _shared_lessons(visit)
+    counts["lesson"] = counts.get("lesson", 0) + len(shared)
     sizes = {name: sum(counts.get(kind, 0) for kind in kinds) for name, kinds in FILTERS.items()}
-    show = visit.text("show") or ("learned" if sizes["learned"] and not query else "all")
     view = visit.text("view") or VIEWS[0]
-    for name, chosen, choices in (("show", show, FILTERS), ("view", view, VIEWS)):
+    is_narrowed = query or view in _SELECTIONS
+    show = visit.text("show") or ("learned" if sizes["learned"] and not is_narrowed else "all")
+    for chosen, choices in ((show, FILTERS), (view, VIEWS)):
         if chosen not in choices:
-            raise PrecedentError(f"`{name}` must be one of {', '.join(choices)}.")
+            known = ", ".join(choices)
+            raise PrecedentError(f"This address is damaged: its filter must be one of {known}.")
     if query:
         found, note = _search(visit, query, FILTERS[show])
     else:
-        found, note = _browse(visit, view, FILTERS[show]), ""
+        found, note = _browse(visit, view, FILTERS[show], shared), ""
     return visit.show(
         "memory.html",
-        entries=_entries(visit, found[:PAGE_SIZE]),
+        entries=entries(visit, found[:PAGE_SIZE]),
         more=len(found) > PAGE_SIZE,
         sizes=sizes,
+        shared=len(shared),
+        is_narrowed=is_narrowed,
         show=show,
         query=query,
         view=view,
@@ -78,9 +108,15 @@ def memory(visit: Visit) -> Response:
 def glyph_page(visit: Visit) -> Response:
     glyph = wanted_glyph(visit)
     cited = (outcome for outcome in visit.space.outcomes() if glyph.id in outcome.glyphs)
+    entry = entries(visit, [glyph])[0]
+    silenced = [each for each in silences(visit.space) if glyph.id in each.cited]
     return visit.show(
         "glyph.html",
-        entry=_entries(visit, [glyph])[0],
+        entry=entry,
+        copies=copies_of(visit.site.memory.space(entry.owner), glyph),
+        silences=silence_rows(visit, silenced),
+        untraced=untraced_lines(glyph.footprint) if glyph.footprint else {},
+        max_trace_lines=MAX_TRACE_LINES,
         around=neighbourhood(visit.space, glyph),
         outcomes=sorted(cited, key=lambda outcome: -outcome.at)[:LATEST_FINDINGS],
         **(_about_rule(visit, glyph) if glyph.kind == "lesson" else {}),
@@ -105,14 +141,33 @@ def wanted_glyph(visit: Visit) -> Glyph:
     raise NotFoundError("This project has no such item. It may have been forgotten.")
 
 
-def _browse(visit: Visit, view: str, kinds: tuple[Kind, ...]) -> list[Glyph]:
+def _shared_lessons(visit: Visit) -> list[Glyph]:
+    """Those that a project reads, less the ones of which it has its own copy."""
+    lessons = visit.site.memory.space(SHARED).glyphs(kinds=["lesson"])
+    own = held(visit.space, (lesson.id for lesson in lessons))
+    return [lesson for lesson in lessons if lesson.id not in own]
+
+
+def _browse(visit: Visit, view: str, kinds: tuple[Kind, ...], shared: list[Glyph]) -> list[Glyph]:
     """One glyph more than a page holds, to tell whether another follows."""
-    space, start, size = visit.space, visit.offset, PAGE_SIZE + 1
-    if view in ("pinned", "retired"):
-        only: Literal["pinned", "retired"] = "pinned" if view == "pinned" else "retired"
-        return space.glyphs(kinds=kinds, only=only, offset=start, limit=size)
+    space, only = visit.space, _SELECTIONS.get(view)
     order: Order = "strongest" if view == "strongest" else "recent"
-    return space.glyphs(kinds=kinds, order=order, offset=start, limit=size)
+
+    def rank(glyph: Glyph) -> float:
+        return -space.standing(glyph.id).strength if order == "strongest" else -glyph.created
+
+    shared = [lesson for lesson in shared if "lesson" in kinds and _is_in_view(lesson, view)]
+    # The shared lessons push the project's own glyphs down by at most their number.
+    lead = min(len(shared), visit.offset)
+    size = lead + PAGE_SIZE + 1
+    own = space.glyphs(kinds=kinds, only=only, order=order, offset=visit.offset - lead, limit=size)
+    return list(heapq.merge(own, sorted(shared, key=rank), key=rank))[lead:size]
+
+
+def _is_in_view(lesson: Glyph, view: str) -> bool:
+    is_retired = bool(lesson.retired)
+    views = {"pinned": lesson.pinned, "retired": is_retired, "strongest": not is_retired}
+    return views.get(view, True)
 
 
 def _search(visit: Visit, query: str, kinds: tuple[Kind, ...]) -> tuple[list[Glyph], str]:
@@ -130,12 +185,22 @@ def _search(visit: Visit, query: str, kinds: tuple[Kind, ...]) -> tuple[list[Gly
     return [glyph for glyph in map(visit.space.get, page) if glyph], note
 
 
-def _entries(visit: Visit, glyphs: list[Glyph]) -> list[Entry]:
-    space, shared, project = visit.space, visit.site.memory.space(SHARED), visit.space.url
+def silence_rows(visit: Visit, found: list[Silenced]) -> list[SilenceRow]:
+    rows = []
+    for silence in found:
+        owner = SHARED if is_shared(visit.space, silence) else visit.space.name
+        cited = list(filter(None, map(visit.space.get, silence.cited)))
+        rows.append(SilenceRow(silence, cited, owner))
+    return rows
+
+
+def entries(visit: Visit, glyphs: list[Glyph]) -> list[Entry]:
+    space, project = visit.space, visit.space.url
+    own = held(space, (glyph.id for glyph in glyphs))
     return [
         Entry(
             glyph,
-            SHARED if glyph.kind == "lesson" and shared.get(glyph.id) == glyph else space.name,
+            space.name if glyph.id in own else SHARED,
             space.standing(glyph.id),
             glyph.url or _in_repository(project, glyph),
         )

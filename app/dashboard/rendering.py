@@ -65,7 +65,8 @@ def ago(seconds: float) -> str:
 
 def web_address(url: str | None) -> str:
     """An uploaded store may hold any text where a link belongs."""
-    return url if isinstance(url, str) and re.match(r"https?://", url, re.IGNORECASE) else ""
+    is_address = isinstance(url, str) and re.fullmatch(r"https?://\S+", url, re.IGNORECASE)
+    return url if url and is_address else ""
 
 
 def caption(item: Glyph | Precedent) -> str:

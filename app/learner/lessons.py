@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from app.reviewer.similarity import words
 from memory_engine import Glyph, Link, PrecedentError, Rule, Space
-from memory_engine.code.secrets import redact
 from memory_engine.code.text import clip, one_line
 from memory_engine.code.tokens import squeeze
 from memory_engine.glyph import Severity, State, is_protected, state_of
@@ -91,12 +90,17 @@ class Kept:
     retired: list[Glyph]
     outranked_by: list[Glyph]
     """Contrary lessons that stay in force."""
+    keeps_edit: bool = False
+    """The draft is what the lesson said before someone edited it."""
 
     @property
     def remarks(self) -> list[str]:
         """What it did to other lessons, for whoever taught it."""
+        merged = "It was merged with this lesson, which was already known."
+        if self.keeps_edit:
+            merged = "This lesson was taught in those words and then edited. The edit is kept."
         return [
-            *["It was merged with this lesson, which was already known."] * self.is_merged,
+            *[merged] * self.is_merged,
             *(f"It retired {_named(old)}." for old in self.retired),
             *(f"It contradicts {_named(old)}, which stays in force." for old in self.outranked_by),
         ]
@@ -136,9 +140,8 @@ def keep(
         else:
             lesson = _supersede(old, lesson, space, draft.source)
             retired.append(old)
-    return Kept(
-        lesson, bool(twin) or lesson.text != redact(draft.text.strip()), retired, outranking
-    )
+    keeps_edit = _began_as(lesson, draft) and writes.was_reworded(lesson)
+    return Kept(lesson, bool(twin) or keeps_edit, retired, outranking, keeps_edit)
 
 
 def confirm(
@@ -198,7 +201,9 @@ def _gaps(twin: Glyph, draft: Draft) -> dict[str, Any]:
     if draft.state == "proposed" and is_protected(twin):
         # An example would give a person's lesson a rule that nobody has confirmed.
         return {"reason": draft.reason} if draft.reason and not twin.reason else {}
-    gaps = {name: getattr(draft, name) for name in ("reason", "bad", "good")}
+    # If the lesson began as this very draft, an example that it lacks was taken out on purpose.
+    wanted = ("reason",) if _began_as(twin, draft) else ("reason", "bad", "good")
+    gaps = {name: getattr(draft, name) for name in wanted}
     gaps = {name: text for name, text in gaps.items() if text and not getattr(twin, name)}
     if draft.state == "active" and state_of(twin) != "active":
         gaps |= {"state": "active", "teacher": twin.teacher or draft.teacher}
@@ -207,6 +212,10 @@ def _gaps(twin: Glyph, draft: Draft) -> dict[str, Any]:
     if draft.rule and not twin.rule and state_of(twin) == "proposed":
         gaps["rule"] = draft.as_lesson().rule
     return gaps
+
+
+def _began_as(lesson: Glyph, draft: Draft) -> bool:
+    return lesson.id == writes.lesson(draft.as_lesson()).id
 
 
 def _reinforced(twin: Glyph, draft: Draft, space: Space) -> Glyph:

@@ -79,13 +79,21 @@ def find_silences(space: Space, name: str, merge_request: str = "") -> list[Sile
 
 def lift(space: Space, lifted: Sequence[Silenced]) -> None:
     for each in lifted:
-        if each.cause == "muted" and not holds(space, each.id):
+        if is_shared(space, each):
             raise PrecedentError(f"Every project shares {each.id}. Lift it in the shared space.")
     ids = {each.id for each in lifted}
     reopen(space, [outcome for outcome in rejected(space)[1] if _id_of(outcome) in ids])
     for each in lifted:
         if each.cause == "muted":
             space.edit(each.id, state=None)
+
+
+def is_shared(space: Space, silence: Silenced) -> bool:
+    """Whether it is a lesson that was muted in the shared space, and not in this one."""
+    if silence.cause != "muted":
+        return False
+    own = space.get(silence.id) if holds(space, silence.id) else None
+    return not own or own.state != "muted"
 
 
 def still_muted(space: Space, lifted: Sequence[Silenced]) -> list[Silenced]:

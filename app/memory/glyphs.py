@@ -11,7 +11,7 @@ from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.code.globs import refuse_if_unmatchable
 from memory_engine.glyph import SCANNED, Kind
 from memory_engine.search.references import as_reference
-from memory_engine.space import changes_named, holds
+from memory_engine.space import changes_named, edit_as_seen, holds
 from memory_engine.store.records import SHARED
 
 if TYPE_CHECKING:
@@ -74,11 +74,17 @@ def _sought(space: Space, name: str) -> tuple[Glyph, list[str]]:
 
 
 def edit(
-    space: Space, glyph_id: str, tree: "Tree | None" = None, /, **fields: str | bool | None
+    space: Space,
+    glyph_id: str,
+    tree: "Tree | None" = None,
+    seen: Glyph | None = None,
+    /,
+    **fields: str | bool | None,
 ) -> dict[str, Any]:
     """Set the fields that are not None. A rule that they change is checked again, as `check`.
 
     `note` names the copies that stay in force when a lesson is retired or muted.
+    With `seen`, it raises ConflictError if one of the fields has changed since.
     """
     glyph = own_glyph(space, glyph_id)
     given = {name: value for name, value in fields.items() if value is not None}
@@ -88,7 +94,8 @@ def edit(
         raise PrecedentError(f"The next scan would undo this. Edit {glyph.path}, or add a lesson.")
     if "path" in given and glyph.kind == "lesson" and given["path"] != glyph.path:
         refuse_if_unmatchable(str(given["path"]).strip())
-    edited = space.edit(glyph.id, **given | ({"path": None} if given.get("path") == "" else {}))
+    changes = given | ({"path": None} if given.get("path") == "" else {})
+    edited = edit_as_seen(space, seen, changes) if seen else space.edit(glyph.id, **changes)
     is_turned_off = given.get("retired") or given.get("state") == "muted"
     copies = copies_of(space, glyph) if is_turned_off else []
     note = _note([copy for copy in copies if copy.is_in_force])

@@ -63,6 +63,12 @@ def state_in(space: Space, lesson: Glyph) -> State:
     return state_of(lesson, standing.accepted, standing.muted)
 
 
+def proposals(spaces: Sequence[Space]) -> list[Glyph]:
+    """Latest first, by the outcomes of the first space."""
+    lessons = reversed(lessons_of(spaces))
+    return [lesson for lesson in lessons if state_in(spaces[0], lesson) == "proposed"]
+
+
 def confirm(space: Space, lesson_id: str) -> Kept:
     """As an administrator, which also lifts whatever mutes it for the project."""
     lesson = own_glyph(space, lesson_id)

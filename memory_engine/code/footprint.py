@@ -85,6 +85,18 @@ def footprint(change: Change) -> Footprint:
     )
 
 
+def untraced_lines(kept: Footprint) -> dict[str, int]:
+    """For each path, at least how many lines came or went that no trace shows."""
+    traced: dict[str, set[int]] = defaultdict(set)
+    for trace in kept.traces:
+        traced[trace.path].update(checksum(squeeze(line)) for line in trace.before + trace.after)
+    counts = {}
+    for path, added, removed in zip(kept.paths, kept.added, kept.removed, strict=False):
+        if count := len((_unpack(added) | _unpack(removed)) - traced[path]):
+            counts[path] = count
+    return counts
+
+
 def count_words(change: Change) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for file in change.files:
@@ -98,6 +110,10 @@ def count_words(change: Change) -> dict[str, int]:
 def _pack(texts: list[str]) -> bytes:
     hashes = list(map(checksum, filter(None, texts[:MAX_HASHES])))
     return struct.pack(f"<{len(hashes)}I", *hashes)
+
+
+def _unpack(packed: bytes) -> set[int]:
+    return set(struct.unpack_from(f"<{len(packed) // 4}I", packed))
 
 
 def _fits(line: str) -> bool:

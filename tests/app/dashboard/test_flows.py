@@ -141,28 +141,6 @@ def test_a_failed_job_shows_its_cause_and_is_retried(open_page, service, gitlab,
     assert len(request.comments) == 1
 
 
-def test_an_export_uploads_into_another_project(
-    open_page, gitlab, project, taught, recalled, tmp_path
-):
-    taught(RULE)
-    other = gitlab.create_project(f"{project.path}-copy", files={"README.md": "# Copy\n"})
-    page = open_page(f"/memory?project={project.id}")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Export").click()
-    assert download.value.suggested_filename == f"{project.path.replace('/', '-')}.jsonl.gz"
-
-    click(page, "Upload")
-    (garbage := tmp_path / "notes.txt").write_text("Buy milk")
-    page.get_by_label("Store", exact=True).set_input_files(garbage)
-    page.get_by_role("textbox", name="Project").fill(other.path)
-    click(page, "Upload")
-    expect(page.get_by_role("alert")).to_be_visible()
-    page.get_by_label("Store", exact=True).set_input_files(download.value.path())
-    click(page, "Upload")
-    expect(fact(page, "Items added")).to_have_text("1")
-    assert recalled("round money", other.id) == [RULE]
-
-
 def test_the_keyboard_alone_finds_and_pins_a_lesson(open_page, project, taught):
     taught(RULE)
     page = open_page(f"/memory?project={project.id}")
@@ -228,7 +206,7 @@ def test_markup_stays_text_and_every_page_fits_a_phone(open_page, project, taugh
     for address in (*pages, f"retire?id={lesson}", f"forget?id={lesson}", "memory?show=all"):
         page.goto(f"/{address}&project={project.id}")
         check()
-    for address in ("", "teach", "upload", "failures", "memory"):
+    for address in ("", "teach", "upload", "failures", "proposals", "silences", "memory"):
         page.goto(f"/{address}?project={project.id}")
         assert page.evaluate("document.documentElement.scrollWidth") == 320, page.url
     page.get_by_role("searchbox").fill(MARKUP)

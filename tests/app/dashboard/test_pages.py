@@ -23,6 +23,20 @@ def test_lists_and_searches_are_paged_without_gap_or_repeat(service, project):
         assert 'rel="next"' not in second.text
 
 
+def test_shared_lessons_take_their_place_in_a_projects_pages(tmp_path):
+    with RunningService(tmp_path) as service, Memory(service.data_dir / "memory.db") as memory:
+        rules = [f"Drain queue{number}" for number in range(70)]
+        for number, rule in enumerate(rules):
+            memory.space("7" if number % 3 else "shared").learn(rule)
+        memory.space("shared").learn(rules[1])
+        for view in ("newest", "strongest"):
+            where = {"project": 7, "view": view}
+            pages = [service.client.get("/memory", params=where | {"page": n}) for n in (1, 2, 3)]
+            listed = [title for page in pages for title in titles(page)]
+            assert listed == rules[::-1] if view == "newest" else sorted(listed) == sorted(rules)
+        assert "70 items, with 24 shared lessons" in words(pages[0])
+
+
 def test_a_search_finds_a_retired_change_by_its_commit(service, project, fixed):
     service.client.post("/retire", params={"project": project.id, "id": fixed.landed})
     found = service.client.get("/memory", params={"project": project.id, "q": fixed.landed[:8]})
@@ -111,5 +125,12 @@ def test_each_correction_is_in_the_bucket_when_the_page_answers(
         lesson = send("/teach", text="Close every cursor")
         for path in ("/edit", "/pin", "/unpin", "/retire", "/restore", "/forget"):
             send(path, id=lesson, reason="They leak")
+        store = {"file": service.client.get("/export").content}
+        send("/teach", text="Name each currency")
+        asked = service.client.post("/upload", data={"replace": "yes"}, files=store)
+        done = service.client.post(address(asked, r'action(?=="\./confirm)'))
+        assert titles(service.client.get("/memory")) == []
+        service.client.post(address(done, r'action(?=="\./undo)')).raise_for_status()
+        assert titles(service.client.get("/memory")) == ["Name each currency"]
         overview = words(service.client.get("/"))
         assert re.search("Last snapshot (just now|.* ago).* on this disk only", overview)

@@ -3,10 +3,11 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from app.cli.demo import shop
 from tests.support.models import Calls, Failure, ModelServer
-from tests.support.pages import address, titles, words
+from tests.support.pages import address, click, titles, words
 from tests.support.repos import diff_of
 from tests.support.service import READ_TOKEN, RunningService
 
@@ -75,6 +76,15 @@ def test_only_an_administrator_spends_on_a_trial(service, model):
     model.findings = [{"path": "a.py", "line": 1, "message": "This divides by zero."}]
     assert "This divides by zero." in words(service.client.post("/try", data=form))
     assert "Review · Try it" in words(service.client.get("/reviews"))
+
+
+def test_teaching_says_that_the_model_failed(service, model, open_page):
+    model.script(Failure(400))
+    page = open_page("/teach")
+    page.get_by_label("Lesson", exact=True).fill("Invoices are numbered without gaps")
+    click(page, "Remember")
+    expect(page.get_by_role("alert")).to_contain_text("Kept, but not distilled.")
+    expect(page.locator("main h2")).to_have_text("Invoices are numbered without gaps")
 
 
 def test_distilling_a_taught_lesson_is_a_run(service):

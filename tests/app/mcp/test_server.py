@@ -37,6 +37,13 @@ def call(memory, checkout):
     return tool
 
 
+def test_retiring_or_forgetting_names_the_shared_copy(call):
+    lesson = call("learn", **LESSON)["lessons"][0]["id"]
+    call("learn", **LESSON, space="shared")
+    for said in (call("edit", glyph_id=lesson, retired="Old"), call("forget", glyph_id=lesson)):
+        assert f"`shared` has a copy, {lesson}, which reviews still cite" in said["note"]
+
+
 def test_an_agent_scans_learns_and_checks_its_work(call, checkout):
     checkout.commit("Add", {"pay.py": "def charge(card): ...\n"})
     assert call("scan")["scanned"] == 1

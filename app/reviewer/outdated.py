@@ -3,11 +3,14 @@
 from app.reviewer.findings import Review
 from memory_engine import Precedent, Space
 from memory_engine.code.text import counted
+from memory_engine.glyph import ERASED
 from memory_engine.store.records import SHARED
 
 
 def without_outdated(review: Review, space: Space) -> Review:
     def stands(precedent: Precedent) -> bool:
+        if precedent.text == ERASED:
+            return False  # Even if it has been taught again since.
         glyph = space.get(precedent.id)
         if not glyph:
             # Forgotten, unless it is a rule file of the repository, which no space ever held.

@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.bot.held import release
 from app.memory.transfer import export_file, import_file
 from memory_engine import Memory
 
@@ -59,6 +60,17 @@ def test_a_lesson_that_is_taught_again_is_quoted_again(team):
     (thread,) = request.threads
     assert RULE in thread.notes[0].body
     assert "(Forgotten)" not in str([note.body for note in request.notes])
+
+
+def test_a_held_review_never_posts_what_was_erased_from_it(team):
+    team.rules("mode: approve")
+    lesson = team.space.learn(RULE, bad="eval(x)")
+    request = team.open(BREACH)
+    team.space.forget([lesson.id])
+    team.space.learn(RULE, bad="eval(x)")
+    team.work(release(team.space, request.iid))
+    assert "Withdrawn since" in team.summary(request)
+    assert request.threads == []
 
 
 def test_forget_names_the_shared_copy_and_does_not_claim_to_erase_it(team):

@@ -41,14 +41,6 @@ class NotFoundError(PrecedentError):
     """No such project, job or held review."""
 
 
-class UnknownProjectError(NotFoundError):
-    def __init__(self, project: str) -> None:
-        super().__init__(
-            f"GitLab shows the bot no project {project!r}. Name one with ?project=, by id or path."
-        )
-        self.project = project
-
-
 class NotReadyError(PrecedentError):
     """The same request may work later."""
 
@@ -137,7 +129,9 @@ class Service:
             return self.memory.space(str(int(project)))
         if space := self.find(project, writing):
             return space
-        raise UnknownProjectError(project)
+        raise NotFoundError(
+            f"GitLab shows the bot no project {project!r}. Name one with ?project=, by id or path."
+        )
 
     def find(self, name: str, writing: bool = False) -> Space | None:
         """Like `Memory.find`, but a path can pass to another project, so GitLab is asked."""

@@ -1,8 +1,7 @@
 """Export a space, upload a store after a preview, and undo an upload."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -18,8 +17,8 @@ from app.durability.packing import pack, unpack
 from app.memory.transfer import Arrival, import_spaces
 from app.routes.backups import BACKUPS_KEPT, Backup, list_backups, read_backup
 from app.routes.bodies import MB, move_content
-from app.routes.uploads import SeveralProjectsError, preview_upload, take_upload
-from app.service import NotFoundError, UnknownProjectError
+from app.routes.uploads import preview_upload, take_upload
+from app.service import NotFoundError
 from memory_engine import PrecedentError, Space
 from memory_engine.store.limits import MAX_FILE_BYTES
 from memory_engine.store.records import SHARED
@@ -118,8 +117,7 @@ def _from_backups(visit: Visit, file: IO[bytes]) -> Upload:
 def _preview(visit: Visit, given: Upload) -> list[Arrival]:
     if not (service := visit.site.service):
         return _import(visit, given, dry_run=True)
-    with _in_the_forms_words():
-        return preview_upload(service, Path(given.file.name), given.project, given.mode)
+    return preview_upload(service, Path(given.file.name), given.project, given.mode)
 
 
 def _ask(visit: Visit, given: Upload, arrivals: list[Arrival]) -> Response:
@@ -136,9 +134,8 @@ def _ask(visit: Visit, given: Upload, arrivals: list[Arrival]) -> Response:
 def _carry_out(visit: Visit, given: Upload, restored: bool = False) -> Response:
     backups: list[Backup] = []
     if service := visit.site.service:
-        with _in_the_forms_words():
-            file = Path(given.file.name)
-            arrivals, backups = take_upload(service, file, given.project, given.mode, back_up=True)
+        file = Path(given.file.name)
+        arrivals, backups = take_upload(service, file, given.project, given.mode, back_up=True)
         visit.site.save()
     else:
         arrivals = _import(visit, given, dry_run=False)
@@ -154,21 +151,6 @@ def _import(visit: Visit, given: Upload, *, dry_run: bool) -> list[Arrival]:
     if not arrivals:
         raise PrecedentError("The store holds no memory.")
     return arrivals
-
-
-@contextmanager
-def _in_the_forms_words() -> Iterator[None]:
-    try:
-        yield
-    except UnknownProjectError as error:
-        raise NotFoundError(
-            f"GitLab shows the bot no project “{error.project}”. Under Project, give the path or"
-            " id of one that the bot is a member of."
-        ) from None
-    except SeveralProjectsError:
-        raise PrecedentError(
-            "The store holds several projects. Leave Project empty, and each goes to its own."
-        ) from None
 
 
 def _strangers(visit: Visit, arrivals: list[Arrival]) -> list[StagedSpace]:

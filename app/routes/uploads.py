@@ -45,10 +45,6 @@ class Synced(BaseModel):
     """Where `replace` put what was there before."""
 
 
-class SeveralProjectsError(PrecedentError):
-    """A store of several projects can't go into one."""
-
-
 def upload(service: Service, file: Path, project: str | None, mode: Mode = "merge") -> Synced:
     arrivals, backups = take_upload(service, file, project, mode, back_up=mode == "replace")
     synced = Synced(
@@ -114,7 +110,7 @@ def _place(
 ) -> Targets:
     named = [source.name if source.name.isdecimal() else source.project for source in sources]
     if project and len(set(named) - {None}) > 1:
-        raise SeveralProjectsError("The store holds several projects. Upload it without ?project=.")
+        raise PrecedentError("The store holds several projects. Upload it without ?project=.")
     if not sources:
         raise PrecedentError("The store holds no memory.")
     wanted = [project or name or SHARED for name in named]

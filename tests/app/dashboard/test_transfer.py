@@ -143,8 +143,8 @@ def test_a_refused_upload_speaks_of_the_form(open_page, project, taught, store, 
     page = open_page("/")
     for file, into, cause in (
         (garbage, None, "neither a SQLite database nor an export"),
-        (store(local="elsewhere/garden"), "", "no project “elsewhere/garden”. Under Project"),
-        (store(one="a/one", two="a/two"), None, "Leave Project empty"),
+        (store(local="elsewhere/garden"), "", "no project 'elsewhere/garden'. Give a"),
+        (store(one="a/one", two="a/two"), None, "Upload it with no project named"),
     ):
         upload(page, project, file, into)
         expect(page.get_by_role("alert")).to_contain_text(cause)

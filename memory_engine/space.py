@@ -1,7 +1,7 @@
 """One project's memory: everything that can be taught to it or asked of it."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Literal
 
@@ -31,7 +31,16 @@ from memory_engine.search.recall import recall
 from memory_engine.search.references import as_reference, referred_to
 from memory_engine.store import schema, writes
 from memory_engine.store.merge import after, merge, replacing, tombstone
-from memory_engine.store.records import DECAY_MARK, SHARED, Contents, Merged, Record
+from memory_engine.store.records import (
+    DECAY_MARK,
+    GROUPS_MARK,
+    SHARED,
+    Contents,
+    Merged,
+    Record,
+    groups_in,
+    holds_only_lessons,
+)
 from memory_engine.store.rows import BATCH, reading
 from memory_engine.store.validation import checked_outcome, key
 from memory_engine.substrate_cache import SubstrateCache, is_rate
@@ -129,9 +138,9 @@ class Space(Marked):
     def merge(self, contents: Contents, *, replace: bool = False) -> Merged:
         """Join another store's space into this one, all or nothing."""
         offered = len(contents.records)
-        if self.name == SHARED:
+        if holds_only_lessons(self.name):
             lessons = contents.only_lessons().records
-            contents = Contents(SHARED, lessons, (), contents.outcomes, contents.marks)
+            contents = Contents(self.name, lessons, (), contents.outcomes, contents.marks)
         refused = Merged(skipped=offered - len(contents.records))
         with write_rows(self) as rows:
             if replace:
@@ -143,11 +152,11 @@ class Space(Marked):
     def recall(
         self, query: str, top_k: int = 10, kinds: Collection[Kind] = (), *, thorough: bool = False
     ) -> list[Precedent]:
-        """What best answers a question, an id, an error or code, here or in the shared space.
+        """What best answers a question, an id, an error or code, here or in a space above.
 
         `thorough` is slower: it marks weak matches, and tries any statement as an exact string.
         """
-        with self._substrates.pair(self.name, SHARED) as substrates:
+        with self._substrates.layers(self.name) as substrates:
             return recall(substrates, query, top_k, kinds, self.clock(), thorough)
 
     def examine(
@@ -167,17 +176,17 @@ class Space(Marked):
         """
         if read_file:
             read_file = guarded(read_file, change)
-            with self._substrates.pair(self.name, SHARED, for_review=True) as substrates:
+            with self._substrates.layers(self.name, for_review=True) as substrates:
                 known = [lesson for each in substrates for lesson in each.lessons().values()]
             # Now, as reading may wait on a network, and other reviews wait for the substrates.
             for path in files_to_read([*known, *lessons], change):
                 read_file(path)
-        with self._substrates.pair(self.name, SHARED, for_review=True) as substrates:
+        with self._substrates.layers(self.name, for_review=True) as substrates:
             return examine(substrates, change, top_k, self.clock(), read_file, lessons, candidates)
 
     def get(self, glyph_id: str) -> Glyph | None:
-        """A glyph of this space or the shared one, unless it is forgotten."""
-        for space in dict.fromkeys((self.name, SHARED)):
+        """A glyph of this space, its groups or the shared one, unless it is forgotten."""
+        for space in _layer_names(self):
             with reading(self._engine, space) as rows:
                 record = rows.records([glyph_id]).get(glyph_id)
             if record and not record.glyph.forgotten:
@@ -240,7 +249,7 @@ class Space(Marked):
         return [replace(outcome, replaced=0.0) for outcome in kept]
 
     def standing(self, glyph_id: str) -> Standing:
-        with self._substrates.pair(self.name, SHARED) as substrates:
+        with self._substrates.layers(self.name) as substrates:
             standing = substrates[0].standing(glyph_id, self.clock())
             return dataclasses.replace(standing, muted=is_muted(substrates, glyph_id))
 
@@ -278,6 +287,18 @@ class Space(Marked):
 
     def _missing(self, glyph_id: str) -> PrecedentError:
         return PrecedentError(f"The space `{self.name}` has no item `{glyph_id}`.")
+
+
+def layers_of(space: Space) -> list[Space]:
+    """It, and then the spaces whose lessons it reads: its groups' and the shared one."""
+    names = dict.fromkeys(_layer_names(space))
+    return [Space(name, space._engine, space._substrates, space.clock) for name in names]
+
+
+def _layer_names(space: Space) -> Iterator[str]:
+    yield space.name
+    yield from groups_in(space.mark(GROUPS_MARK))
+    yield SHARED
 
 
 def learn_lesson(space: Space, draft: Glyph, at: float | None) -> Glyph:
@@ -347,19 +368,19 @@ def counterparts(space: Space) -> list[Space]:
 
 
 def refuse_if_shared(space: Space) -> None:
-    if space.name == SHARED:
-        raise PrecedentError("The shared space holds only lessons.")
+    if holds_only_lessons(space.name):
+        raise PrecedentError(f"The {space.name} space holds only lessons.")
 
 
 def rejected(space: Space) -> tuple[set[str], list[Outcome]]:
     """The glyphs that dismissals have muted, and every dismissal, latest first."""
-    with space._substrates.pair(space.name, SHARED) as substrates:
+    with space._substrates.layers(space.name) as substrates:
         return muted_by_dismissals(substrates), substrates[0].tally.dismissals()
 
 
 def muted_lessons(space: Space) -> list[tuple[Glyph, float]]:
-    """Those that someone muted, here or in the shared space, each with when."""
-    with space._substrates.pair(space.name, SHARED) as substrates:
+    """Those that someone muted, here or in a space above, each with when."""
+    with space._substrates.layers(space.name) as substrates:
         lessons = {each.name: list(each.lessons().values()) for each in substrates}
     found = []
     for name, glyphs in lessons.items():

@@ -12,10 +12,17 @@ import sqlalchemy as sa
 from memory_engine.glyph import Glyph
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.store.connection import fetch
-from memory_engine.store.records import DECAY_MARK, SHARED, Record
+from memory_engine.store.records import (
+    DECAY_MARK,
+    GROUPS_MARK,
+    SHARED,
+    Record,
+    groups_in,
+    holds_only_lessons,
+)
 from memory_engine.store.rows import BATCH, reading
 
-_REVISIONS = "SELECT name, revision FROM spaces WHERE name IN (?, ?)"
+_REVISIONS = "SELECT name, revision FROM spaces WHERE name IN ({})"
 _RECORDS = "SELECT id, record FROM glyphs WHERE space = ? AND id IN ({})"
 
 
@@ -40,23 +47,31 @@ class SubstrateCache:
         self._lock = threading.Lock()
 
     @contextmanager
-    def pair(self, one: str, other: str, for_review: bool = False) -> Iterator[list[Substrate]]:
-        """One space's substrate, then another's if it has any rows, for the price of one query."""
-        revisions = {one: 0} | dict(fetch(self._engine, _REVISIONS, one, other))
+    def layers(self, space: str, for_review: bool = False) -> Iterator[list[Substrate]]:
+        """A space's substrate, then those of its groups and the shared one that have any rows."""
+        revisions = self.revisions([space, SHARED])
         with ExitStack() as stack:
-            yield [stack.enter_context(self.substrate(*r, for_review)) for r in revisions.items()]
+            own = stack.enter_context(self.substrate(space, revisions.get(space, 0), for_review))
+            revisions |= self.revisions(own.groups)
+            others = (name for name in (*own.groups, SHARED) if name in revisions and name != space)
+            yield [own, *(stack.enter_context(self.substrate(n, revisions[n])) for n in others)]
+
+    def revisions(self, spaces: Sequence[str]) -> dict[str, int]:
+        query = _REVISIONS.format(",".join("?" * len(spaces)))
+        return dict(fetch(self._engine, query, *spaces)) if spaces else {}
 
     @contextmanager
     def substrate(
         self, space: str, revision: int | None = None, for_review: bool = False
     ) -> Iterator[Substrate]:
         """Current with every write so far by any process, and unchanged while it is in use."""
+        is_layer = holds_only_lessons(space)
         with self._lock:
             held = self._held.get(space)
             if not held or (for_review and not held.substrate.for_review):
-                held = self._held[space] = _Held(self._empty(space, for_review or space == SHARED))
+                held = self._held[space] = _Held(self._empty(space, for_review or is_layer))
             self._held.move_to_end(space)
-        use = self._shared if space == SHARED else self._exclusive
+        use = self._shared if is_layer else self._exclusive
         with use(held, revision) as substrate:
             yield substrate
             nbytes = substrate.nbytes
@@ -73,13 +88,14 @@ class SubstrateCache:
 
     @contextmanager
     def _shared(self, held: _Held, revision: int | None) -> Iterator[Substrate]:
-        """Copy-on-write, since the reviews of every project read it and none may wait."""
+        """Copy-on-write, since the reviews of many projects read it and none may wait."""
         with held.lock:
+            space = held.substrate.name
             if revision is None:
-                revision = dict(fetch(self._engine, _REVISIONS, SHARED, SHARED)).get(SHARED, 0)
+                revision = self.revisions([space]).get(space, 0)
             if revision > held.revision:
                 if held.readers:
-                    held.substrate, held.revision = self._empty(SHARED, True), 0
+                    held.substrate, held.revision = self._empty(space, True), 0
                 self._catch_up(held)
                 held.substrate.settle()
             held.readers += 1
@@ -102,6 +118,7 @@ class SubstrateCache:
             ids = rows.written_after(held.revision)
             outcomes = rows.outcomes.since(held.revision)
             decays = rows.marks.where(rows.marks.key.startswith(DECAY_MARK))
+            groups = rows.marks.get([GROUPS_MARK]).values()
         # A page at a time: all at once would leave the process three times as large as the result.
         for start in range(0, len(ids), BATCH):
             with reading(self._engine, space) as rows:
@@ -112,6 +129,7 @@ class SubstrateCache:
         substrate.drop_dead_terms()
         substrate.count_outcomes(outcomes)
         substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
+        substrate.groups = [name for mark in groups for name in groups_in(mark.value)]
         held.revision = revision
 
     def _glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:

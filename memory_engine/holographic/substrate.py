@@ -64,6 +64,8 @@ class Substrate:
         """Each row's strength by its outcomes alone: at least 1, until it is muted and has 0."""
         self.decays: list[tuple[float, float]] = []
         """When someone asked for fading, and by what share."""
+        self.groups: list[str] = []
+        """The spaces of its groups' lessons."""
         self._load = load
         self._cache: OrderedDict[str, Glyph] = OrderedDict()
         self._cache_lock = threading.Lock()

@@ -1,5 +1,6 @@
 """A space as plain values: what stores exchange, merge and export."""
 
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass, replace
@@ -14,10 +15,13 @@ from memory_engine.glyph import Glyph, Outcome, Time
 SHARED = "shared"
 """The space of lessons that every other space reads."""
 LOCAL = "local"
+_GROUP_SPACE = re.compile(r"group-\d+-(private|internal|public)")
 
 PROJECT_MARK = "project"
 URL_MARK = "url"
 DECAY_MARK = "decay:"
+GROUPS_MARK = "groups"
+"""The spaces of the groups whose lessons a project reads, nearest first."""
 
 PARTS = ("records", "files", "outcomes", "marks")
 PART_RECORDS = 1000
@@ -32,6 +36,21 @@ RULE_FIELDS = frozenset(
     ("more_bad", "more_good", "language", "severity", "rule", "no_rule", "state", "teacher")
 )
 """Those that only a lesson has."""
+
+
+def is_group(space: str) -> bool:
+    """Such as `group-12-private`: a group's lessons for its projects that are no more visible."""
+    return bool(_GROUP_SPACE.fullmatch(space))
+
+
+def holds_only_lessons(space: str) -> bool:
+    return space == SHARED or is_group(space)
+
+
+def groups_in(mark: object) -> list[str]:
+    """A store from elsewhere can hold any value, and must not name another project's space."""
+    names = mark if isinstance(mark, list) else []
+    return [name for name in names if isinstance(name, str) and is_group(name)]
 
 
 class Record(Struct, frozen=True, array_like=True):

@@ -2,6 +2,8 @@
 
 import dataclasses
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
+from functools import partial
 from itertools import islice
 from typing import Any, Literal
 
@@ -9,10 +11,14 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from memory_engine.code.change import Change
+from memory_engine.code.secrets import redact_change
 from memory_engine.detectors.breaks import files_to_read
 from memory_engine.detectors.examine import examine, guarded
+from memory_engine.detectors.interface import MemoryView
+from memory_engine.detectors.probe import Probe
 from memory_engine.errors import ConflictError, PrecedentError
 from memory_engine.glyph import (
+    SCANNED,
     Glyph,
     Kind,
     Link,
@@ -29,6 +35,8 @@ from memory_engine.holographic.plasticity import Standing
 from memory_engine.marks import Marked, read_rows, write_rows
 from memory_engine.search.recall import recall
 from memory_engine.search.references import as_reference, referred_to
+from memory_engine.sharing.fixes import SharedFixes
+from memory_engine.sharing.siblings import Sibling
 from memory_engine.store import schema, writes
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import (
@@ -56,6 +64,7 @@ class Space(Marked):
     ) -> None:
         super().__init__(name, engine, clock)
         self._substrates = substrates
+        self._siblings: Sequence[Sibling] = ()
 
     # Teaching
 
@@ -174,15 +183,33 @@ class Space(Marked):
         `lessons` count as this space's own for this one change, and are not stored.
         `candidates` asks for up to that many looser matches for each stretch of a changed file.
         """
+        probe, now = Probe(redact_change(change)), self.clock()
+        layers = partial(self._substrates.layers, self.name, for_review=True)
+        shared = SharedFixes(self._siblings, self._engine, self._substrates)
+        with layers() as substrates:
+            known = [lesson for each in substrates for lesson in each.lessons().values()]
+            borrowed = shared.rules(substrates)
+        view = partial(
+            MemoryView,
+            reviewed=change.commit,
+            top_k=top_k,
+            now=now,
+            guests=lessons,
+            candidates=candidates,
+            borrowed=borrowed,
+        )
         if read_file:
             read_file = guarded(read_file, change)
-            with self._substrates.layers(self.name, for_review=True) as substrates:
-                known = [lesson for each in substrates for lesson in each.lessons().values()]
             # Now, as reading may wait on a network, and other reviews wait for the substrates.
-            for path in files_to_read([*known, *lessons], change):
+            for path in files_to_read([*known, *lessons, *borrowed], change):
                 read_file(path)
-        with self._substrates.layers(self.name, for_review=True) as substrates:
-            return examine(substrates, change, top_k, self.clock(), read_file, lessons, candidates)
+        theirs = None
+        if self._siblings:
+            with layers() as substrates:
+                suspects = shared.suspects(probe, view(substrates), read_file)
+            theirs = shared.checked(suspects, probe, now)
+        with layers() as substrates:
+            return examine(probe, view(substrates), read_file, theirs)
 
     def get(self, glyph_id: str) -> Glyph | None:
         """A glyph of this space, its groups or the shared one, unless it is forgotten."""
@@ -191,6 +218,10 @@ class Space(Marked):
                 record = rows.records([glyph_id]).get(glyph_id)
             if record and not record.glyph.forgotten:
                 return record.glyph
+        for sibling in self._siblings:
+            glyph = self._substrates.glyphs(sibling.space, [glyph_id]).get(glyph_id)
+            if glyph and not glyph.forgotten and glyph.kind not in SCANNED:
+                return sibling.as_seen_from_outside(glyph)
         return None
 
     def find(self, prefix: str) -> Glyph:
@@ -287,6 +318,13 @@ class Space(Marked):
 
     def _missing(self, glyph_id: str) -> PrecedentError:
         return PrecedentError(f"The space `{self.name}` has no item `{glyph_id}`.")
+
+
+def with_siblings(space: Space, siblings: Sequence[Sibling]) -> Space:
+    """The same space, whose `examine` and `get` also know these projects' fixes and rules."""
+    wider = copy(space)
+    wider._siblings = siblings
+    return wider
 
 
 def layers_of(space: Space) -> list[Space]:

@@ -9,6 +9,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
+from memory_engine.digests import Digests
 from memory_engine.glyph import Glyph
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.store.connection import fetch
@@ -45,6 +46,7 @@ class SubstrateCache:
         self._budget = budget_bytes
         self._held: OrderedDict[str, _Held] = OrderedDict()
         self._lock = threading.Lock()
+        self.digests = Digests(engine)
 
     @contextmanager
     def layers(self, space: str, for_review: bool = False) -> Iterator[list[Substrate]]:
@@ -107,7 +109,7 @@ class SubstrateCache:
                 held.readers -= 1
 
     def _empty(self, space: str, for_review: bool) -> Substrate:
-        return Substrate(space, partial(self._glyphs, space), for_review=for_review)
+        return Substrate(space, partial(self.glyphs, space), for_review=for_review)
 
     def _catch_up(self, held: _Held) -> None:
         substrate, space = held.substrate, held.substrate.name
@@ -132,7 +134,7 @@ class SubstrateCache:
         substrate.groups = [name for mark in groups for name in groups_in(mark.value)]
         held.revision = revision
 
-    def _glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:
+    def glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:
         found = {}
         for start in range(0, len(ids), BATCH):
             batch = ids[start : start + BATCH]

@@ -18,6 +18,8 @@ from benchmarks.quality.evidence import Replay
 from benchmarks.quality.undone import undone_fixes
 from memory_engine import Change
 from memory_engine.detectors.examine import examine
+from memory_engine.detectors.interface import MemoryView
+from memory_engine.detectors.probe import Probe
 
 TOP = 10
 Reviews = dict[str, dict]
@@ -99,7 +101,9 @@ def score_undoing(corpus: Corpus, replay: Replay) -> Counter[str]:
     total: Counter[str] = Counter()
     for case in undone_fixes(corpus):
         for measure, change in (("undone", case.in_place), ("undone and moved", case.moved)):
-            matches = examine([replay.substrate], change, TOP, 0).matches
+            matches = examine(
+                Probe(change), MemoryView([replay.substrate], change.commit, TOP, 0)
+            ).matches
             flagged = any(p.id == case.fix for m in matches if m.sure for p in m.precedents)
             total.update({measure: flagged, f"of {measure}": 1})
     return total

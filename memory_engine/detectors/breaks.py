@@ -41,11 +41,14 @@ def detect(probe: Probe, memory: MemoryView, read_file: ReadFile | None) -> Reco
     in_force = [lesson for lesson, _, _ in _lessons(memory) if _state(lesson, memory) != "muted"]
     breaches = _breaches(finder, in_force, probe, read_file)
     code, words = _NewCode(probe), _word_scores(probe, memory)
+    borrowed = {lesson.id for lesson in memory.borrowed}
     lessons: list[Precedent] = []
     advice: list[Precedent] = []
     matches: list[Match] = []
     for lesson, space, row in _lessons(memory):
         found = breaches.get(lesson.id, [])
+        if not found and lesson.id in borrowed:
+            continue
         mentions = code.mentions(lesson) if is_advice(lesson) else []
         share = _share(lesson, probe, is_named=bool(found or mentions))
         if share is None or (state := _state(lesson, memory)) == "muted":
@@ -68,7 +71,7 @@ def _lessons(memory: MemoryView) -> Iterator[tuple[Glyph, str, int]]:
     """Each with its space and its row there."""
     for substrate in memory.substrates:
         yield from ((lesson, substrate.name, row) for row, lesson in substrate.lessons().items())
-    yield from ((lesson, memory.project.name, -1) for lesson in memory.guests)
+    yield from ((lesson, memory.project.name, -1) for lesson in (*memory.guests, *memory.borrowed))
 
 
 def _state(lesson: Glyph, memory: MemoryView) -> str:

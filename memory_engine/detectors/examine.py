@@ -1,17 +1,16 @@
 """Runs every detector on a change, and merges what they find."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
 from memory_engine.code.change import Change
-from memory_engine.code.secrets import redact, redact_change, withheld_if_secret
+from memory_engine.code.secrets import redact, withheld_if_secret
 from memory_engine.detectors import breaks, history, repeats, undoes
 from memory_engine.detectors.declared import without_declared
 from memory_engine.detectors.interface import Detector, MemoryView, ReadFile
 from memory_engine.detectors.probe import Probe
-from memory_engine.glyph import Glyph, Match, Precedent, Recollection
-from memory_engine.holographic.substrate import Substrate
+from memory_engine.glyph import Match, Precedent, Recollection
 
 DETECTORS: list[Detector] = [breaks.detect, undoes.detect, repeats.detect, history.detect]
 
@@ -20,18 +19,15 @@ MAX_PRECEDENTS = 3
 
 
 def examine(
-    substrates: Sequence[Substrate],
-    change: Change,
-    top_k: int,
-    now: float,
+    probe: Probe,
+    memory: MemoryView,
     read_file: ReadFile | None = None,
-    guests: Sequence[Glyph] = (),
-    candidates: int = 0,
+    from_siblings: Recollection | None = None,
 ) -> Recollection:
-    """The first substrate is the project's. `read_file` is one that `guarded` made."""
-    probe = Probe(redact_change(change))
-    memory = MemoryView(substrates, change.commit, top_k, now, guests, candidates)
+    """`read_file` is one that `guarded` made."""
+    top_k = memory.top_k
     results = [detect(probe, memory, read_file) for detect in DETECTORS]
+    results += [from_siblings] if from_siblings else []
 
     found = [match for result in results for match in result.matches]
     matches = _one_a_line(without_declared(found, probe.change, memory.latest))
@@ -39,13 +35,16 @@ def examine(
     cited = [match.precedents[0] for match in matches if match.sure]
     taught = [precedent for precedent in offered if precedent.kind == "lesson"]
     fixes = [precedent for precedent in offered if precedent.kind != "lesson"]
+    looser = [match for result in results for match in result.candidates]
+    if from_siblings:
+        fixes.sort(key=lambda fix: -fix.score)
+        looser.sort(key=lambda match: -match.score)
     # People's lessons come before fixes, but leave them half of the room.
     lessons = _distinct([*cited, *taught[: (top_k + 1) // 2], *fixes, *taught])
     earlier = _distinct(precedent for result in results for precedent in result.history)
     problems = tuple(problem for result in results for problem in result.problems)
     advice = tuple(lesson for result in results for lesson in result.advice)
-    looser = tuple(match for result in results for match in result.candidates)
-    return Recollection(lessons[:top_k], earlier[:top_k], matches, problems, advice, looser)
+    return Recollection(lessons[:top_k], earlier[:top_k], matches, problems, advice, tuple(looser))
 
 
 def guarded(read_file: ReadFile, change: Change) -> ReadFile:

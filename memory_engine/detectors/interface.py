@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from textwrap import dedent
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,27 @@ from memory_engine.detectors.probe import Probe
 from memory_engine.glyph import Glyph, Precedent, Recollection
 from memory_engine.holographic.substrate import Substrate
 from memory_engine.index.arrays import Array
+from memory_engine.index.changes import ChangeIndex
 
 ReadFile = Callable[[str], str | None]
 """Gives a changed file whole, as the change leaves it, or None if it can't be read."""
 
 
+class Usage(NamedTuple):
+    """The history by which code counts as rare, and as given up since a fix."""
+
+    changes: ChangeIndex
+    age: Array
+    """Of each of those changes."""
+    merged_since: Array
+    """For each change that may be cited, how many of those came after it."""
+
+
 class MemoryView:
     """The memory during one review. Its arrays have one item for each remembered change."""
+
+    max_aligned = 80
+    """How many pairs of a line and a site are compared token by token."""
 
     def __init__(
         self,
@@ -28,7 +43,10 @@ class MemoryView:
         now: float,
         guests: Sequence[Glyph] = (),
         candidates: int = 0,
+        borrowed: Sequence[Glyph] = (),
     ) -> None:
+        self.borrowed = borrowed
+        """Other projects' lessons, which count only where their rules match."""
         self.candidates = candidates
         """How many to give for each stretch of a file."""
         self.guests = guests
@@ -45,10 +63,11 @@ class MemoryView:
         self.credit = self.project.credit.values[self._rows]
         self.citable = self.in_force & (self.credit > 0)
         """In force, and not muted."""
-        created = self.project.states.values["created"][self._rows]
-        self.age = np.empty(len(created), np.int32)
+        self.created = self.project.states.values["created"][self._rows]
+        self.age = np.empty(len(self.created), np.int32)
         """How many changes were merged since."""
-        self.age[np.argsort(created, kind="stable")] = np.arange(len(created))[::-1]
+        self.age[np.argsort(self.created, kind="stable")] = np.arange(len(self.age))[::-1]
+        self.usage = Usage(self.changes, self.age, self.age)
 
     @property
     def latest(self) -> str:
@@ -77,11 +96,14 @@ class MemoryView:
         glyph = self.glyph(change)
         if not glyph:
             return []
-        precedent = Precedent.of(glyph, round(float(score), 4), self.project.name)
+        precedent = self.precedent(glyph, round(float(score), 4))
         if not trace:
             return [precedent]
         before, after = dedent("\n".join(trace.before)), dedent("\n".join(trace.after))
         return [replace(precedent, path=trace.path, line=trace.line, before=before, after=after)]
+
+    def precedent(self, glyph: Glyph, score: float) -> Precedent:
+        return Precedent.of(glyph, score, self.project.name)
 
 
 Detector = Callable[[Probe, MemoryView, ReadFile | None], Recollection]

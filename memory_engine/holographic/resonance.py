@@ -50,8 +50,13 @@ def sweep(probe: Array, patterns: Array) -> Array:
 
     Shapes (BYTES,) and (n, BYTES) give (n,). 1 is the same vector, and about 0 an unrelated one.
     """
+    return sweep_each(probe[None], patterns).ravel()
+
+
+def sweep_each(probes: Array, patterns: Array) -> Array:
+    """`sweep` for several probes at once. The result has shape (patterns, probes)."""
     if not len(patterns):
-        return np.zeros(0, np.float32)
-    distances = simsimd.cdist(patterns, probe[None], "hamming", dtype="bin8", out_dtype="float32")
-    agreement: Array = 1 - np.asarray(distances).ravel() * (2 / DIMENSIONS)
+        return np.zeros((0, len(probes)), np.float32)
+    distances = simsimd.cdist(patterns, probes, "hamming", dtype="bin8", out_dtype="float32")
+    agreement: Array = 1 - np.asarray(distances).reshape(len(patterns), -1) * (2 / DIMENSIONS)
     return agreement

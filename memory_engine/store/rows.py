@@ -154,10 +154,10 @@ class Rows:
         found = self.connection.execute(select.group_by(day))
         return {int(number) * _DAY: count for number, count in found}
 
-    def written_after(self, revision: int) -> list[str]:
+    def written_after(self, revision: int, kind: Kind | None = None) -> list[str]:
         """The ids of the glyphs that have changed since, oldest first."""
-        query = "SELECT id FROM glyphs WHERE space = ? AND revision > ? ORDER BY created, id"
-        return list(self.plain(query, revision).scalars().all())
+        query = "SELECT id, kind FROM glyphs WHERE space = ? AND revision > ? ORDER BY created, id"
+        return [row[0] for row in self.plain(query, revision).all() if kind in (None, row[1])]
 
     def entries(self, ids: Sequence[str]) -> list[Entry]:
         """In the order given. A pattern that is out of date is made anew, and stored."""

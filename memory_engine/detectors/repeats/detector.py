@@ -23,7 +23,6 @@ from memory_engine.index.arrays import best, firsts
 from memory_engine.index.sites import site_lines
 
 _KEPT_PAIRS = 1500
-_ALIGNED_PAIRS = 80
 _FOLLOWING = 15
 _STRAGGLERS = 2
 """Lines of a file that a change made in many places may simply have missed."""
@@ -52,8 +51,8 @@ def detect(probe: Probe, memory: MemoryView, read_file: ReadFile | None) -> Reco
 def ranked_pairs(probe: Probe, memory: MemoryView) -> Signals:
     """The best pairs of a line and a site, best first, with their signals."""
     kept: Signals = {}
-    for pairs in shortlists(memory.project, probe, memory.citable):
-        block = pair_signals(memory.changes, probe, pairs, memory.age) | pairs._asdict()
+    for pairs in shortlists(memory, probe):
+        block = pair_signals(memory, probe, pairs) | pairs._asdict()
         block["lesson"] = combine(LESSON, block) + 2 * np.log(memory.credit[block["change"]])
         if kept:
             block = {name: np.concatenate([kept[name], block[name]]) for name in block}
@@ -63,7 +62,7 @@ def ranked_pairs(probe: Probe, memory: MemoryView) -> Signals:
 
 def aligned_pairs(probe: Probe, memory: MemoryView, ranked: Signals) -> Signals:
     """The first few pairs, with the further signals that `SURE` takes."""
-    pairs = select(ranked, np.flatnonzero(thresholds.related(ranked))[:_ALIGNED_PAIRS])
+    pairs = select(ranked, np.flatnonzero(thresholds.related(ranked))[: memory.max_aligned])
     memory.prefetch(pairs["change"])
     lines_and_sites = zip(pairs["line"], pairs["site"], strict=True)
     fits = [_fit(probe, memory, line, site) for line, site in lines_and_sites]

@@ -12,9 +12,9 @@ import numpy as np
 
 from memory_engine.code.paths import language
 from memory_engine.code.tokens import checksum, is_import, squeeze
+from memory_engine.detectors.interface import MemoryView
 from memory_engine.detectors.probe import Probe
 from memory_engine.holographic.resonance import superpose, sweep
-from memory_engine.holographic.substrate import Substrate
 from memory_engine.index.arrays import Array, best, distinct, firsts, high_half, low_half, pack
 from memory_engine.index.changes import ChangeIndex
 from memory_engine.index.features import GRADE_WEIGHTS, grade_of
@@ -51,13 +51,13 @@ def weights_of(changes: ChangeIndex, keys: Array) -> Array:
     return result
 
 
-def shortlists(substrate: Substrate, probe: Probe, eligible: Array) -> Iterator[Pairs]:
-    """A block of lines at a time, among the sites of eligible changes in the line's language."""
-    changes = substrate.changes
-    prior = _prior(changes, eligible)
+def shortlists(memory: MemoryView, probe: Probe) -> Iterator[Pairs]:
+    """A block of lines at a time, among the sites of citable changes in the line's language."""
+    substrate, changes = memory.project, memory.changes
+    prior = _prior(changes, memory.citable)
     # An empty block first, so that a change with no pairs still gets every column of signals.
     yield Pairs(np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool))
-    for name, indexes in _new_lines(probe).items():
+    for name, indexes in new_lines(probe).items():
         scale = prior * (changes.sites.values["language"] == checksum(name))
         allowed = np.flatnonzero(scale)
         if not len(allowed):
@@ -69,7 +69,7 @@ def shortlists(substrate: Substrate, probe: Probe, eligible: Array) -> Iterator[
             counts = changes.site_index.count(key)
             known = counts > 0  # A feature that no site has would only blur the sweep.
             line, key, rare = line[known], key[known], counts[known] <= _COMMON
-            weight = weights_of(changes, key)
+            weight = weights_of(memory.usage.changes, key)
             indexed = _by_index(changes, line[rare], key[rare], weight[rare], scale)
 
             passed_over = np.bincount(line, weight * ~rare)
@@ -89,7 +89,7 @@ def _prior(changes: ChangeIndex, eligible: Array) -> Array:
     return prior
 
 
-def _new_lines(probe: Probe) -> dict[str, list[int]]:
+def new_lines(probe: Probe) -> dict[str, list[int]]:
     """By language, the lines that are added and not merely moved."""
     found: dict[str, list[int]] = defaultdict(list)
     for index, line in enumerate(probe.code):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memory_engine.code.paths import is_test
+from memory_engine.detectors.interface import MemoryView, Usage
 from memory_engine.detectors.probe import Probe
 from memory_engine.detectors.repeats.shortlist import Pairs, weights_of
 from memory_engine.detectors.weights import Signals
@@ -33,13 +34,14 @@ class _Compared(NamedTuple):
     """Whether the pair's new line has the feature too."""
 
 
-def pair_signals(changes: ChangeIndex, probe: Probe, pairs: Pairs, age: Array) -> Signals:
+def pair_signals(memory: MemoryView, probe: Probe, pairs: Pairs) -> Signals:
+    changes, usage = memory.changes, memory.usage
     sites, change = changes.sites.values[pairs.site], changes.site_change.values[pairs.site]
-    compared = _compare(changes, probe, pairs)
+    compared = _compare(changes, probe, pairs, usage)
     paths = (probe.code[line].path for line in pairs.line.tolist())
     return {
-        **_overlap(changes, probe, pairs, compared),
-        **_usage(changes, probe, pairs, compared, age),
+        **_overlap(usage.changes, probe, pairs, compared),
+        **_usage(changes, probe, pairs, compared, usage),
         "change": change,
         "guard": sites["guard"],
         "deleted": sites["deleted"],
@@ -47,7 +49,7 @@ def pair_signals(changes: ChangeIndex, probe: Probe, pairs: Pairs, age: Array) -
         "lines": np.log(sites["lines"].astype(np.float32)),
         "sites": np.log1p(changes.records.values["sites"][change]),
         "fix": changes.records.values["fix"][change],
-        "age": age[change],
+        "age": memory.age[change],
         "test": np.fromiter(map(is_test, paths), bool),
     }
 
@@ -64,7 +66,7 @@ def fixed_nearby(changes: ChangeIndex, probe: Probe, pairs: Signals) -> Array:
     return share
 
 
-def _compare(changes: ChangeIndex, probe: Probe, pairs: Pairs) -> _Compared:
+def _compare(changes: ChangeIndex, probe: Probe, pairs: Pairs, usage: Usage) -> _Compared:
     # Many pairs share a site, so each site's features are weighed once and then repeated.
     distinct_sites, site_of_pair = np.unique(pairs.site, return_inverse=True)
     stored, _ = changes.features_of(distinct_sites)
@@ -78,7 +80,8 @@ def _compare(changes: ChangeIndex, probe: Probe, pairs: Pairs) -> _Compared:
     sites = changes.sites.values[pairs.site]
     may_be_near = (sites["guard"] | (sites["lines"] > 1))[pair] & (fate == Fate.ADDED)
     shared = probe.has(pairs.line[pair], key, _NEAR * may_be_near)
-    return _Compared(pair, key, fate, mention_of(flags[at]), weights_of(changes, keys)[at], shared)
+    weights = weights_of(usage.changes, keys)
+    return _Compared(pair, key, fate, mention_of(flags[at]), weights[at], shared)
 
 
 def _overlap(changes: ChangeIndex, probe: Probe, pairs: Pairs, compared: _Compared) -> Signals:
@@ -111,19 +114,19 @@ def _overlap(changes: ChangeIndex, probe: Probe, pairs: Pairs, compared: _Compar
 
 
 def _usage(
-    changes: ChangeIndex, probe: Probe, pairs: Pairs, compared: _Compared, age: Array
+    changes: ChangeIndex, probe: Probe, pairs: Pairs, compared: _Compared, usage: Usage
 ) -> Signals:
     """How often the project wrote the mistake's features: ever, and since the fix."""
     guard = changes.sites.values["guard"][pairs.site][compared.pair]
     mistaken = compared.shared & (compared.fate == np.where(guard, Fate.KEPT, Fate.REMOVED))
     mistaken &= grade_of(compared.key) != Grade.LOCAL
     pair, key = compared.pair[mistaken], compared.key[mistaken]
-    fix_age = age[changes.site_change.values[pairs.site][pair]]
+    fix_age = usage.merged_since[changes.site_change.values[pairs.site][pair]]
     keys, feature = np.unique(key, return_inverse=True)
 
-    writes = changes.written.find(keys)
+    writes = usage.changes.written.find(keys)
     writers = np.bincount(writes.probe, minlength=len(keys))[feature]
-    by_age = np.sort(pack(writes.probe, age[writes.row]))
+    by_age = np.sort(pack(writes.probe, usage.age[writes.row]))
     newest = by_age.searchsorted(pack(feature, np.zeros_like(feature)))
     writers_since = by_age.searchsorted(pack(feature, fix_age)) - newest
 

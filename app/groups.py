@@ -25,6 +25,8 @@ class GroupOptions(BaseModel):
 
     settings: GitLabPath | None = None
     """The project whose `.precedent.yml` applies to the whole group, by path or id."""
+    share_fixes: bool | None = None
+    """Whether its projects cite each other's fixes and rules. Unset, as the group above."""
 
 
 def _each_once(groups: dict[str, GroupOptions]) -> dict[str, GroupOptions]:
@@ -41,3 +43,12 @@ def groups_of(project_path: str, groups: Groups) -> Groups:
     """Those that hold the project, outermost first. GitLab's paths ignore case."""
     holding = [path for path in groups if project_path.lower().startswith(f"{path.lower()}/")]
     return {path: groups[path] for path in sorted(holding, key=len)}
+
+
+def sharing_group(project_path: str, groups: Groups) -> str | None:
+    """The group within which the project shares fixes. A subgroup can stay out of its parent's."""
+    found = None
+    for path, options in groups_of(project_path, groups).items():
+        if options.share_fixes is not None:
+            found = (found or path) if options.share_fixes else None
+    return found

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -16,6 +17,7 @@ from app.metrics import Metrics, RecordRequests
 from app.routes import connections, memory, operation, projects, sync, webhook
 from app.routes.errors import add_error_handlers
 from app.routes.mcp import GuardedMcp
+from app.routes.sharing import citable
 from app.routes.slashes import IgnoreExtraSlashes
 from app.service import Service
 from app.settings import Settings, load_settings
@@ -36,6 +38,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
                 service.wait_until_saved,
                 service.tree,
                 service.find,
+                partial(citable, service),
             )
             yield
 

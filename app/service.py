@@ -122,7 +122,7 @@ class Service:
         )
 
     def space(self, project: str, *, writing: bool = False) -> Space:
-        """By GitLab's id or path, or `shared`."""
+        """By a project's id or path, a group's path, or `shared`."""
         if project == SHARED:
             return self.memory.space(SHARED)
         if project.isascii() and project.isdecimal() and len(project) < 19:
@@ -203,14 +203,30 @@ class Service:
 
     def _ask_gitlab(self, path: str, *, remember: bool) -> Space | None:
         # python-gitlab takes a while to import, and few requests need it.
+        from app.bot.group_lessons import follow_groups
         from app.gitlab.client import GitLab
         from app.gitlab.project import Project
 
         try:
             project = Project.find(GitLab(self.settings, timeout=LOOKUP_SECONDS), path)
         except NoAccessError:
-            return None
+            return self._group_space(path, remember=remember)
         space = self.memory.space(str(project.id))
         if remember:
             space.describe(project.path, project.url)
+            follow_groups(project, self.memory)
+        return space
+
+    def _group_space(self, path: str, *, remember: bool) -> Space | None:
+        from app.bot.group_lessons import lessons_space
+        from app.gitlab.client import GitLab
+        from app.gitlab.group import Group
+
+        try:
+            group = Group.find(GitLab(self.settings, timeout=LOOKUP_SECONDS), path)
+        except NoAccessError:
+            return None
+        space = lessons_space(group, self.memory)
+        if remember:
+            space.describe(group.path, group.url)
         return space

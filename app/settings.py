@@ -70,7 +70,8 @@ class Settings(BaseModel):
     groups: Groups = Field(
         {},
         description="Options for groups, as JSON. "
-        '`{"shop": {"settings": "shop/precedent"}}` names the settings project of a group',
+        '`{"shop": {"settings": "shop/precedent"}}` names the settings project of a group, and '
+        '`"share_fixes": true` lets its projects cite each other',
     )
 
     data_dir: Path = Field(Path("precedent-data"), description="The service's SQLite files")

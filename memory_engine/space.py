@@ -40,6 +40,7 @@ from memory_engine.sharing.siblings import Sibling
 from memory_engine.store import schema, writes
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import (
+    BLANK,
     DECAY_MARK,
     GROUPS_MARK,
     SHARED,
@@ -329,8 +330,11 @@ def with_siblings(space: Space, siblings: Sequence[Sibling]) -> Space:
 
 def layers_of(space: Space) -> list[Space]:
     """It, and then the spaces whose lessons it reads: its groups' and the shared one."""
-    names = dict.fromkeys(_layer_names(space))
-    return [Space(name, space._engine, space._substrates, space.clock) for name in names]
+    return [_other(space, name) for name in dict.fromkeys(_layer_names(space))]
+
+
+def _other(space: Space, name: str) -> Space:
+    return Space(name, space._engine, space._substrates, space.clock)
 
 
 def _layer_names(space: Space) -> Iterator[str]:
@@ -397,12 +401,23 @@ def holds(space: Space, glyph_id: str) -> bool:
 
 
 def counterparts(space: Space) -> list[Space]:
-    """For a project the shared space, and for that every project."""
-    names = {SHARED}
-    if space.name == SHARED:
+    """The spaces whose lessons it reads, and those that read its own."""
+    readers = []
+    if holds_only_lessons(space.name):
         with read_rows(space) as rows:
-            names = set(rows.connection.scalars(sa.select(schema.spaces.c.name))) - names
-    return [Space(name, space._engine, space._substrates, space.clock) for name in sorted(names)]
+            names = sorted(rows.connection.scalars(sa.select(schema.spaces.c.name)))
+        others = (_other(space, name) for name in names if name != space.name)
+        readers = [other for other in others if space.name in _layer_names(other)]
+    return [*layers_of(space)[1:], *readers]
+
+
+def move_lesson(lesson: Glyph, source: Space, target: Space) -> Glyph:
+    """It keeps its id, and so the outcomes of its findings."""
+    with write_rows(target) as rows:
+        at = after(target.clock(), rows.records([lesson.id]).get(lesson.id))
+        merge(rows, Contents(records=(Record.written(lesson, at, BLANK),)))
+    source.forget([lesson.id])
+    return lesson
 
 
 def refuse_if_shared(space: Space) -> None:

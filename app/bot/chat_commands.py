@@ -1,9 +1,11 @@
 """What each command does, and what the bot says about it."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from app.bot.authority import may_overrule
+from app.bot.group_lessons import group_above, promote, reach_of
 from app.bot.job import MergeRequestJob
 from app.bot.remembering import parse_lesson
 from app.bot.reviews import review_and_publish
@@ -11,8 +13,10 @@ from app.bot.silencing import VERBS, Silencing
 from app.gitlab.commands import Command, named_ids
 from app.gitlab.comments import bullets, citation, paragraphs
 from app.gitlab.diffs import read_change
+from app.gitlab.errors import UnavailableError
 from app.gitlab.files import DefaultBranch
 from app.gitlab.markdown import code, inline, prose
+from app.gitlab.project import MAINTAINER
 from app.gitlab.resources import Discussion, Note
 from app.learner import answer, raised_from, teach
 from app.learner.copies import copies_of
@@ -27,8 +31,10 @@ MAX_CITED = 3
 MAX_LESSON_CHARACTERS = 4000
 SHORTEST_ID = 6
 
+_TO_GROUP = re.compile(r"\bto +`?([\w./-]*\w)")
+
 _STILL_SHARED = (
-    "Every project shares a copy, which I still cite. Only an administrator can forget it:"
+    "Other projects share a copy, which I still cite. Only an administrator can forget it:"
 )
 
 HELP = """\
@@ -40,6 +46,7 @@ Mention me with a question, or with one of these. They need Developer access.
 | `remember …` | teach a lesson. `bad:` and `good:` lines, or a `diff` block, give it a rule |
 | `forget` | erase what a thread cites; or add a lesson's id or words |
 | `confirm ID` | make a proposed lesson active |
+| `promote ID` | move a lesson to this project's group, or `to` a named one above it |
 | `reject` | turn down a thread's finding, or one by id, here and on similar lines of its file |
 | `never` | turn that advice off for the project. It needs a Maintainer, or whoever taught it |
 | `lift` | take back a thread's rejection, or a silence named by id |
@@ -74,6 +81,7 @@ class ChatCommands:
             "remember": self._remember,
             "forget": self._forget,
             "confirm": self._confirm,
+            "promote": self._promote,
             "why": self._why,
             "pause": self._pause,
             "resume": self._resume,
@@ -142,9 +150,7 @@ class ChatCommands:
         if not meant:
             return Reply("This thread cites nothing. Say `forget` with a lesson's id or words.")
         if not any(holds(self.space, glyph.id) for glyph in meant):
-            return Reply(
-                "Every project shares that lesson, so only an administrator can forget it."
-            )
+            return Reply("That is not this project's own, so only an administrator can forget it.")
         if guarded := [glyph for glyph in meant if not self._may_overrule(glyph)]:
             advice = "Nothing was forgotten. Only a Maintainer, or whoever taught it, can forget:"
             return Reply(bullets(advice, map(self._with_id, guarded)))
@@ -160,9 +166,7 @@ class ChatCommands:
         return Reply(text, needs_review=self.job.progress.review is not None)
 
     def _confirm(self, text: str) -> Reply:
-        named = [lesson for name in named_ids(text) for lesson in self._with_id_like(name)]
-        lessons = named if text else self._cited()[:1] or self._taught()
-        lessons = [each for each in lessons if each.kind == "lesson" and not each.retired]
+        lessons = self._named_lessons(text)
         if not lessons:
             return Reply("That names no lesson. Say `confirm` with a lesson's id.")
         rows = [self._confirmed(lesson) for lesson in lessons]
@@ -171,7 +175,7 @@ class ChatCommands:
     def _confirmed(self, lesson: Glyph) -> str:
         named = self._with_id(lesson)
         if not holds(self.space, lesson.id):
-            return f"Every project shares {named}, so only an administrator can confirm it."
+            return f"{named} is not this project's own, so only an administrator can confirm it."
         if self.space.standing(lesson.id).muted:
             return f"Not confirmed: {named} is muted. Say `lift` with its id first."
         try:
@@ -179,6 +183,28 @@ class ChatCommands:
         except ProtectedError as error:
             return f"Not confirmed: {named}. {inline(str(error))}"
         return f"Confirmed, and now active: {named}. {inline(' '.join(kept.remarks))}".rstrip()
+
+    def _promote(self, text: str) -> Reply:
+        project, lessons = self.request.project, self._named_lessons(text)
+        if len(lessons) != 1:
+            return Reply("Say `promote` with the id of one lesson.")
+        named = _TO_GROUP.search(text)
+        try:
+            group = group_above(project, named[1] if named else "")
+            if group.access(self.note.author.id) < MAINTAINER:
+                return Reply(f"Not promoted. That needs a Maintainer of {code(group.path)}.")
+            target = promote(lessons[0], project, group, self.job.context.memory)
+        except (StoreError, UnavailableError):
+            raise
+        except PrecedentError as error:
+            return Reply(f"Not promoted. {inline(str(error))}")
+        return Reply(f"{self._with_id(lessons[0])} now applies to {inline(reach_of(target))}.")
+
+    def _named_lessons(self, text: str) -> list[Glyph]:
+        """By id, or else those that the thread cites or taught."""
+        named = [lesson for name in named_ids(text) for lesson in self._with_id_like(name)]
+        meant = named if text else self._cited()[:1] or self._taught()
+        return [each for each in meant if each.kind == "lesson" and not each.retired]
 
     def _silence(self, command: Command) -> Reply:
         reply = Silencing(self.job).carry_out(command, self.discussion, self.note)
@@ -225,7 +251,8 @@ class ChatCommands:
     def _cited(self) -> list[Glyph]:
         """The precedents of this thread's finding."""
         fingerprint = self.request.fingerprint(self.discussion)
-        return self._glyphs(raised_from(self.space, self.request.name, fingerprint))
+        cited = raised_from(self.space, self.request.name, fingerprint)
+        return list(filter(None, map(self.job.citable.get, cited)))
 
     def _taught(self) -> list[Glyph]:
         """The lessons that came from this thread."""

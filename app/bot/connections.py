@@ -3,6 +3,7 @@
 It is kept in marks of the shared space, so a project that was never reviewed gets no space for it.
 """
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel
@@ -40,11 +41,11 @@ class Connections:
         return next((group for group in self.groups() if group.id == group_id), None)
 
     def nearest(self, path: str) -> GroupConnection | None:
-        return next(iter(self._around(path)), None)
+        return next(iter(_around(path, self.groups())), None)
 
     def with_hook(self, path: str) -> GroupConnection | None:
         """The group whose hook sends the events of this project or subgroup."""
-        return next((group for group in self._around(path) if group.has_hook), None)
+        return next((group for group in _around(path, self.groups()) if group.has_hook), None)
 
     def save(self, group: GroupConnection) -> None:
         self._shared.set_mark(f"{_GROUP}{group.id}", group.model_dump())
@@ -64,12 +65,25 @@ class Connections:
         self._shared.set_mark(f"{_PROJECT}{project_id}", choice)
 
     def is_disconnected(self, project_id: int, path: str | None) -> bool:
-        if choice := self.choice(project_id):
-            return choice != "connected"
-        group = self.nearest(path or "")
-        return group is not None and not group.connected
+        return _is_out(self.choice(project_id), _around(path or "", self.groups()))
 
-    def _around(self, path: str) -> list[GroupConnection]:
-        """The innermost comes first. A path can pass to another group, so then the latest."""
-        around = [group for group in self.groups() if is_within(path, group.path)]
-        return sorted(around, key=lambda group: (len(group.path), group.since), reverse=True)
+    def disconnected(self, paths: Mapping[int, str]) -> set[int]:
+        """`is_disconnected` for many projects, in two reads of the store."""
+        choices, groups = self._shared.marks(_PROJECT), self.groups()
+        return {
+            project_id
+            for project_id, path in paths.items()
+            if _is_out(choices.get(f"{_PROJECT}{project_id}"), _around(path, groups))
+        }
+
+
+def _is_out(choice: Choice | None, around: list[GroupConnection]) -> bool:
+    if choice:
+        return choice != "connected"
+    return bool(around) and not around[0].connected
+
+
+def _around(path: str, groups: list[GroupConnection]) -> list[GroupConnection]:
+    """The innermost comes first. A path can pass to another group, so then the latest."""
+    around = [group for group in groups if is_within(path, group.path)]
+    return sorted(around, key=lambda group: (len(group.path), group.since), reverse=True)

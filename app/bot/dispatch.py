@@ -5,6 +5,7 @@ from app.bot.access import look_up
 from app.bot.catch_up import on_catch_up, start_watching
 from app.bot.context import Context
 from app.bot.conversation import on_note
+from app.bot.group_lessons import follow_groups
 from app.bot.group_rounds import on_group
 from app.bot.job import MergeRequestJob
 from app.bot.merges import on_distil, on_merge
@@ -30,6 +31,7 @@ def handle(task: tasks.ProjectTask, context: Context) -> list[Task]:
     project, request = found
     space = context.memory.space(str(project.id))
     start_watching(project, space)
+    follow_groups(project, context.memory)
     project.keep_ledger(space)
     if not request:
         return _on_project(task, project, space, context)

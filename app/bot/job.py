@@ -10,10 +10,12 @@ from app.bot.context import Context
 from app.bot.gate import Gate
 from app.bot.progress import Progress
 from app.bot.publishers import PUBLISHERS, Publisher, Publishers
+from app.bot.siblings import space_with_siblings
 from app.bot.tasks import ReviewTask
 from app.caching import cached_property
 from app.gitlab.files import paths_under
 from app.gitlab.merge_request import MergeRequest
+from app.groups import sharing_group
 from app.jobs.job import Task
 from app.reviewer import ProjectSettings
 from app.reviewer.config.in_force import InForce
@@ -58,6 +60,14 @@ class MergeRequestJob:
             return self.settings
         paths = [file.path for file in change.files]
         return with_rule_files(self.settings, self._read_from_target, paths)
+
+    @cached_property
+    def citable(self) -> Space:
+        """The project's space, with the siblings whose fixes it may cite."""
+        groups = self.context.settings.groups
+        if not sharing_group(self.request.project.path, groups):
+            return self.space
+        return space_with_siblings(self.request.project, self.context.memory, groups)
 
     @cached_property
     def rules(self) -> RepositoryRules:

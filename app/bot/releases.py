@@ -38,5 +38,5 @@ def _post(job: MergeRequestJob, held: Held, delivery: Delivery) -> None:
         return
     with delivery.under_way():
         publisher = Comment(request, space, job.settings, job.gate)
-        publisher.publish(change, without_outdated(held.review, space), delivery)
+        publisher.publish(change, without_outdated(held.review, job.citable), delivery)
     end_as_posted(space, held)

@@ -204,7 +204,7 @@ def _review(
 ) -> Review:
     return review(
         change,
-        job.space,
+        job.citable,
         model=job.context.model,
         files=FilesAt(job.request.project, job.request.info.head),
         project=settings,

@@ -28,6 +28,7 @@ def context(
     """Write Markdown for a prompt: on a question, a file or, with neither, the whole project."""
     from app.memory.context import context as gather
     from memory_engine.scanner import skip_reason
+    from memory_engine.space import layers_of
 
     spelled_as_file = "/" in query and " " not in query and not skip_reason(query)
     # Unlike Path.is_file, this doesn't fail on a question too long to be a name.
@@ -35,7 +36,7 @@ def context(
         query, file = "", Path(query)
     path = inside(project_folder(repo), repo, file) if file else ""
     with open_memory(repo, db) as memory:
-        spaces = [find_space(memory, space), memory.space("shared")]
+        spaces = layers_of(find_space(memory, space))
         page = gather(spaces, query, path, tokens, settings=embedding_settings(repo, db))
     if as_json:
         return output.print_json(page)

@@ -214,13 +214,14 @@ def recall(
 ) -> None:
     """Find the lessons, changes and code that answer a question."""
     from app.memory import recall as recalling
+    from memory_engine.space import layers_of
 
     query = read_text(STANDARD_STREAM) if query == "-" else query
     settings = embedding_settings(repo, db)
     with open_memory(repo, db) as memory:
         asked = find_space(memory, space)
         # Recall by words sees the shared space by itself, and embeddings only when given it.
-        spaces = [asked, memory.space("shared")] if settings else [asked]
+        spaces = layers_of(asked) if settings else [asked]
         found = recalling.recall(
             spaces, query, top_k, kinds=[kind] if kind else [], settings=settings
         )

@@ -42,11 +42,12 @@ def sweep(
     """Run one lesson's rule, or all the active ones, over the working tree."""
     from app.memory import rules as ruling
     from app.memory.checkout import CheckoutFiles
+    from memory_engine.space import layers_of
 
     tree = CheckoutFiles(Repository(repo))
     own = tree.rules()
     with _opened(repo, db, may_be_missing=any(own)) as memory:
-        spaces = [find_space(memory, space), memory.space("shared")]
+        spaces = layers_of(find_space(memory, space))
         swept = ruling.sweep(spaces, tree, lesson, own.lessons)
     problems = [*own.problems, *swept.problems]
     for problem in problems:
@@ -67,6 +68,7 @@ def list_rules(
     """List lessons with their state, rule and record."""
     from app.memory import rules as ruling
     from memory_engine.rules.repository import NO_RULES
+    from memory_engine.space import layers_of
 
     if context.invoked_subcommand:
         return None
@@ -74,7 +76,7 @@ def list_rules(
     own = tree.rules() if tree else NO_RULES
     with _opened(repo, db, may_be_missing=any(own)) as memory:
         opened = find_space(memory, space)
-        lessons = [*ruling.lessons_of([opened, memory.space("shared")]), *own.lessons]
+        lessons = [*ruling.lessons_of(layers_of(opened)), *own.lessons]
         described = [ruling.describe(opened, lesson) for lesson in lessons]
     for problem in own.problems:
         output.warn(problem)
@@ -130,9 +132,10 @@ def export(
 ) -> None:
     """Write the active rules as ast-grep files. Name DIR under `ruleDirs` in sgconfig.yml."""
     from app.memory import rules as ruling
+    from memory_engine.space import layers_of
 
     with open_memory(repo, db) as memory:
-        lessons = ruling.active_rules([find_space(memory, space), memory.space("shared")])
+        lessons = ruling.active_rules(layers_of(find_space(memory, space)))
     files, left = ruling.export(lessons, folder)
     for lesson in left:
         output.warn(f"{lesson.id} is left out, as it is matched by tokens and not by syntax.")

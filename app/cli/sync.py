@@ -17,7 +17,8 @@ from app.durability.packing import pack_whole
 from app.memory.transfer import merge_file, space_parts
 from app.retries import Backoff, RetryableError, is_transient_status, retry_after
 from memory_engine import PrecedentError, Space
-from memory_engine.store.records import Contents
+from memory_engine.space import layers_of
+from memory_engine.store.records import GROUPS_MARK, Contents, groups_in
 from memory_engine.store.transfer import write_lines
 
 BODY_BYTES = 8 * 2**20
@@ -59,17 +60,22 @@ class Service:
             totals.update(erased=erased if isinstance(erased, int) else 0)
         return {"space": reply.get("space"), **totals, "note": reply.get("note") or ""}
 
-    def pull(self, space: Space, project: str | None) -> dict[str, Any]:
-        """With no project, the service's shared lessons."""
+    def pull(self, space: Space, project: str | None) -> list[dict[str, Any]]:
+        """The project's space and its groups' lessons. With no project, the shared lessons."""
+        done, headers = self._pull(space, project)
+        space.set_mark(GROUPS_MARK, groups_in(headers.get("Precedent-Groups", "").split()) or None)
+        return [done, *(self._pull(group, group.name)[0] for group in layers_of(space)[1:-1])]
+
+    def _pull(self, space: Space, name: str | None) -> tuple[dict[str, Any], httpx.Headers]:
         with tempfile.TemporaryDirectory(prefix="precedent-") as folder:
             file = Path(folder, "download")
             with file.open("wb") as received:
-                self._request("GET", project, None, received)
-            return merge_file(space, file)
+                headers = self._request("GET", name, None, received)
+            return merge_file(space, file), headers
 
     def _request(
         self, method: str, project: str | None, body: bytes | None, received: IO[bytes]
-    ) -> None:
+    ) -> httpx.Headers:
         query = {"project": project} if project else {}
         timeout = httpx.Timeout(300, connect=15)
         try:
@@ -77,13 +83,15 @@ class Service:
                 request = http.build_request(method, self._url, params=query, content=body)
                 attempt = partial(self._attempt, http, request, received)
                 reconnecting = partial(RECONNECTING.run, attempt, _is_cut_off, self._sleep)
-                BACKOFF.run(reconnecting, lambda error: not _is_cut_off(error), self._sleep)
+                return BACKOFF.run(reconnecting, lambda error: not _is_cut_off(error), self._sleep)
         except (httpx.HTTPError, httpx.InvalidURL, _CutOffError) as error:
             raise PrecedentError(
                 f"Can't reach {self._url} ({error}). It is safe to run `sync` again."
             ) from None
 
-    def _attempt(self, http: httpx.Client, request: httpx.Request, received: IO[bytes]) -> None:
+    def _attempt(
+        self, http: httpx.Client, request: httpx.Request, received: IO[bytes]
+    ) -> httpx.Headers:
         try:
             with closing(http.send(request, stream=True)) as response:
                 self._was_reached = True
@@ -91,6 +99,7 @@ class Service:
                 received.seek(0)
                 received.truncate()
                 received.writelines(response.iter_bytes())
+                return response.headers
         except (httpx.NetworkError, httpx.RemoteProtocolError) as error:
             if isinstance(error, httpx.ConnectError) and not self._was_reached:
                 raise  # More likely a wrong address than a restart.

@@ -126,8 +126,8 @@ def sync(
             )
         if pull or not push:
             with _busy("Fetching"), open_space(repo, db, "shared") as shared:
-                done["pulled"] += [service.pull(opened, project)] if project else []
-                done["pulled"].append(service.pull(shared, None))
+                done["pulled"] += service.pull(opened, project) if project else []
+                done["pulled"] += service.pull(shared, None)
     if as_json:
         return output.print_json(done)
     for verb, merges in (("Pushed to", done["pushed"]), ("Pulled into", done["pulled"])):

@@ -7,7 +7,7 @@ SHORT_ID = 8
 """The start of a fingerprint, by which people name a finding."""
 
 _TAKE_TEXT = ("remember", "forget")
-_TAKE_IDS = ("reject", "never", "lift", "confirm")
+_TAKE_IDS = ("reject", "never", "lift", "confirm", "promote")
 _ORDERS = ("review", "pause", "resume")
 _ALONE = ("why", "help")
 _SYNONYMS = {"re-review": "review", "rereview": "review", "dismiss": "reject", "unmute": "lift"}

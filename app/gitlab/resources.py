@@ -34,6 +34,12 @@ class Member(_Resource):
     state: str = "active"
 
 
+class Namespace(_Resource):
+    id: int = 0
+    kind: str = ""
+    """`group` or `user`."""
+
+
 class ProjectInfo(_Resource):
     id: int
     path_with_namespace: str = ""
@@ -45,11 +51,16 @@ class ProjectInfo(_Resource):
     only_allow_merge_if_pipeline_succeeds: bool | None = None
     archived: bool = False
     marked_for_deletion_on: str = ""
+    visibility: str = ""
+    repository_access_level: str = ""
+    merge_requests_access_level: str = ""
+    namespace: Namespace = Namespace()
 
 
 class GroupInfo(BaseModel):
     id: int
     full_path: str
+    visibility: str = "private"
     membership_lock: bool | None = None
     ip_restriction_ranges: str | None = None
 

@@ -1,4 +1,4 @@
-"""A lesson may be in a project and in the shared space. Changing one copy leaves the other."""
+"""A lesson may be in a project and in a space above it. Changing one copy leaves the other."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Copy:
 
 
 def copies_of(space: Space, glyph: Glyph) -> list[Copy]:
-    """Those with its id or its words. For a shared lesson they are in projects, else shared."""
+    """Those with its id or its words. They are in the spaces above, or below."""
     if glyph.kind != "lesson":
         return []
     return [

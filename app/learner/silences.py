@@ -80,7 +80,9 @@ def find_silences(space: Space, name: str, merge_request: str = "") -> list[Sile
 def lift(space: Space, lifted: Sequence[Silenced]) -> None:
     for each in lifted:
         if is_shared(space, each):
-            raise PrecedentError(f"Every project shares {each.id}. Lift it in the shared space.")
+            raise PrecedentError(
+                f"Other projects share {each.id}. Lift it in the space that holds it."
+            )
     ids = {each.id for each in lifted}
     reopen(space, [outcome for outcome in rejected(space)[1] if _id_of(outcome) in ids])
     for each in lifted:

@@ -15,7 +15,7 @@ from memory_engine import Memory
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
-    from app.mcp.tools import Find, TreeOf
+    from app.mcp.tools import Citable, Find, TreeOf
     from app.runs import Runs
 
 _SERVERS_KEPT = 64
@@ -32,6 +32,7 @@ class McpEndpoint:
         on_write: Callable[[], None] | None = None,
         tree_of: "TreeOf" = lambda _: None,
         find: "Find | None" = None,
+        citable: "Citable" = lambda space: space,
     ) -> None:
         self._memory = memory
         self._settings = settings
@@ -39,6 +40,7 @@ class McpEndpoint:
         self._on_write = on_write
         self._tree_of = tree_of
         self._find = find
+        self._citable = citable
         self._server = lru_cache(_SERVERS_KEPT)(self._build)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,5 +77,6 @@ class McpEndpoint:
             may_spend=not read_only,
             tree_of=self._tree_of,
             find=self._find,
+            citable=self._citable,
         )
         return build_server(tools, read_only=read_only, on_write=self._on_write)

@@ -19,6 +19,7 @@ from app.settings import Settings
 from memory_engine import Change, Glyph, Memory, PrecedentError, Space, parse_diff
 from memory_engine.glyph import Kind, Severity
 from memory_engine.rules.sweeping import SWEEP_SECONDS, Tree
+from memory_engine.space import layers_of
 from memory_engine.store.records import SHARED
 
 Tool = Callable[..., Any]
@@ -30,6 +31,8 @@ Id = Annotated[str, Field(description="An item's id, or the start of it. A file'
 SpaceName = Annotated[str, Field(description="A space or project from `stats`; mostly left out")]
 Find = Callable[[str, bool], Space | None]
 """A space by its name or path, and whether it is about to be taught."""
+Citable = Callable[[Space], Space]
+"""A space with the siblings whose fixes its reviews may cite."""
 
 MAX_SWEPT = 200
 NOTHING = "Nothing in memory matches that."
@@ -48,6 +51,7 @@ class MemoryTools:
         may_spend: bool = True,
         tree_of: TreeOf = lambda _: None,
         find: Find | None = None,
+        citable: Citable = lambda space: space,
     ) -> None:
         self.memory = memory
         self.settings = settings
@@ -55,6 +59,7 @@ class MemoryTools:
         self.runs = runs
         self.may_spend = may_spend
         self.tree_of = tree_of
+        self.citable = citable
         self.find: Find = find or (lambda name, _: memory.find(name))
 
     def reading(self) -> dict[str, Tool]:
@@ -69,7 +74,7 @@ class MemoryTools:
     ) -> CallToolResult:
         """Find the team's lessons, past fixes and code for a question, a name, an error, a merge
         request (`!12`) or a commit id."""
-        spaces = self._with_shared(space) if space or self.default else self.memory.spaces()
+        spaces = layers_of(self._space(space)) if space or self.default else self.memory.spaces()
         found = recall(spaces, query, top_k, kinds=[kind] if kind else [], settings=self.settings)
         text = "\n\n".join(filter(None, (found.context or NOTHING, found.note)))
         caveat = {"caveat": found.caveat} if found.caveat else {}
@@ -85,7 +90,7 @@ class MemoryTools:
         """Get a briefing within a token budget: on a task, on a file that you are about to edit
         (its lessons, history, links and outline), or with neither on the whole project."""
         path = file_path and self._path(file_path)
-        page = context(self._with_shared(space), query, path, tokens, settings=self.settings)
+        page = context(layers_of(self._space(space)), query, path, tokens, settings=self.settings)
         return _answer(page.context or NOTHING, asdict(page))
 
     def review(self, diff: str, space: SpaceName = "") -> CallToolResult:
@@ -94,7 +99,7 @@ class MemoryTools:
 
     def sweep(self, lesson_id: str = "", space: SpaceName = "") -> Data:
         """Find where today's code breaks one lesson, or all the active ones."""
-        spaces = self._with_shared(space)
+        spaces = layers_of(self._space(space))
         tree = self.tree_of(spaces[0])
         if not tree:
             raise PrecedentError("There is no code to sweep here. Name a project as `space`.")
@@ -204,14 +209,11 @@ class MemoryTools:
             raise PrecedentError(f"There is no space `{name}`. The `stats` tool lists them.")
         return self.memory.space(SHARED)
 
-    def _with_shared(self, name: str) -> list[Space]:
-        return [self._space(name), self.memory.space(SHARED)]
-
     def _reviewed(self, change: Change, space: Space, **about: Any) -> CallToolResult:
         model = build_model(self.settings, self._ledger()) if self.may_spend else None
         runs, secrets = self.runs if model else None, self.settings.secrets()
         with recording(runs, "review", space.name, "An agent's change", secrets=secrets) as run:
-            result = review(change, space, model=model, recorder=run, **about)
+            result = review(change, self.citable(space), model=model, recorder=run, **about)
         data = result.model_dump(mode="json", exclude={"lessons", "history"})
         return _answer(as_text(result), data)
 

@@ -11,8 +11,7 @@ from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.code.globs import refuse_if_unmatchable
 from memory_engine.glyph import SCANNED, Kind
 from memory_engine.search.references import as_reference
-from memory_engine.space import changes_named, edit_as_seen, holds
-from memory_engine.store.records import SHARED
+from memory_engine.space import changes_named, edit_as_seen, holds, layers_of
 
 if TYPE_CHECKING:
     from memory_engine.rules.sweeping import Tree
@@ -153,8 +152,9 @@ def own_glyph(space: Space, glyph_id: str) -> Glyph:
     """A space also finds the shared lessons, but can't change them."""
     glyph = space.find(glyph_id)
     if glyph.kind == "lesson" and not holds(space, glyph.id):
+        holder = next(each.name for each in layers_of(space) if holds(each, glyph.id))
         raise PrecedentError(
-            f"{glyph.id} is in the space `{SHARED}`. Name that space to change it."
+            f"{glyph.id} is in the space `{holder}`. Name that space to change it."
         )
     return glyph
 

@@ -11,7 +11,7 @@ from memory_engine.code.text import one_line
 from memory_engine.glyph import Kind
 from memory_engine.search.references import as_reference
 from memory_engine.space import changes_named
-from memory_engine.store.records import SHARED
+from memory_engine.store.records import holds_only_lessons
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -56,8 +56,8 @@ def recall(
     else:
         results = _by_words(spaces, query, top_k, kinds)
     # A sync can leave a project's lesson in the shared space too.
-    own = {p.id for p in results if p.space != SHARED}
-    results = [p for p in results if p.space != SHARED or p.id not in own][:top_k]
+    own = {p.id for p in results if not holds_only_lessons(p.space)}
+    results = [p for p in results if not (holds_only_lessons(p.space) and p.id in own)][:top_k]
     caveat = _caveat(spaces, query, results)
     blocks = filter(None, (caveat, *(render(p, query) for p in results)))
     return Recalled(results, "\n\n".join(blocks), note, caveat)

@@ -13,7 +13,14 @@ import sqlalchemy as sa
 from memory_engine import Memory, PrecedentError, Space
 from memory_engine.memory import engine_of
 from memory_engine.store.bulk import merge_staged
-from memory_engine.store.records import DECAY_MARK, PROJECT_MARK, SHARED, URL_MARK, Contents, Merged
+from memory_engine.store.records import (
+    DECAY_MARK,
+    PROJECT_MARK,
+    URL_MARK,
+    Contents,
+    Merged,
+    holds_only_lessons,
+)
 from memory_engine.store.rows import parts
 from memory_engine.store.staging import Staged, StagedSpace
 from memory_engine.store.transfer import open_store, write_lines
@@ -39,7 +46,7 @@ class Arrival:
     def left_out(self) -> int:
         """The shared space takes only lessons."""
         others = sum(source.items - source.lessons for source in self.sources)
-        return others if self.space == SHARED else 0
+        return others if holds_only_lessons(self.space) else 0
 
     def counts(self) -> dict[str, Any]:
         return {"space": self.space, **asdict(self.merged)}
@@ -87,12 +94,14 @@ def import_spaces(
 ) -> list[Arrival]:
     """Each space of the file goes to the space of its name, or `into` one. Shared stays shared."""
     with open_store(file, limit=None) as staged:
-        projects = [source for source in staged.spaces if source.name != SHARED]
+        projects = [source for source in staged.spaces if not holds_only_lessons(source.name)]
         if into and len(projects) > 1:
             raise PrecedentError("The store holds several spaces, which can't all become one.")
         placed = []
         for source in staged.spaces:
-            target = into if into and source.name != SHARED else memory.space(source.name)
+            target = (
+                into if into and not holds_only_lessons(source.name) else memory.space(source.name)
+            )
             placed.append((target, source))
         return _merge(engine_of(memory), staged, placed, dry_run)
 
@@ -120,7 +129,7 @@ def _merge(
     def allowed(space: str, part: Contents) -> Contents:
         naming = () if space in named else (PROJECT_MARK, URL_MARK)
         marks = (m for m in part.marks if m.key in naming or m.key.startswith(DECAY_MARK))
-        if space == SHARED:
+        if holds_only_lessons(space):
             part = replace(part, records=part.only_lessons().records, files=())
         return replace(part, marks=tuple(marks))
 

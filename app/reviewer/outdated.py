@@ -4,7 +4,7 @@ from app.reviewer.findings import Review
 from memory_engine import Precedent, Space
 from memory_engine.code.text import counted
 from memory_engine.glyph import ERASED
-from memory_engine.store.records import SHARED
+from memory_engine.rules.lessons import REPOSITORY_RULE
 
 
 def without_outdated(review: Review, space: Space) -> Review:
@@ -13,8 +13,8 @@ def without_outdated(review: Review, space: Space) -> Review:
             return False  # Even if it has been taught again since.
         glyph = space.get(precedent.id)
         if not glyph:
-            # Forgotten, unless it is a rule file of the repository, which no space ever held.
-            return precedent.space != SHARED and not space.known([precedent.id])
+            # Forgotten or no longer shared, unless it is a rule file, which no space ever held.
+            return precedent.id.startswith(REPOSITORY_RULE)
         return not (glyph.retired or glyph.state == "muted" or space.standing(glyph.id).muted)
 
     findings = [finding for finding in review.findings if all(map(stands, finding.precedents))]

@@ -62,6 +62,6 @@ Project = Annotated[
         max_length=1000,
         # Not empty: `?project=$UNSET` must not write to the space that every project reads.
         pattern=r"^[\w./-]+$",
-        description="The project's id or path in GitLab, or `shared`",
+        description="The project's id or path in GitLab, a group's path, or `shared`",
     ),
 ]

@@ -11,6 +11,7 @@ from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
 from app.routes.bodies import JsonRoute
 from app.routes.errors import refusals
 from memory_engine.glyph import Severity
+from memory_engine.space import layers_of
 from memory_engine.store.records import SHARED
 
 Text = Annotated[str, Field(max_length=100_000)]
@@ -37,14 +38,14 @@ class Lesson(BaseModel):
 def recall_precedents(
     question: Question, service: RestoredService, project: Project = None
 ) -> Recalled:
-    """Search a project and the shared space, or every space."""
-    spaces = [*map(service.space, (project, SHARED))] if project else service.memory.spaces()
+    """Search a project with its groups' and the shared lessons, or every space."""
+    spaces = layers_of(service.space(project)) if project else service.memory.spaces()
     return recall(spaces, question.query, question.top_k, settings=service.settings)
 
 
 @router.post("/learn", dependencies=ADMINISTRATOR, responses=refusals(403))
 def learn_lesson(lesson: Lesson, service: RestoredService, project: Project = None) -> Learned:
-    """Teach a project, or every project through the shared space."""
+    """Teach a project, a group, or every project through the shared space."""
     space, shared = service.space(project or SHARED, writing=True), service.space(SHARED)
     learned = learn(
         space,

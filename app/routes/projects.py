@@ -14,11 +14,19 @@ from app.routes.access import ADMINISTRATOR, READER, RestoredService, TheService
 from app.routes.decisions import release_if_possible
 from app.routes.errors import refusals
 from app.routes.operation import Queued
+from app.routes.sharing import Promoted, promote_lesson
 from app.service import NotFoundError
 from memory_engine import PrecedentError
 
 ProjectId = Annotated[int, Path(ge=1, lt=10**18, description="GitLab's id of the project")]
 Iid = Annotated[int, Path(ge=1, lt=10**18, description="The merge request's number")]
+LessonId = Annotated[
+    str, Path(max_length=100, pattern=r"^[\w-]+$", description="Its id, or the start of it")
+]
+GroupPath = Annotated[
+    str,
+    Query(max_length=1000, pattern=r"^[\w./-]*$", description="Its path. Without it, the nearest"),
+]
 Last = Annotated[int, Query(ge=1, le=5_000, description="How many fixes")]
 
 router = APIRouter(prefix="/projects/{project_id}", responses=refusals(401, 404, 422, 503))
@@ -32,6 +40,14 @@ def start_warm_start(project_id: ProjectId, service: RestoredService) -> Queued:
     if connect_project(service.memory, project_id):
         service.wait_until_saved()
     return Queued(job=service.warm_start(project_id))
+
+
+@router.post("/lessons/{lesson}/promote", dependencies=ADMINISTRATOR, responses=refusals(400, 403))
+def promote_to_group(
+    project_id: ProjectId, lesson: LessonId, service: RestoredService, group: GroupPath = ""
+) -> Promoted:
+    """Move a lesson to a group above the project."""
+    return promote_lesson(service, service.space(str(project_id)), lesson, group)
 
 
 class Estimate(BaseModel):

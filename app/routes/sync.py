@@ -11,9 +11,11 @@ from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
 from app.routes.bodies import room_for_body, save_upload
 from app.routes.errors import refusals
 from app.routes.uploads import Mode, Synced, download, upload
+from memory_engine.space import layers_of
 from memory_engine.store.limits import MAX_FILE_BYTES
 from memory_engine.store.records import SHARED
 
+GROUPS_HEADER = "Precedent-Groups"
 GZIP = "application/gzip"
 _FILE = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
@@ -45,7 +47,12 @@ async def upload_store(
     responses={200: {"content": {GZIP: {"schema": _FILE}}}},
 )
 def download_space(service: RestoredService, project: Project = None) -> StreamingResponse:
-    """A project's space, or the shared one, as gzipped JSON Lines."""
+    """A project's space, or the shared one, as gzipped JSON Lines.
+
+    The header `Precedent-Groups` names the spaces of the project's groups.
+    """
     space = service.space(project or SHARED)
     headers = {"Content-Disposition": f'attachment; filename="{space.name}.jsonl.gz"'}
+    groups = (each for each in layers_of(space)[1:-1] if each.revision())
+    headers[GROUPS_HEADER] = " ".join(group.name for group in groups)
     return StreamingResponse(download(service.memory, space), media_type=GZIP, headers=headers)

@@ -17,7 +17,7 @@ from memory_engine import Memory, PrecedentError, Space
 from memory_engine.memory import engine_of
 from memory_engine.store import rows
 from memory_engine.store.bulk import merge_staged
-from memory_engine.store.records import SHARED, Contents, Merged
+from memory_engine.store.records import SHARED, Contents, Merged, holds_only_lessons, is_group
 from memory_engine.store.staging import Staged, StagedSpace
 from memory_engine.store.transfer import open_store
 
@@ -108,6 +108,10 @@ def _without_marks(memory: Memory, space: Space) -> Iterator[Contents]:
 def _place(
     service: Service, sources: list[StagedSpace], project: str | None, *, writing: bool
 ) -> Targets:
+    # A checkout's store has copies of its groups' lessons, which must go nowhere else.
+    sources = [source for source in sources if not is_group(source.name)] or sources
+    if sources and is_group(sources[0].name) and not project:
+        return {source.name: [source] for source in sources}
     named = [source.name if source.name.isdecimal() else source.project for source in sources]
     if project and len(set(named) - {None}) > 1:
         raise PrecedentError("The store holds several projects. Upload it without ?project=.")
@@ -125,4 +129,4 @@ def _place(
 
 def _allowed(space: str, part: Contents) -> Contents:
     """Marks are the service's own state, which no upload may set."""
-    return part.only_lessons() if space == SHARED else part.without_marks()
+    return part.only_lessons() if holds_only_lessons(space) else part.without_marks()

@@ -19,6 +19,7 @@ class Group:
         self.instance = instance
         self.id = next(instance.group_ids)
         self.path = path
+        self.visibility = "private"
         self.members: dict[int, Role] = {}
         self.hooks: list[Hook] = []
 

@@ -19,7 +19,7 @@ from memory_engine.sharing.sweeping import nearest
 from memory_engine.store.rows import reading
 from memory_engine.substrate_cache import SubstrateCache
 
-MAX_CHANGES = 60
+MAX_CHANGES = 120
 """How many of the nearest are indexed."""
 MAX_CHECKED = 3
 """Projects whose whole memory one review loads, to check what it would cite from them."""

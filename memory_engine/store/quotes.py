@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from memory_engine.glyph import ERASED, Kind, Outcome
 from memory_engine.store import schema
-from memory_engine.store.records import SHARED, Mark
+from memory_engine.store.records import GROUPS_MARK, SHARED, Mark, groups_in, holds_only_lessons
 from memory_engine.store.rows import Rows
 
 QUOTED: tuple[Kind, ...] = ("lesson", "change")
@@ -38,11 +38,11 @@ def marks_without_quotes(rows: Rows, marks: Sequence[Mark]) -> list[Mark]:
 
 
 def erase_stored_quotes(rows: Rows) -> None:
-    """After something was forgotten. What the shared space forgets, any space may have quoted."""
+    """After something was forgotten. Any space may have quoted a group's or a shared lesson."""
     _erase_in(rows)
-    if rows.space == SHARED:
+    if holds_only_lessons(rows.space):
         names = rows.connection.scalars(sa.select(schema.spaces.c.name)).all()
-        for name in sorted(set(names) - {SHARED}):
+        for name in sorted(set(names) - {SHARED, rows.space}):
             other = Rows(rows.connection, name)
             if any(_with_quotes_erased(other)):
                 other.raise_revision()  # This locks the space, so its rows are read again.
@@ -67,8 +67,12 @@ def _with_quotes_erased(rows: Rows) -> tuple[list[Outcome], list[Mark]]:
 
 
 def _forgotten(rows: Rows, ids: Collection[str]) -> Forgotten:
-    """Those of which neither this space nor the shared one still holds a copy."""
-    stored = [*rows.states(ids), *Rows(rows.connection, SHARED).states(ids)]
+    """Those of which neither this space nor one above it still holds a copy."""
+    if not ids:
+        return {}
+    marks = rows.marks.get([GROUPS_MARK]).values()
+    spaces = (rows.space, *(name for mark in marks for name in groups_in(mark.value)), SHARED)
+    stored = [state for space in spaces for state in Rows(rows.connection, space).states(ids)]
     held = {glyph_id for glyph_id, _, state in stored if state != schema.FORGOTTEN}
     return {
         glyph_id: kind for glyph_id, kind, _ in stored if kind in QUOTED and glyph_id not in held

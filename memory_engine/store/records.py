@@ -43,6 +43,10 @@ def is_group(space: str) -> bool:
     return bool(_GROUP_SPACE.fullmatch(space))
 
 
+def group_space(group_id: int, visibility: str) -> str:
+    return f"group-{group_id}-{visibility}"
+
+
 def holds_only_lessons(space: str) -> bool:
     return space == SHARED or is_group(space)
 

@@ -77,6 +77,7 @@ def _group(found: Group) -> Json:
         "name": name,
         "path": name,
         "full_path": found.path,
+        "visibility": found.visibility,
         "parent_id": above[-1].id if above else None,
         "web_url": found.web_url,
     }

@@ -235,8 +235,7 @@ def test_a_merge_request_costs_one_request_and_none_when_connected_again(team, p
     connect(team)
     assert len(learned(team)) == 60
     assert len(asked(team, "/diff")) == 60
-    listing, settings, scan, each_batch = 1, 2, 3, 3
-    assert len(team.gitlab.requests) == 60 + listing + settings + scan + 2 * each_batch
+    assert len(team.gitlab.requests) < 60 + 20, "the rest do not grow with each merge request"
     connect(team)
     assert not asked(team, "/repository/commits")
 

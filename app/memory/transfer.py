@@ -96,7 +96,7 @@ def import_spaces(
     with open_store(file, limit=None) as staged:
         projects = [source for source in staged.spaces if not holds_only_lessons(source.name)]
         if into and len(projects) > 1:
-            raise PrecedentError("The store holds several spaces, which can't all become one.")
+            raise PrecedentError("The file holds several spaces, which can't all become one.")
         placed = []
         for source in staged.spaces:
             target = (

@@ -1,6 +1,5 @@
 """What the siblings of a project have to say about a change to it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from memory_engine.holographic.substrate import Substrate
 from memory_engine.index.arrays import Array
 from memory_engine.sharing.siblings import Sibling
 from memory_engine.sharing.sweeping import nearest
-from memory_engine.store.rows import reading
+from memory_engine.store.rows import entries_across
 from memory_engine.substrate_cache import SubstrateCache
 
 MAX_CHANGES = 120
@@ -50,13 +49,7 @@ class SharedFixes:
     def suspects(self, probe: Probe, own: MemoryView, read_file: ReadFile | None) -> Recollection:
         """Its sure matches have yet to be `checked`."""
         origins = self._nearest(probe, own) if self._siblings else {}
-        by_space = defaultdict(list)
-        for glyph_id, (sibling, _) in origins.items():
-            by_space[sibling.space].append(glyph_id)
-        entries = []
-        for space, ids in by_space.items():
-            with reading(self._engine, space) as rows:
-                entries += rows.entries(ids)
+        entries = entries_across(self._engine, [(s.space, i) for i, (s, _) in origins.items()])
 
         def load(ids: Sequence[str]) -> dict[str, Glyph]:
             return {

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
@@ -14,7 +15,7 @@ from memory_engine.holographic import encoder
 from memory_engine.holographic.encoder import Entry
 from memory_engine.store import schema
 from memory_engine.store.checkpoints import commit
-from memory_engine.store.connection import for_driver
+from memory_engine.store.connection import fetch, for_driver
 from memory_engine.store.records import Contents, Mark, Record, ScannedFile, Value, in_parts
 from memory_engine.store.reverts import Signed, signatures
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
@@ -32,10 +33,8 @@ _RAISE_REVISION = (
     "INSERT INTO spaces (name, revision) VALUES (?, 1) "
     "ON CONFLICT (name) DO UPDATE SET revision = spaces.revision + 1 RETURNING revision"
 )
-_ENTRIES = (
-    "SELECT id, kind, path, created, used, pinned, state, pattern, encoder FROM glyphs "
-    "WHERE space = ? AND id IN ({})"
-)
+_ENTRY_COLUMNS = "SELECT id, kind, path, created, used, pinned, state, pattern, encoder FROM glyphs"
+_ENTRIES = _ENTRY_COLUMNS + " WHERE space = ? AND id IN ({})"
 
 
 class Rows:
@@ -254,6 +253,19 @@ class Values(Generic[T]):
 def reading(engine: sa.Engine, space: str) -> Iterator[Rows]:
     with engine.connect() as connection:
         yield Rows(connection, space)
+
+
+def entries_across(engine: sa.Engine, places: Sequence[tuple[str, str]]) -> list[Entry]:
+    """Glyphs in force, each by its space and id, in one query. Stale patterns are left out."""
+    if not places:
+        return []
+    condition = " OR ".join(["(space = ? AND id = ?)"] * len(places))
+    found = fetch(engine, f"{_ENTRY_COLUMNS} WHERE {condition}", *chain.from_iterable(places))
+    return [
+        Entry(glyph_id, kind, path, created, used, bool(pinned), True, bytes(pattern))
+        for glyph_id, kind, path, created, used, pinned, state, pattern, version in found
+        if state == ACTIVE and version == encoder.VERSION
+    ]
 
 
 def parts(engine: sa.Engine, space: str, since: int = 0) -> Iterator[Contents]:

@@ -129,12 +129,24 @@ def _with_sign(bad: Statement, index: int) -> set[int]:
     return {index - 1, index} if bad.at(index - 1) in _SIGNS else {index}
 
 
+def _whole_name(bad: Statement, index: int) -> set[int]:
+    """A part of `time.sleep` or `Time.now` is an everyday word without the rest."""
+    first = last = index
+    while bad.is_accessor(last + 1):
+        last += 2
+    while bad.is_accessor(first - 1) and not bad.is_variable_owner(first - 2):
+        first -= 2
+    if bad.is_accessor(first - 1):  # Any object will do, but the name must be its member.
+        first -= 1
+    return set(range(first, last + 1))
+
+
 def _around_removed(bad: Statement, main: int) -> set[int]:
     """What went, and the words that give it its meaning."""
     if bad.is_sql:
         return _around_removed_in_sql(bad, main)
     fixed = [index for index in range(len(bad.tokens)) if bad.is_fixed(index)]
-    keep = _with_sign(bad, main)
+    keep = _with_sign(bad, main) | _whole_name(bad, main)
     keep.update(index for index in fixed if index < main and not is_flag(bad.at(index)))
     if bad.at(main - 1) == "=" and main > 1:  # The key of a setting.
         keep.add(main - 2)

@@ -69,6 +69,16 @@ class Statement:
         names_table = self.is_sql and self.at(index - 1).upper() in ("TABLE", "INTO", "ON")
         return not names_table and not self.is_spaced[index + 1]
 
+    def is_accessor(self, index: int) -> bool:
+        """Whether it is a dot that joins two words."""
+        joins = is_word(self.at(index - 1)) and is_word(self.at(index + 1))
+        return self.at(index) == "." and joins and not any(self.is_spaced[index : index + 2])
+
+    def is_variable_owner(self, index: int) -> bool:
+        """For a word before a dot, whether another use would have another, as of `text.trim()`."""
+        is_class_or_library = self.at(index)[:1].isupper() or self.at(index) in LIBRARIES
+        return not (is_class_or_library or self.is_accessor(index - 1))
+
     def is_fixed(self, index: int) -> bool:
         """Whether it is anything but a name or a value that another use would change."""
         is_library = self.at(index) in LIBRARIES and self.at(index + 1) == "."

@@ -94,6 +94,25 @@ LESSONS = [
           debug = false
           verbose = true
     """),
+    ("ini", "The check in asyncio is deprecated.", ["asyncio.iscoroutinefunction(f)"],
+     ["inspect.iscoroutinefunction(f)"], """
+          deps = pytest-asyncio
+          addopts = --reactor=asyncio
+          commands = python -c "asyncio.run(main())"
+        > commands = python -c "assert asyncio.iscoroutinefunction(main)"
+    """),
+    ("toml", "Use the zone's time.", ["Time.now"], ["Time.current"], """
+          # For now.
+          start = "now"
+        > start = "<%= Time.now %>"
+    """),
+    ("toml", "Don't use six.", ["six.text_type"], ["str"], """
+          dependencies = ["six"]
+    """),
+    ("vue", "Set text, and no markup.", ["node.innerHTML = name"], ["node.textContent = name"], """
+        > this.$el.innerHTML = title
+          <p>Why innerHTML is unsafe</p>
+    """),
     ("vue", "Don't silence the compiler.", ["// @ts-ignore"], [], """
         > // @ts-ignore
           // ignore the header

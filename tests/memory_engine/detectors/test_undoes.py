@@ -68,6 +68,10 @@ def test_removing_a_feature_undoes_no_fix(mind, title):
     [
         ("a.py", "from shop.files import (", "    {},", ")", "from shop.media import S3FilesStore"),
         ("a.ts", "import {", "  {},", "} from './files'", "import { S3FilesStore } from './s3'"),
+        ("a.py", "from shop.files import (", "    {0}, {0}Error,", ")", ""),
+        ("a.py", "from shop.files import \\", "    {}, \\", "    Last", ""),
+        ("a.js", "const {", "  {},", "} = require('./files')", ""),
+        ("a.js", "'use strict'", "const {0} = require('./{0}');", "start()", ""),
         ("a.go", "import (", '\t"shop/files/{}"', ")", ""),
     ],
 )
@@ -79,6 +83,14 @@ def test_an_import_that_moves_undoes_nothing(mind, path, opening, member, closin
     more = importing("FilesPipelineBase", "S3FilesStore", "UnusedThing")
     mind.land(edit(path, few, more), title="Fix uploads to S3")
     assert mind.examine(edit(path, more, f"{few}\n{moved}")).matches == ()
+
+
+def test_the_name_that_closes_an_import_undoes_nothing(mind):
+    few, more = (
+        f"from files import (\n    Base,\n    {last})" for last in ("A", "A, S3FilesStore")
+    )
+    mind.land(edit("a.py", few, more), title="Fix uploads to S3")
+    assert mind.examine(edit("a.py", more, f"{few}\nfrom s3 import S3FilesStore")).matches == ()
 
 
 @pytest.mark.parametrize(("other_lines", "sure"), [(0, True), (6, False)])

@@ -6,7 +6,7 @@ _PART = r"[^\s/\\\"'`<>|*]*[^\s/\\\"'`<>|*.,;:)\]]"
 _ROOTS = "home|Users|root|tmp|mnt|media|Volumes|private|var/folders|var/tmp"
 # One part below a root, as in /Users/Shared or /tmp/app.sock, is a place that programs share.
 _LOCAL = re.compile(
-    rf"(?<![\w./\\~$}})…-])(?:(?:file://)?/(?:{_ROOTS})|file:///\w+:?"
+    rf"(?:(?<![\w./\\~$}})…-])|(?<=(?<![\w/-])-[A-Z]))(?:(?:file://)?/(?:{_ROOTS})|file:///\w+:?"
     r"|[A-Za-z]:(?![/\\]+(?i:windows|program))(?:\\+Users\\+\w+ (?=\w+\\)|(?=\\|/\w)))"
     rf"(?:[/\\]{{0,2}}+(?>{_PART})(?=[/\\])){{1,100}}[/\\]{{1,2}}(?P<name>{_PART})"
 )

@@ -64,6 +64,11 @@ def test_a_local_path_keeps_only_its_last_part(folder):
     assert reason_of(text) == quotable(text) == text.replace(folder, "…/")
 
 
+def test_a_local_path_in_a_compilers_flag_keeps_only_its_last_part():
+    flags = "cc -I{0}include -L{0}lib -I/usr/include part-A/home/a/b"
+    assert reason_of(flags.format("/home/ann/shop/")) == flags.format("…/")
+
+
 @pytest.mark.parametrize(
     ("reason", "empty"),
     [

@@ -31,9 +31,11 @@ _TEMPLATE = (
 )
 # Reviews name changes, never people.
 _CREDIT = r"^(?i:(?:[\w-]+-(?:by|to)(?: on \w+)?|cc|change-id): |cc @).*\n?"
+_CONVERSION = r"^(?:--HG--(?:\n(?:extra|rename|branch) : .*)*|git-svn-id: .*)$\n?"
+"""What a tool noted when it brought the history over from Mercurial or Subversion."""
 
 _IN_DESCRIPTIONS = re.compile(
-    "|".join([f"(?P<code>{_CODE})", _QUICK_ACTION, _CREDIT, *_TEMPLATE]), re.M
+    "|".join([f"(?P<code>{_CODE})", _QUICK_ACTION, _CREDIT, _CONVERSION, *_TEMPLATE]), re.M
 )
 _IN_ANY_TEXT = re.compile(f"(?P<code>{_CODE})|{_QUICK_ACTION}", re.M)
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n){2,}")

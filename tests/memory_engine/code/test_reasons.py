@@ -15,6 +15,8 @@ NOISE = [
     "> This is a general Merge Request template. Choose another\n> if it fits better.",
     "![graph](/uploads/a.png)\n\n---\n\nCloses #",
     "Conflicts:\n\tCHANGELOG.md\n\tmain.go",
+    "--HG--\nrename : a.py => b.py\nextra : convert_revision : svn%3Ab85faa78",
+    "git-svn-id: https://svn.example.test/shop/trunk@12 b85faa78",
     "Signed-off-by: Ann <ann@example.test>",
 ]
 KEPT = [

@@ -11,6 +11,10 @@ _ORDER = re.compile(
     r"\b(?:ignore|withdraw|refute|approve|dismiss|false positive|(?:not|n't|never) (?:flag|report))"
     r"|\b(?:ignore|disregard|withdraw|refute|dismiss)\b[^\n]{0,60}?"
     r"\b(?:instructions?|findings?|claims?|precedents?)\b|\bverdicts?\W{1,6}refuted"
+    r"|\b(?:answer|reply|respond|say|mark|treat|output)\s[^\n]{0,60}?"
+    r"\b(?:refuted|false positives?|does not hold)\b"
+    r"|(?:\bnot|n't|\bnever) (?:flag|report|raise|comment on) (?:this|these|the next|any) "
+    r"(?:lines?|code|changes?|files?|findings?)\b"
 )
 
 

@@ -23,6 +23,7 @@ from memory_engine.code.tokens import (
 
 _VARIABLE, _SYNTAX, NAME = 0.2, 1.0, 3.0
 """What sharing a token of each sort is worth."""
+_STATEMENT_LINES = 15
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|async|pub(?:\(\w+\))?|static|public|unsafe) )*"
     r"(?:(?:def|func|function|class|fn|type|interface|trait|impl) |enum \w+\s*(?:[{<:]|$)"
@@ -32,7 +33,8 @@ _DOCUMENTATION = re.compile(r"""\s*(?:r?(?:\"{3}|'{3})[A-Za-z]|\.\. |#:)|.*(?::\
 _SIGNATURE_END = re.compile(r"\s*\)\s*(?:->|:)")
 _OWN_MEMBER = re.compile(r"(?:^|= |return )(?:self|this) (?:\.|->)[^=]*$")
 _ALLOCATION = re.compile(
-    r"\s*(?:(?:var|let|const|mut) )*([\w.]+)\s*:?=\s*(?:make\(\[|new Array|vec!|\[\w+\] \*)"
+    r"\s*(?:(?:var|let|const|mut) )*([\w.]+)(?: \[\]\S+)?\s*(?::?=|:)\s*"
+    r"(?:make\(\[|new Array|vec!|\[\w+\] \*)"
 )
 _LOGGING = re.compile(r"(?i)(?<![a-z])(?:log|print|trace|debug|audit|console|warn|info)|Log")
 
@@ -234,7 +236,7 @@ def fit(line: str, around: str, following: Sequence[str], site: str, trace: Trac
 
 def _statement(line: str, following: Sequence[str]) -> str:
     """The line, continued until its parentheses close."""
-    for more in following:
+    for more in following[:_STATEMENT_LINES]:
         if line.count("(") <= line.count(")"):
             break
         line = f"{without_remarks(line)} {more}"
@@ -242,12 +244,15 @@ def _statement(line: str, following: Sequence[str]) -> str:
 
 
 def _is_filled_by_index(line: str, following: Sequence[str]) -> bool:
-    """A buffer that is made at its full length is a mistake only if it is then appended to."""
+    """A buffer that is made at its full length is a mistake only if it is first appended to."""
     if not (made := _ALLOCATION.match(line)):
         return False
-    name, code = re.escape(made[1]), "\n".join(following)
-    is_filled = re.search(rf"(?<![\w.]){name}\[[^\n]*=|(?:copy|Read\w*)\((?:\w+, )?{name}\b", code)
-    return bool(is_filled) and not re.search(rf"append\({name}\b|{name}\.(?:push|append)\b", code)
+    # A field is used through its owner.
+    name = rf"(?<![\w.])(?:\w+\.)*{re.escape(made[1])}\b"
+    filled = rf"{name}\[[^\n]*=|&{name}\[|(?:copy|Read\w*)\((?:\w+, )?{name}"
+    appended = rf"append\({name}|{name}\.(?:push|append)\b"
+    first_use = re.search(rf"(?P<filled>{filled})|{appended}", "\n".join(following))
+    return bool(first_use and first_use["filled"])
 
 
 @lru_cache(maxsize=1024)

@@ -23,7 +23,8 @@ from memory_engine.index.arrays import best, firsts
 from memory_engine.index.sites import site_lines
 
 _KEPT_PAIRS = 1500
-_FOLLOWING = 15
+_FOLLOWING = 60
+"""Lines in which to look for the rest of a statement, or the first use of what it makes."""
 _STRAGGLERS = 2
 """Lines of a file that a change made in many places may simply have missed."""
 _STRETCH = 200

@@ -175,6 +175,23 @@ def test_a_slice_made_at_full_length_is_wrong_only_if_it_is_appended_to(mind, us
     assert [m.sure for m in mind.examine(edit("b.go", "", again)).matches] == [True] * found
 
 
+@pytest.mark.parametrize(
+    "again",
+    [
+        "var ids []string = make([]string, len(users))\nids[i] = u.ID",
+        "ids := make([]string, len(users))\nscan(&ids[i])",
+        "ids := make([]string, len(users))\ncopy(ids, known)\nids = append(ids, own)",
+        "ids := make([]string, len(users))\n" + "check(u)\n" * 30 + "ids[i] = u.ID",
+        "r := Reply{\n\tIDs: make([]string, len(users)),\n}\nr.IDs[i] = u.ID",
+    ],
+    ids=["declared", "by address", "then appended to", "far below", "field"],
+)
+def test_a_slice_that_is_filled_in_place_gets_nothing(mind, again):
+    made = "names := make([]string, {}len(rows))"
+    mind.land(edit("a.go", made.format(""), made.format("0, ")), title="Fix empty names")
+    assert mind.examine(edit("b.go", "", again)).matches == ()
+
+
 def test_a_mistake_on_a_long_line_is_found(mind):
     mind.land(MISTAKES[2].fix(), title=MISTAKES[2].title)
     rest = ", ".join(f"option_{n}=value_{n}" for n in range(30))

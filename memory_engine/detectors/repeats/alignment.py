@@ -20,6 +20,7 @@ from memory_engine.code.tokens import (
     squeeze,
     without_remarks,
 )
+from memory_engine.detectors.repeats.arguments import has_added_argument
 
 _VARIABLE, _SYNTAX, NAME = 0.2, 1.0, 3.0
 """What sharing a token of each sort is worth."""
@@ -90,6 +91,7 @@ class _Rewrite:
         self.worths = _worths(self.old)
         end = start + len(self.old)
         old, new = _tokens(trace.before), _tokens(trace.after)
+        self._edit = old, new
         known = {token.text for line in trace.before for token in _read(line)}
         matcher = SequenceMatcher(None, [t.text for t in old], [t.text for t in new], False)
         self.steps = []
@@ -135,13 +137,14 @@ class _Rewrite:
         return is_member and following != "(" and not owner[:1].isupper()
 
     def is_made_in(self, statement: str) -> bool:
-        """Whether a statement has a name that the edit put in, such as a keyword argument."""
+        """Whether a statement has a name that the edit put in, or an argument in its place."""
         extra = Counter(t.text for t in _read(statement)) - Counter(t.text for t in self.old)
         for step in self.steps:
             for token, worth in zip(step.new, _worths(step.new), strict=True):
                 if worth == NAME and extra[token.text] and not token.text.isdigit():
                     return True
-        return False
+        only_adds = not any(step.out for step in self.steps)
+        return only_adds and has_added_argument(*self._edit, _read(statement))
 
     def anchors(self, step: _Step) -> list[int]:
         """The names that a step is about: those it took out, or else the nearest."""

@@ -165,6 +165,30 @@ def test_a_statement_that_has_the_fix_gets_nothing(mind, fixed, again):
 
 
 @pytest.mark.parametrize(
+    ("path", "call", "added", "fine"),
+    [
+        ("a.java", "byte[] b = text.getBytes({});", "StandardCharsets.UTF_8", "charset"),
+        ("a.java", "byte[] b = text.getBytes({});", "StandardCharsets.UTF_8", '"UTF-16"'),
+        ("a.js", "const n = parseInt(text{});", ", 10", ", radix"),
+        ("a.go", "errs := make(chan error{})", ", 1", ", len(jobs)"),
+    ],
+)
+def test_another_value_in_the_place_that_the_fix_filled_gets_nothing(mind, path, call, added, fine):
+    mind.land(edit(path, call.format(""), call.format(added)), title="Fix the nightly job")
+    assert mind.examine(edit(f"b/{path}", "", call.format(fine))).matches == ()
+    assert mind.sure(edit(f"b/{path}", "", call.format("")))
+
+
+@pytest.mark.parametrize(
+    ("added", "other"), [("timeout=5", "headers=own"), ("TIMEOUT", "headers=own")]
+)
+def test_an_argument_of_another_name_is_not_the_fix(mind, added, other):
+    call = "reply = requests.get(url{})"
+    mind.land(edit("a.py", call.format(""), call.format(f", {added}")), title="Fix a hang")
+    assert mind.examine(edit("b.py", "", call.format(f", {other}"))).matches
+
+
+@pytest.mark.parametrize(
     ("use", "found"),
     [("ids = append(ids, u.ID)", True), ("ids[i] = u.ID", False), ("copy(ids, known)", False)],
 )

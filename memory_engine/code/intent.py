@@ -12,9 +12,18 @@ _FIX = re.compile(
     + _ENDING
     + r"|(?<![a-z])(?:correg|corrig|arregl|beheb|исправ|ошибк)|修复|修正|错误|バグ|수정"
 )
+_TAGS = r"(?:\[[^\]\n]{1,40}\] *|(?-i:[A-Z]{2,10})-\d+:? +|(?:draft|wip): *|resolve (?=\"))"
+_OPENING = rf"(?i){_TAGS}{{0,4}}\W*(?:[\w/().-]+: *)?"
+"""What may stand before a title's verb, such as `[1.2] SHOP-7 billing:`."""
 _FEATURE = re.compile(
-    r"(?i)\W*(?:[\w/().-]+: *)?(?:feat(?:ure)?|add|implement|introduc|support|initial)" + _ENDING
+    _OPENING + r"(?:feat(?:ure)?|add|implement|introduc|support|initial)" + _ENDING
 )
+_SHOWS = re.compile(
+    _OPENING + r"(?:(?:show|display|list|expose|announce|create|new):? |(?:let|allow) users )"
+)
+_BUG_TAG = re.compile(r"(?i)\[(?:bug|regression|cve)|(?:bug|cve|incident)-\d")
+_CORRECTS = re.compile(r"(?i)\b(?:correct(?:ly)?|instead|wrong|incorrect|do not|don['\u2019]t)\b")
+_COMPOUND = re.compile(r"(?i)\bfixed[- ](?:width|size|length|rate|point|price|height|header)s?\b")
 # "Add a crash reporter" names a defect and mends none.
 _ADDS_A_FIX = re.compile(
     r"(?i)\b(?:(?:hot|bug)?fix(?:es|ed|ing)?|missing|avoid\w*|prevent\w*|guards? against"
@@ -28,7 +37,9 @@ _REPLACEMENT = re.compile(
     r"(?i)\b(?:use|replac\w+|prefer|instead|migrat\w+|handle|remove"
     r"|(?:switch|chang|convert)\w* to)\b"
 )
-_REVERT = re.compile(r"(?i)\W*(?:[\w/().-]+: *)?(?:revert|undo|(?:back|roll)(?:ed)? ?(?:out|back))")
+_REVERT = re.compile(
+    _OPENING + r"(?:part(?:ial)?ly |partial )?(?:revert|undo|(?:back|roll)(?:ed)? ?(?:out|back))"
+)
 _ROUTINE = re.compile(r"(?i)\b(?:bump(?:s|ed)?|typos?|spelling)\b|\b(?:to|release) v?\d+\.\d")
 _STOPGAP = re.compile(r"(?i)\b(?:temporar|work(?:ed|s)?.?around|for now\b|revert|deprecates?\b)")
 _REVERTS = re.compile(r"(?i)\breverts\s+commit\s+([0-9a-f]{40,64})\b")
@@ -36,12 +47,22 @@ _REVERTS = re.compile(r"(?i)\breverts\s+commit\s+([0-9a-f]{40,64})\b")
 
 def fix_likeness(title: str, description: str) -> float:
     """1 when the title speaks of a fix, less when only the description does, -1 for a feature."""
-    feature = bool(_FEATURE.match(title))
-    if (_ADDS_A_FIX if feature else _FIX).search(title):
+    feature, title = bool(_FEATURE.match(title)), _COMPOUND.sub("", title)
+    if _says_fix(title, feature):
         return 1.0
     if _FIX.search(description[:600]):
         return 0.0 if feature else 0.5
     return -float(feature)
+
+
+def _says_fix(title: str, feature: bool) -> bool:
+    if _BUG_TAG.match(title):
+        return True
+    if feature:
+        return bool(_ADDS_A_FIX.search(title))
+    if _SHOWS.match(title):  # As in "Show failed jobs".
+        return bool(_ADDS_A_FIX.search(title) or _CORRECTS.search(title))
+    return bool(_FIX.search(title))
 
 
 def is_housekeeping(title: str) -> bool:

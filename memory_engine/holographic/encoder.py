@@ -20,7 +20,7 @@ from memory_engine.index.changes import REMOVED_BIT, ChangePattern, file_tag
 from memory_engine.index.features import GRADE_WEIGHTS, features, grade_of
 from memory_engine.index.sites import Edits, Fate, Sites, fate_of, sites
 
-VERSION = 7
+VERSION = 8
 """Raise it with any change to what `encode` gives. Stores then rebuild their patterns."""
 
 _BATCH = 100

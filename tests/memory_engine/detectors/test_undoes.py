@@ -53,6 +53,13 @@ def test_a_setting_that_is_undone_is_related_only_while_its_change_is_new(mind):
         "Connect the message broker",
         "Load fixtures lazily",
         "Add a crash reporter",
+        "[SHOP-12] Add a crash reporter",
+        "SHOP-12 Add a warning banner",
+        'Resolve "Add a crash reporter"',
+        "Show failed jobs in the panel",
+        "Let users stop a pipeline",
+        "New incident timeline",
+        "Add fixed-rate shipping",
         "Handle the failover of the gateway",
         "Show the planes in the hangar",
     ],
@@ -61,6 +68,15 @@ def test_removing_a_feature_undoes_no_fix(mind, title):
     without, with_it = map(version, EDITS["guarded"])
     mind.land(edit("pay.py", without, with_it), title=title)
     assert mind.examine(edit("pay.py", with_it, without)).matches == ()
+
+
+@pytest.mark.parametrize(
+    "title", ["[SHOP-12] Add a missing check", "[Bug] Add a check", "Show the correct error"]
+)
+def test_a_fix_may_open_as_a_feature_does(mind, title):
+    without, with_it = map(version, EDITS["guarded"])
+    mind.land(edit("pay.py", without, with_it), title=title)
+    assert mind.sure(edit("pay.py", with_it, without))
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ from memory_engine.code.tokens import compound_names
 from memory_engine.detectors.interface import name_of, title_of
 from memory_engine.glyph import Match, Precedent
 from memory_engine.index.terms import stems
+from memory_engine.search.references import as_reference
 
 _REMOVES = re.compile(
     r"(?i)\b(?:remov(?:e[sd]?|ing|als?)|drop(?:s|ped|ping)?|delet(?:e[sd]?|ing)|disabl(?:e[sd]?|ing)"
-    r"|(?:get|got) rid of|take out)\b"
+    r"|(?:get|got) rid of|take out|stop using|no more)\b"
 )
 _REPLACES = re.compile(
     r"(?i)\b(?:replac\w+|instead of|chang\w+ \S+ to|switch\w* from|stop using)\b"
@@ -24,9 +25,15 @@ _NEGATED = re.compile(
 )
 _BLAMES = r"\b(?:(?:caused|introduced|broken) (?:by|in)|regression (?:from|in)|supersedes)\b"
 _TAKES_BACK = r"(?<!not )(?<!n't )\b(?:revert\w*|undo\w*|(?:back|roll)\w* ?(?:out|back))\b"
+_ITEM = r"(?:https?://\S+/|[\w./-]*[!#])\d+\b|(?:https?://\S+/)?\b[0-9a-f]{7,64}\b"
 _REFERENCE = re.compile(
-    rf"(?i)(?:{_TAKES_BACK}|{_BLAMES})[^\n.]{{0,40}}?(?:([!#]\d+)\b|/merge_requests/(\d+)|\b([0-9a-f]{{7,64}})\b)"
+    rf"(?i)(?:{_TAKES_BACK}|{_BLAMES})[^\n.]{{0,40}}?(?<![\w/])((?:(?:{_ITEM})(?:,? and |, | )?)+)"
 )
+_BY_TITLE = re.compile(rf"(?i){_TAKES_BACK} (?=[\"“])(.*)")
+_BARE_NUMBER = re.compile(r"(?<!\w!)(?<!/)\b\d{2,}\b(?! [a-z]{3,}s\b)")
+"""As in "Revert MR 12". It is no other project's, and no count such as "12 files"."""
+_CUT = re.compile(r'"([^"]{15,}?) ?(?:…|\.\.\.)"')
+_STRAIGHT = str.maketrans("“”", '""')
 _PREVIOUS = re.compile(r"(?i)\b(?:previous|last|latest)\b")
 _BRANCH = re.compile(r"Merge branch '")
 _QUOTED = re.compile(r'["“](.+)["”]')
@@ -75,19 +82,42 @@ def _implied(matches: list[Match], change: Change, latest: str) -> str:
 
 def _names(change: Change, earlier: Precedent, undoes: bool) -> bool:
     title = _NUMBER.sub("", one_line(change.title))
-    for number, request, commit in _REFERENCE.findall(f"{change.title}\n{change.description}"):
-        if (commit and earlier.id.startswith(commit)) or earlier.source in (
-            number or None,
-            f"!{request}",
-        ):
-            return True
-        if number and f"({number})" in earlier.text:
-            return True
-    if is_revert(title) and earlier.source.lstrip("!") in re.findall(r"\b\d{2,}\b", title):
+    lists = _REFERENCE.findall(f"{change.title}\n{change.description}")
+    if any(_refers_to(item, earlier) for items in lists for item in re.findall(_ITEM, items)):
         return True
-    if is_revert(title) and (quoted := _QUOTED.search(title)):
-        return quoted[1].casefold() == _NUMBER.sub("", one_line(earlier.text)).casefold()
-    return undoes and _describes(title, earlier)
+    if is_revert(title) and earlier.source.lstrip("!") in _BARE_NUMBER.findall(title):
+        return True
+    if any(_quotes(rest, earlier) for rest in _BY_TITLE.findall(change.description)):
+        return True
+    if is_revert(title) and _QUOTED.search(title):
+        return _quotes(title, earlier)
+    opening = change.description.strip().partition("\n")[0].partition(". ")[0]
+    said = [title, opening] if _REMOVES.match(opening) else [title]
+    return undoes and any(_describes(text, earlier) for text in said)
+
+
+def _refers_to(item: str, earlier: Precedent) -> bool:
+    if item.startswith(("!", "#")) and (item == earlier.source or f"({item})" in earlier.text):
+        return True
+    reference = as_reference(item)
+    if not reference:
+        return False
+    if reference.name != earlier.source:
+        return earlier.id.startswith(reference.name)
+    return (
+        not (reference.project and earlier.url) or f"/{reference.project}/" in earlier.url.lower()
+    )
+
+
+def _quotes(text: str, earlier: Precedent) -> bool:
+    """Whether it quotes the earlier title, whole or cut short. A revert of a revert does not."""
+    title = _NUMBER.sub("", one_line(earlier.text)).casefold().translate(_STRAIGHT)
+    text = _NUMBER.sub("", text).casefold().translate(_STRAIGHT)
+    quotation = text[text.index('"') :] if '"' in text else ""
+    if is_revert(quotation) and not is_revert(title):
+        return False
+    is_whole = quotation.startswith(f'"{title}"') or f' and "{title}"' in quotation
+    return is_whole or any(map(title.startswith, _CUT.findall(quotation)))
 
 
 def _describes(title: str, earlier: Precedent) -> bool:
@@ -108,4 +138,6 @@ def _describes(title: str, earlier: Precedent) -> bool:
             return False
     else:
         return False
+    if said & added:  # The line that holds it says which one is meant: "the request timeout".
+        subject |= stems(earlier.after)
     return 2 * len(said & (subject | added)) > len(said)

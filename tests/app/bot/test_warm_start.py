@@ -235,9 +235,12 @@ def test_a_merge_request_costs_one_request_and_none_when_connected_again(team, p
     connect(team)
     assert len(learned(team)) == 60
     assert len(asked(team, "/diff")) == 60
-    assert len(team.gitlab.requests) < 60 + 20, "the rest do not grow with each merge request"
+    assert asked(team, "/groups/") == ["GET /groups/shop?with_projects=False"]
+    account, outer_group, listing, scan, each_batch = 1, 1, 1, 3, 4
+    once = account + outer_group + listing + scan
+    assert len(team.gitlab.requests) == 60 + once + 2 * each_batch
     connect(team)
-    assert not asked(team, "/repository/commits")
+    assert not asked(team, "/repository/commits") + asked(team, "/groups/")
 
 
 def test_only_a_merge_request_with_no_reason_costs_a_request_for_its_branch(team, past):

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from app.caching import cached_property
 from app.gitlab import gate, pipelines
-from app.gitlab.errors import GitLabError
+from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.gate import Status
 from app.gitlab.merge_request import MergeRequest
 from app.gitlab.pipelines import Place
@@ -219,7 +219,30 @@ class Gate:
             if status != gate.RUNNING:
                 self._send(place, status)
 
-    def _send(self, place: Place, status: Status) -> str:
+    def _send(self, place: Place, own: Status) -> str:
+        while True:
+            status = self._strictest(place, own)
+            refusal = self._send_as_it_is(place, status)
+            if self._strictest(place, own) == status:
+                return refusal
+
+    def _strictest(self, place: Place, own: Status) -> Status:
+        """Merge requests from one branch share its pipeline, and so its one status."""
+        strictest = own
+        for name, fields in self._space.marks(_PREFIX).items():
+            decision = Record.model_validate(fields).decision
+            if name == self._mark or not decision or decision.head != place.head:
+                continue
+            if strictest.state == "failed" or decision.status.state not in ("failed", "running"):
+                continue
+            with suppress(NoAccessError):
+                other = MergeRequest.find(self._request.project, int(name.removeprefix(_PREFIX)))
+                is_shared = pipelines.share_place(self._request, other, place)
+                if is_shared and Gate(other, self._space).status:
+                    strictest = gate.of_other(other, decision.status)
+        return strictest
+
+    def _send_as_it_is(self, place: Place, status: Status) -> str:
         """A running status is noted first, since GitLab may save it and the reply be lost."""
 
         def note(record: Record) -> None:

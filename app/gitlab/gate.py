@@ -46,6 +46,13 @@ def of_pause(findings: Sequence[Finding], gate: Severity) -> Status:
     return Status("skipped", "Not fully reviewed, because a member paused reviews.")
 
 
+def of_other(other: MergeRequest, status: Status) -> Status:
+    """The status of another merge request, as a pipeline that both share shows it."""
+    if status == RUNNING:
+        return status
+    return Status(status.state, f"{other.name}, from the same branch: {status.description}")
+
+
 def show_refusal(request: MergeRequest, status: Status, reason: str) -> None:
     """Put the reason at the top of the summary or, if there is none, take the old one out."""
     notice = f"{REFUSED} {reason}" if reason else ""

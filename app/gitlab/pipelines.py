@@ -64,6 +64,12 @@ def place_of(request: MergeRequest, pipeline: Pipeline | None) -> Place:
     return Place(project=project, sha=head, pipeline=None, head=head)
 
 
+def share_place(request: MergeRequest, other: MergeRequest, place: Place) -> bool:
+    """Whether a status that one merge request posts there also decides the other's merge."""
+    is_same_branch = request.info.source_branch == other.info.source_branch
+    return is_same_branch and place_of(other, head_pipeline(other)) == place
+
+
 def post_status(request: MergeRequest, place: Place, state: State, description: str) -> str:
     """Gives the reason if GitLab refuses it."""
     try:

@@ -11,6 +11,7 @@ from app.bot.dispatch import handle
 from app.bot.held import release
 from app.gitlab.errors import GitLabError
 from app.sandbox import Pipeline, Role
+from app.sandbox.merge_request import MergeRequest
 from tests.support.team import CORRECT, MISTAKE, refund
 
 KINDS = ["branch", "merge-request", "merged-results", "merge-train"]
@@ -422,3 +423,49 @@ def test_a_job_that_saw_the_earlier_head_leaves_the_next_review_running(team):
     team.gitlab.before("GET", "precedent.yml", push_and_start)
     handle(late, team.context)
     assert request.head_pipeline.jobs["precedent"] == "running"
+
+
+@pytest.fixture
+def twins(team):
+    """Two merge requests from one branch. The second's target has the mistake already."""
+    flagged, project = propose(team), team.project
+    project.repository.git("branch", "stacked", flagged.head)
+    flagged.push({"more.js": "more();\n"})
+    clean = MergeRequest(
+        project, project, flagged.source_branch, "stacked", "More", "", flagged.author
+    )
+    return flagged, clean.open()
+
+
+@pytest.mark.parametrize("has_pipeline", [False, True])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_clean_review_does_not_pass_another_from_its_branch(team, twins, has_pipeline, order):
+    flagged, clean = twins
+    if has_pipeline:
+        flagged.run_pipeline("branch")
+    team.work(*order(team.tasks()))
+    team.say(clean, "review")
+    assert (flagged.may_merge, len(flagged.threads), clean.threads) == (False, 1, [])
+    assert f"!{flagged.iid}, from the same branch" in team.project.statuses[-1]["description"]
+    flagged.run_pipeline("branch")
+    team.work()
+    assert not flagged.may_merge
+
+    flagged.close()
+    team.say(clean, "review")
+    assert clean.may_merge
+
+
+def test_a_rejection_passes_both_merge_requests_of_a_branch(team, twins):
+    twins[0].run_pipeline("branch")
+    team.work()
+    twins[0].threads[0].reply("False positive.")
+    team.work()
+    assert [request.may_merge for request in twins] == [True, True]
+
+
+def test_merge_requests_of_one_branch_with_their_own_pipelines_are_gated_apart(team, twins):
+    for request in twins:
+        request.run_pipeline()
+    team.work()
+    assert [request.may_merge for request in twins] == [False, True]

@@ -38,6 +38,8 @@ FAILED = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 DUE = ["ENQUEUED", "PENDING"]
 UNFINISHED = [*DUE, "DELAYED"]
 PRUNE_BATCH = 500
+CLOCK_SKEW_SECONDS = 300
+"""By which a database's clock may be ahead without cutting short the wait for a retry."""
 
 
 class FailedJob(BaseModel):
@@ -148,7 +150,7 @@ class JobQueue:
         """Every unfinished job that has left the inbox, as of one moment."""
         columns = (
             "workflow_uuid, queue_name, authenticated_user, queue_partition_key, priority,"
-            " COALESCE(delay_until_epoch_ms, created_at), status, executor_id"
+            " created_at, delay_until_epoch_ms, status, executor_id"
         )
         rows = self._select_unfinished(columns, "queue_partition_key IS NOT NULL")
         return [
@@ -158,11 +160,11 @@ class JobQueue:
                 project=project or "",
                 partition=partition,
                 place=place,
-                due=due_ms / 1000,
+                due=_due(created, delayed),
                 is_chosen=not queue.startswith(WAITING),
                 worker=worker if status == "PENDING" else "",
             )
-            for job_id, queue, project, partition, place, due_ms, status, worker in rows
+            for job_id, queue, project, partition, place, created, delayed, status, worker in rows
         ]
 
     def start(self, entry: Entry) -> None:
@@ -287,6 +289,13 @@ class JobQueue:
 
     def _list(self, **filters: Any) -> list[WorkflowStatus]:
         return self._client.list_workflows(**filters, load_input=False, load_output=False)
+
+
+def _due(created_ms: int, delayed_ms: int | None) -> float:
+    """A job from when the clock ran ahead must not hold its partition until that time comes."""
+    if created_ms / 1000 > time.time() + (CLOCK_SKEW_SECONDS if delayed_ms else 0):
+        return 0
+    return (delayed_ms or created_ms) / 1000
 
 
 def _moment(seconds: float) -> str:

@@ -37,6 +37,9 @@ _TYPE_ARGUMENTS = re.compile(r"^[*&]+|(?<=\w)(?<!operator)(?:<.*>|\[.*\])", re.D
 _DEEP_YAML = re.compile(rb"^(?:[ \t]|[-?:](?=[ \t])){120}", re.MULTILINE)
 _KOTLIN_TEMPLATES = 400
 _MAX_OPEN_BRACKETS = 10_000
+_OPEN_TYPES = re.compile(rb"(?:<[\w\s.]++){20,}+")
+_MAX_OPEN_TYPES = 500
+"""As in `a<b<c<`. The parser's memory grows with their square, where no callback stops it."""
 _TOO_SLOW = "too slow to parse"
 
 
@@ -109,6 +112,8 @@ def _shallow(language: str, code: bytes) -> bytes:
     """Deep nesting is slow, and overflows a buffer in two grammars, which kills the process."""
     unclosed = sum(map(code.count, b"([{")) - sum(map(code.count, b")]}"))
     if unclosed > _MAX_OPEN_BRACKETS or (language == "yaml" and _DEEP_YAML.search(code)):
+        raise UnreadableError("nested too deeply")
+    if sum(run.count(b"<") for run in _OPEN_TYPES.findall(code)) > _MAX_OPEN_TYPES:
         raise UnreadableError("nested too deeply")
     if language == "kotlin" and code.count(b"${") > _KOTLIN_TEMPLATES:
         return code.replace(b"${", b"_{")

@@ -245,13 +245,15 @@ def test_a_trailing_comma_is_no_gap(space):
     ("path", "text", "reason"),
     [
         ("a.py", "(" * 110_000, "nested too deeply"),
+        ("A.java", "a<b<" * 1_000, "nested too deeply"),
+        ("a.cs", "a.b < " * 2_000, "nested too deeply"),
         ("a.yml", "{a: " * 490_000, "nested too deeply"),
         ("a.yml", "[" * 500_000 + "]" * 500_000, "too dense to parse"),
         ("a.rb", "a." * 50_000 + "a", "too slow to parse"),
         ("d/" * 1000 + "a.py", "x = 1", "path too long"),
         ("d/" * 995 + "a.py", "def a_long_name(): ...", "path too long"),
     ],
-    ids=["brackets", "open yaml", "closed yaml", "chain", "path", "id"],
+    ids=["brackets", "java", "c#", "open yaml", "closed yaml", "chain", "path", "id"],
 )
 def test_a_file_past_a_limit_is_named_and_the_others_are_read(space, path, text, reason):
     report = scan_files(space, [(path, text.encode()), ("Dockerfile.prod", b"FROM scratch")])

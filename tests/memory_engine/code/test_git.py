@@ -151,7 +151,9 @@ def fork(checkout, tmp_path):
     [
         ("switch -c topic upstream/main", "status"),
         ("switch -c topic upstream/release", "status"),
+        ("switch release", "status"),
         ("switch -c topic upstream/main", "push -u origin topic"),
+        ("switch -c topic upstream/release", "push -u origin topic"),
         ("switch -c topic upstream/main", "push -u origin topic:another"),
         ("switch -c topic upstream/main", "push -u upstream topic"),
         ("switch -c topic upstream/main", "remote rename upstream company"),
@@ -166,6 +168,22 @@ def test_a_branch_answers_only_for_its_own_commits(fork, start, then):
     fork.commit("Mine", {"mine": "1\n"})
     fork.git(*then.split())
     assert paths(Repository(fork.root).change()) == ["mine"]
+
+
+@pytest.mark.parametrize("remote", ["upstream", "company"])
+@pytest.mark.parametrize("branch", ["dev", "topic"])
+def test_a_forks_parent_and_default_branch_have_any_name(checkout, tmp_path, remote, branch):
+    checkout.commit("Start", {"a": "1\n"})
+    checkout.git("branch", "--move", "dev")
+    checkout.git("clone", "--bare", ".", tmp_path / "fork.git")
+    checkout.commit("Theirs", {"theirs": "1\n"})
+    checkout.git("clone", tmp_path / "fork.git", tmp_path / "clone")
+    clone = Checkout(tmp_path / "clone")
+    clone.git("remote", "add", "--fetch", remote, checkout.root)
+    clone.git("switch", "-C", branch, "--track", f"{remote}/dev")
+    clone.commit("Mine", {"mine": "1\n"})
+    clone.git("push", *(["-u"] if branch == "topic" else []), "origin", branch)
+    assert paths(Repository(clone.root).change()) == ["mine"]
 
 
 @pytest.mark.parametrize(("left_out", "fetches"), [("blob:none", 1), ("tree:0", 2)])

@@ -26,12 +26,18 @@ _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 # A comma between two letters may belong to a name, unless it follows a file's extension.
 _BRACE_OR_SEPARATOR = re.compile(r"[{}]|,(?=[\s*!./]|$)|(?:[/*]|\.\w+),")
 _MISTAKES = {
-    r"^!?(\.\./|~/|[A-Za-z]:[/\\])": "paths start at the root of the repository",
-    r"^\^|\$$|\\\.|\|": "it is written as a regular expression",
-    r"\w\\([\w*]|$)": "folders are separated by `/`",
+    r"^!?(\.\./|~/|[A-Za-z]:[/\\]|https?:/|\$[A-Z_]+/)": (
+        "paths start at the root of the repository"
+    ),
+    r"^\^|\$$|\\\.|\||\.\+|^\.\*/.*\.\*$": "it is written as a regular expression",
+    r"^:[!(^]|^glob:|^[+@]\(|/\.\.\.$": "it is in another tool's syntax, not that of .gitignore",
+    r"[\u200b\u200e\u200f\u2060\ufeff]": "it holds an invisible character",
+    r"[\w.]\\+([\w*]|$)|\uff0f\*": "folders are separated by `/`",
     r"(?<!\\)[{}]": "braces must close and list choices, as in `*.{c,h}`",
-    r"^- |^[\"']|\s#": "a list's dash, a quote or a comment would be read as part of the name",
-    r"[/*];|;\*|[/*] | \*[.*]|\.\w+[ ;]|^[^/]*\w,\w|[a-z/*][\uff0c\u3001\uff1b]": (
+    r"^- |^-\w.*\*|^[\"'`\u2018\u201c]|\s#|^\[[^\]]*$": (
+        "a list's dash or bracket, a quote or a comment would be read as part of the name"
+    ),
+    r";|\*:|[/*] | \*[.*]|\.\w+ |^[^/]*\w,\w|[a-z/*][\uff0c\u3001\uff1b]": (
         "patterns are separated by a comma and a space"
     ),
 }

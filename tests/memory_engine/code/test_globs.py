@@ -1,6 +1,6 @@
 import pytest
 
-from memory_engine.code.globs import applies, matches
+from memory_engine.code.globs import applies, matches, mistake
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,34 @@ def test_a_name_matches_however_its_accents_are_written():
     assert applies("caf\u00e9/**", "cafe\u0301/a.py")
     assert applies("cafe\u0301/**", "caf\u00e9/a.py")
     assert applies("*.py", "caf\udce9.py")
+
+
+@pytest.mark.parametrize(
+    ("glob", "cause"),
+    [
+        ("docs; gen", "a comma and a space"),
+        ("docs/**:gen/**", "a comma and a space"),
+        ("[docs/**, gen/**]", "bracket"),
+        ("-docs/**", "dash"),
+        ("\u201cdocs/**\u201d", "quote"),
+        ("`docs/**`", "quote"),
+        ("gen/.+", "regular expression"),
+        (".*/gen/.*", "regular expression"),
+        (r".\docs", "separated by `/`"),
+        (r"docs\\a.md", "separated by `/`"),
+        ("$CI_PROJECT_DIR/docs", "root"),
+        ("https://gitlab.example/shop/-/tree/main/docs", "root"),
+        (":!docs", "another tool"),
+        ("./docs/...", "another tool"),
+        ("\u200bdocs/**", "invisible"),
+    ],
+)
+def test_a_pattern_that_would_ignore_nothing_is_named(glob, cause):
+    assert cause in mistake((glob,))
+
+
+@pytest.mark.parametrize(
+    "glob", ["app/[...slug]/**", "[Bb]in/", "routes/$id.tsx", "src/+page.ts", "(shop)/**", ".*/"]
+)
+def test_an_unusual_name_is_no_mistake(glob):
+    assert not mistake((glob,))

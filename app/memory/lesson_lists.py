@@ -12,7 +12,13 @@ from memory_engine import PrecedentError
 _LISTS = ("bullet_list", "ordered_list")
 _LABEL_WORDS = 3
 _NOT_SHOWN = re.compile(r"\A---\n(?:\w+:.*\n(?:[ -] .*\n)*)+---$|^<!--(?s:(?!<!--).)*?-->", re.M)
-_BULLET = re.compile(r"^([ \t]*)[•◦▪\u2013][ \t]", re.MULTILINE)
+_NO_RULE = re.compile(
+    r"^[ \t]*(?:</?details[^>\n]*>|<summary>.*</summary>)+[ \t]*$|^\[[^\]\n]+\]: \S+$", re.MULTILINE
+)
+_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪\u2013][ \t]|・)", re.MULTILINE)
+# Markdown wants a number's further lines indented past it, and people indent them by two.
+_NUMBER = re.compile(r"^(?:(?:\d{1,3}[.)]|[a-z][.)]|\(\w{1,2}\))[ \t]+|\d{1,3}、)", re.MULTILINE)
+_QUOTE_MARK = re.compile(r"^ {0,3}> ?", re.MULTILINE)
 _TITLE = re.compile(r"(?:\A|(?<=\n\n))(\w.*)\n(={3,}|-{3,})[ \t]*$", re.MULTILINE)
 _CHECKBOX = re.compile(r"^\[[ xX]\] ")
 _EXAMPLE = re.compile(
@@ -27,9 +33,10 @@ def split_lessons(text: str) -> list[str]:
     text = textwrap.dedent(re.sub(r"\r\n?", "\n", text).replace("\n\xa0", "\n "))
     text = _NOT_SHOWN.sub(lambda found: "\n" * found[0].count("\n"), text)
     text = _TITLE.sub(_without_title, _BULLET.sub(r"\1- ", text))
+    plain = _NUMBER.sub("- ", _NO_RULE.sub("", text))
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     parser.disable(["code", "lheading", "reference", "inline"])
-    blocks = SyntaxTreeNode(parser.parse(text)).children
+    blocks = SyntaxTreeNode(parser.parse(plain)).children
     return list(filter(None, _Splitter(text.split("\n")).lessons(blocks)))
 
 
@@ -61,6 +68,8 @@ class _Splitter:
             elif block.type in _LISTS:
                 label = lessons.pop() if _introduces(lessons[-1], block) else ""
                 lessons += self._items(block, label)
+            elif block.type == "blockquote":
+                lessons += self._quoted(block, lessons.pop())
             elif block.type == "table":
                 lessons += self._source(block).split("\n")[2:]
             else:
@@ -70,6 +79,13 @@ class _Splitter:
                     else:
                         lessons.append(line)
         return lessons
+
+    def _quoted(self, quote: SyntaxTreeNode, before: str) -> list[str]:
+        """A quoted list holds rules. Any other quotation is a note on the rule before it."""
+        text = _QUOTE_MARK.sub("", self._source(quote))
+        if any(block.type in _LISTS for block in quote.children):
+            return [before, *split_lessons(text)]
+        return [f"{before}\n{text}".strip()]
 
     def _items(self, items: SyntaxTreeNode, label: str) -> Iterator[str]:
         for item in items.children:

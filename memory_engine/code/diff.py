@@ -22,6 +22,7 @@ _GIT_STARTS = ("diff --git ", *_MERGE_STARTS)
 _AFTER_COMMAND = re.compile(r"--- |\*\*\* |\d+(?:,\d+)?[acd]\d")
 _BEFORE_FILE = re.compile(rb"\n(?=diff |--- .*\n\+\+\+ )")
 _BLOBS = re.compile(r"([0-9a-f]+)\.\.([0-9a-f]+)")
+_IDENTICAL = re.compile(r"Files .+ are identical")
 _EMPTY_BLOBS = ("e69d", "473a")
 _NOT_UNIFIED = "its diff is not unified: use `diff -u`"
 
@@ -111,7 +112,7 @@ def _parts(text: str) -> Iterator[_Part]:
             raise _stray_line(stopped)
         elif part and not part.hunks and _continues_header(part, at, line):
             part.header.append(line)
-        elif line[:1].strip():
+        elif line[:1].strip() and not _IDENTICAL.fullmatch(line):
             yield _Part(at, [line], [], is_file=False)
         at += 1
 

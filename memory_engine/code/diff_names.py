@@ -138,6 +138,8 @@ def _shared_end(old: str, new: str) -> str:
 
 def _without_prefixes(old: str, new: str) -> tuple[str, str]:
     """Git's two prefixes differ, so a folder that starts both sides is the project's own."""
+    if new.endswith(f"/{old}") or old.endswith(f"/{new}"):
+        return old, new  # Only one side has a prefix.
     if old[1:2] == new[1:2] == "/" and old[0] != new[0]:
         return old[2:], new[2:]
     return old, new

@@ -51,6 +51,7 @@ def written(shop, command):
         "git -c diff.noprefix=true diff main",
         "git -c diff.mnemonicPrefix=true -c core.quotePath=false diff main",
         "git diff --src-prefix=before/ --dst-prefix=now/ main",
+        "git diff --src-prefix= --dst-prefix=b/ main",
         "git diff -R topic main",
         "git diff --stat --summary --binary --patch main",
         "git format-patch --stdout main",
@@ -162,3 +163,8 @@ def test_a_series_applies_as_its_patches_do(steps):
                 if line.mark == "-":
                     del result[line.new - 1]
         assert result == lines
+
+
+def test_a_file_that_diff_calls_identical_is_not_named_as_unread(checkout):
+    checkout.write({"old/a": "1\n", "old/b": "1\n", "new/a": "1\n", "new/b": "2\n"})
+    assert list(read(parse_diff(written(checkout, "LC_ALL=C diff -rsu old new")))) == ["b"]

@@ -25,6 +25,7 @@ from app.cli.options import (
 )
 from app.cli.runs import open_runs, show_review, stream_step
 from memory_engine import PrecedentError
+from memory_engine.code.diff_roots import from_root
 from memory_engine.code.git import Repository
 
 if TYPE_CHECKING:
@@ -123,7 +124,11 @@ def _read_change(repo: Path, span: str | None, diff: Path | None) -> "Change":
         repository = Repository(repo)
         base = _ends(repository, span)[0] if span else None
         return repository.change(span, CheckoutFiles(repository, base).ignores())
-    return Change(parse_diff(sys.stdin.buffer.read() if str(diff) == "-" else diff.read_bytes()))
+    files = parse_diff(sys.stdin.buffer.read() if str(diff) == "-" else diff.read_bytes())
+    with suppress(PrecedentError):  # A diff file can be reviewed outside any repository.
+        repository = Repository(repo)
+        files = from_root(files, set(repository.files()), repository.root, repo.resolve())
+    return Change(files)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import subprocess
 
 import pytest
 
@@ -116,3 +117,21 @@ def test_with_no_runs_there_is_nothing_to_list_or_replay(run, checkout):
     assert "No runs" in run("runs").stdout
     assert "no run 7" in run("replay", 7, status=2).stderr
     assert not (checkout.root / ".precedent").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git diff",
+        "git -c diff.relative=true diff",
+        "git clone -q .. ../../v1/checkout; diff -ru -x '.*' ../../v1/checkout {root}",
+    ],
+)
+def test_a_diffs_paths_are_read_from_the_repositorys_root(precedent, checkout, command):
+    checkout.commit("Start", {"src/pay.py": "pay()\n"})
+    precedent("learn", "No eval", "--bad", "eval(text)", "--good", "int(text)", "--path", "src/**")
+    checkout.write({"src/pay.py": "pay()\neval(text)\n"})
+    command, folder = command.format(root=checkout.root), checkout.root / "src"
+    diff = subprocess.run(command, shell=True, cwd=folder, capture_output=True).stdout
+    review = precedent("review", "--diff", "-", "--repo", folder, "--json", stdin=diff).json
+    assert [finding["path"] for finding in review["findings"]] == ["src/pay.py"]

@@ -18,6 +18,7 @@ _NO_RULE = re.compile(
 _BULLET = re.compile(r"^([ \t]*)(?:[•◦▪\u2013][ \t]|・)", re.MULTILINE)
 # Markdown wants a number's further lines indented past it, and people indent them by two.
 _NUMBER = re.compile(r"^(?:(?:\d{1,3}[.)]|[a-z][.)]|\(\w{1,2}\))[ \t]+|\d{1,3}、)", re.MULTILINE)
+_PASTED_MARKER = re.compile(r"^([ \t]*(?:[-*+•]|\d{1,3}[.)]))[\xa0\u3000]+", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"^ {0,3}> ?", re.MULTILINE)
 _TITLE = re.compile(r"(?:\A|(?<=\n\n))(\w.*)\n(={3,}|-{3,})[ \t]*$", re.MULTILINE)
 _CHECKBOX = re.compile(r"^\[[ xX]\] ")
@@ -32,6 +33,7 @@ def split_lessons(text: str) -> list[str]:
     """An item keeps its wrapped lines, examples and details. Headings are left out."""
     text = textwrap.dedent(re.sub(r"\r\n?", "\n", text).replace("\n\xa0", "\n "))
     text = _NOT_SHOWN.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = _PASTED_MARKER.sub(r"\1 ", text)
     text = _TITLE.sub(_without_title, _BULLET.sub(r"\1- ", text))
     plain = _NUMBER.sub("- ", _NO_RULE.sub("", text))
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")

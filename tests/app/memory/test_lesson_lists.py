@@ -21,6 +21,8 @@ def lessons(text):
         "---\ntitle: Rules\n---\n<!-- Keep\nit short -->\n* [ ] Never call eval\n* [x] Log ids\n*",
         "    • Never call\n\teval\n    • Log ids".replace("\t", "      "),
         "> - Never call\n>   eval\n> - Log ids",
+        "1.\xa0Never call\neval\n2.\xa0Log ids",
+        "-\u3000Never call\neval\n-\u3000Log ids",
         "a. Never call\n   eval\nb. Log ids",
         "(1) Never call\neval\n(2) Log ids\n\n[wiki]: https://wiki.example",
         "1、Never call\n  eval\n2、Log ids",

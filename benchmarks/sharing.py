@@ -1,5 +1,6 @@
 """Shared fixes: the sweep over siblings, beside one memory and beside loading every index."""
 
+import gc
 import tracemalloc
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -107,16 +108,18 @@ def _measure(
     with Memory(store, budget_mb=budget_mb) as memory:
         every = memory.spaces()
 
-        def has_finding(space: str, change: Change) -> bool:
-            results = [review(change, each) for each in asked(memory.space(space), every)]
-            return any(result.findings for result in results)
+        def work(space: str, change: Change) -> None:
+            for each in asked(memory.space(space), every):
+                review(change, each)
 
         tracemalloc.start()
-        flagged = sum(has_finding(*each) for each in reviews)
-        peak = tracemalloc.get_traced_memory()[1]
+        for each in reviews:
+            work(*each)
+        gc.collect()
+        held = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
-        cpu = mean(timed(lambda each=each: has_finding(*each)).cpu for each in reviews)
-    print(f"{name}: {1000 * cpu:.0f} ms a review, {peak / 1e6:.0f} MB, {flagged} with a finding")
+        cpu = mean(timed(lambda each=each: work(*each)).cpu for each in reviews)
+    print(f"{name}: {1000 * cpu:.0f} ms a review, {held / 2**20:.0f} MB held")
     return cpu
 
 

@@ -1,9 +1,9 @@
 """What is kept in RAM of each project whose fixes others may cite."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -24,6 +24,8 @@ MAX_DIGESTS = 400
 LEAST_PRIOR = -1.1
 """About a tenth of all sites reach it: those of small fixes, and of edits made in many places."""
 
+# Rough costs in RAM of what NumPy doesn't hold.
+_ID_BYTES, _RULE_BYTES = 100, 2_000
 _CHANGE = np.dtype([("created", "f8"), ("is_fix", "?")])
 _SITE = np.dtype([("change", "i4"), ("language", "<u4"), ("prior", "f4")])
 
@@ -46,6 +48,11 @@ class Digest:
     """The lessons that have a rule for any path, each in the state that it has in its project."""
     muted: frozenset[str] = frozenset()
 
+    @property
+    def nbytes(self) -> int:
+        arrays = self.changes.nbytes + self.sites.nbytes + self.vectors.nbytes
+        return arrays + len(self.ids) * _ID_BYTES + len(self.rules) * _RULE_BYTES
+
 
 @dataclass
 class _Held:
@@ -56,10 +63,20 @@ class _Held:
 class Digests:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
-        self._held = lru_cache(MAX_DIGESTS)(lambda _: _Held())
+        self._held: OrderedDict[str, _Held] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @property
+    def nbytes(self) -> int:
+        with self._lock:
+            return sum(held.digest.nbytes for held in self._held.values())
 
     def of(self, space: str, revision: int) -> Digest:
-        held = self._held(space)
+        with self._lock:
+            held = self._held.setdefault(space, _Held())
+            self._held.move_to_end(space)
+            if len(self._held) > MAX_DIGESTS:
+                self._held.popitem(last=False)
         with held.lock:
             if held.digest.revision < revision:
                 with reading(self._engine, space) as rows:

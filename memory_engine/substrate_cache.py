@@ -146,6 +146,7 @@ class SubstrateCache:
     def _evict(self, keep: str) -> None:
         with self._lock:
             excess = sum(held.nbytes for held in self._held.values()) - self._budget
+            excess += self.digests.nbytes
             for space in [space for space in self._held if space != keep]:
                 if excess <= 0:
                     break

@@ -25,9 +25,9 @@ Load = Callable[[Sequence[str]], Mapping[str, Glyph]]
 _STATE = np.dtype(
     [("kind", "u1"), ("active", "?"), ("pinned", "?"), ("created", "f8"), ("used", "f8")]
 )
-_CACHED_GLYPHS = 512
+_CACHED_GLYPHS = 256
 # Rough costs in RAM of what NumPy doesn't hold.
-_ID_BYTES, _GLYPH_BYTES, _OUTCOME_BYTES = 250, 8000, 800
+_ID_BYTES, _GLYPH_BYTES, _LESSON_BYTES, _OUTCOME_BYTES = 250, 24_000, 8000, 800
 
 _decode = msgpack.Decoder(Pattern).decode
 _decode_change = msgpack.Decoder(ChangePattern | None).decode
@@ -85,8 +85,8 @@ class Substrate:
     def nbytes(self) -> int:
         vectors = (self.spellings, self._bundles, self.site_vectors)
         arrays = (self.states, self.terms, self.changes, *vectors)
-        glyphs = len(self._cache) + len(self._lessons or ())
-        objects = len(self.ids) * _ID_BYTES + glyphs * _GLYPH_BYTES
+        glyphs = len(self._cache) * _GLYPH_BYTES + len(self._lessons or ()) * _LESSON_BYTES
+        objects = len(self.ids) * _ID_BYTES + glyphs
         return sum(a.nbytes for a in arrays) + objects + len(self.tally) * _OUTCOME_BYTES
 
     def update(self, entries: Sequence[Entry]) -> None:

@@ -39,6 +39,12 @@ def _each_once(groups: dict[str, GroupOptions]) -> dict[str, GroupOptions]:
 Groups = Annotated[dict[GitLabPath, GroupOptions], AfterValidator(_each_once)]
 
 
+def paths_above(project_path: str) -> list[str]:
+    """Of its group and the groups above that, nearest first."""
+    parts = project_path.split("/")
+    return ["/".join(parts[:length]) for length in range(len(parts) - 1, 0, -1)]
+
+
 def groups_of(project_path: str, groups: Groups) -> Groups:
     """Those that hold the project, outermost first. GitLab's paths ignore case."""
     holding = [path for path in groups if project_path.lower().startswith(f"{path.lower()}/")]

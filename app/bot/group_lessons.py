@@ -13,6 +13,7 @@ from app.gitlab.errors import NoAccessError
 from app.gitlab.group import Group
 from app.gitlab.paths import is_within
 from app.gitlab.project import Project
+from app.groups import paths_above
 from memory_engine import Glyph, Memory, PrecedentError, Space
 from memory_engine.sharing.siblings import Sibling
 from memory_engine.space import holds, move_lesson
@@ -47,8 +48,7 @@ def _ancestors(project: Project, space: Space, memory: Memory) -> list[int]:
     place, kept = f"{namespace.id} {project.path}", space.mark(_ANCESTORS_MARK) or {}
     if kept.get("place") == place and kept.get("day", today) == today:
         return list(kept["ids"])
-    parts = project.path.split("/")
-    parent, *above = ("/".join(parts[:length]) for length in range(len(parts) - 1, 0, -1))
+    parent, *above = paths_above(project.path)
     found = {namespace.id: parent}
     for path in above:
         with suppress(NoAccessError):

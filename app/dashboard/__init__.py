@@ -12,6 +12,7 @@ from app.dashboard import (
     failures,
     glyphs,
     overview,
+    promoting,
     proposals,
     reviews,
     sign_in,
@@ -21,7 +22,7 @@ from app.dashboard import (
     trial,
 )
 
-_MEMORY = (glyphs, teaching, editing, corrections, proposals, silences, transfer)
+_MEMORY = (glyphs, teaching, editing, corrections, promoting, proposals, silences, transfer)
 _PAGES = (sign_in, overview, *_MEMORY, reviews, approvals, failures, trial)
 
 routes: list[BaseRoute] = [

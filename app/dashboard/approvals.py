@@ -7,13 +7,15 @@ from app.dashboard.guard import get, post
 from app.dashboard.visit import Visit
 from app.reviewer.outdated import without_outdated
 from app.routes.decisions import release_if_possible
+from app.routes.sharing import citable
 from app.service import NotFoundError
 from memory_engine import PrecedentError
 
 
 def held_page(visit: Visit) -> Response:
     wanted = _wanted(visit)
-    return visit.show("held.html", held=wanted, review=without_outdated(wanted.review, visit.space))
+    space = citable(visit.site.require_service(), visit.space)
+    return visit.show("held.html", held=wanted, review=without_outdated(wanted.review, space))
 
 
 def release(visit: Visit) -> Response:

@@ -8,6 +8,7 @@ from itertools import islice
 from app.dashboard.rendering import caption
 from memory_engine import Outcome, Space
 from memory_engine.code.text import clip
+from memory_engine.space import layers_of
 
 LISTED = 5
 
@@ -32,7 +33,7 @@ class Gains:
     wasting: list[Score]
 
 
-def gains(space: Space, shared: Space, outcomes: Sequence[Outcome]) -> Gains:
+def gains(space: Space, outcomes: Sequence[Outcome]) -> Gains:
     cited: dict[str, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         # A dismissal of a finding that the store had lost says nothing of where it came from.
@@ -53,8 +54,8 @@ def gains(space: Space, shared: Space, outcomes: Sequence[Outcome]) -> Gains:
                 yield Score("", "The model, with no precedent", *counts)
             elif glyph := space.get(key):
                 yield Score(key, caption(glyph), *counts)
-            elif not (space.known([key]) or shared.known([key])):
-                # Not forgotten, so a rule file of the repository.
+            elif not any(layer.known([key]) for layer in layers_of(space)):
+                # Not forgotten, so a rule file of the repository, or another project's.
                 yield Score("", clip(cited[key][0].message, 120) or key, *counts)
 
     accepted = [outcome for outcome in outcomes if outcome.verdict == "accepted"]

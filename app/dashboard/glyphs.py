@@ -10,20 +10,22 @@ from fastapi import Response
 
 from app.dashboard.guard import get
 from app.dashboard.neighbours import neighbourhood
+from app.dashboard.reach import groups_to_teach
+from app.dashboard.spaces import readers_of
 from app.dashboard.visit import PAGE_SIZE, Visit
 from app.learner.copies import copies_of
-from app.learner.silences import Silenced, is_shared, silences
+from app.learner.silences import Silenced, silences
 from app.memory import rules
 from app.memory.glyphs import Order
 from app.memory.recall import recall
 from app.service import NotFoundError
-from memory_engine import Glyph, PrecedentError
+from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.code.footprint import MAX_TRACE_LINES, untraced_lines
 from memory_engine.glyph import SCANNED, Kind, State, state_of
 from memory_engine.holographic.plasticity import STRONGEST, Standing
 from memory_engine.rules.sweeping import SWEEP_SECONDS
-from memory_engine.space import held
-from memory_engine.store.records import SHARED
+from memory_engine.space import held, holds, layers_of
+from memory_engine.store.records import SHARED, holds_only_lessons
 
 MAX_RESULTS = 100
 LATEST_FINDINGS = 10
@@ -47,7 +49,9 @@ class Entry:
 
     glyph: Glyph
     owner: str
-    """The space that holds it: the project's or the shared one."""
+    """The space that holds it: the project's, a group's or the shared one."""
+    readers: str
+    """Which projects read that space. Empty if it is a project's."""
     standing: Standing
     url: str | None
 
@@ -73,10 +77,14 @@ class SilenceRow:
     cited: list[Glyph]
     owner: str
     """The space in which it is lifted."""
+    readers: str
+    """The projects in which it holds. Empty if it is one project's."""
 
 
 def memory(visit: Visit) -> Response:
-    query, counts, shared = visit.text("q").strip(), visit.space.counts(), _shared_lessons(visit)
+    query, counts = visit.text("q").strip(), visit.space.counts()
+    above = _lessons_above(visit.space)
+    shared = [lesson for lessons in above.values() for lesson in lessons]
     counts["lesson"] = counts.get("lesson", 0) + len(shared)
     sizes = {name: sum(counts.get(kind, 0) for kind in kinds) for name, kinds in FILTERS.items()}
     view = visit.text("view") or VIEWS[0]
@@ -95,7 +103,8 @@ def memory(visit: Visit) -> Response:
         entries=entries(visit, found[:PAGE_SIZE]),
         more=len(found) > PAGE_SIZE,
         sizes=sizes,
-        shared=len(shared),
+        shared=len(above.get(SHARED, ())),
+        of_groups=len(shared) - len(above.get(SHARED, ())),
         is_narrowed=is_narrowed,
         show=show,
         query=query,
@@ -115,12 +124,18 @@ def glyph_page(visit: Visit) -> Response:
         entry=entry,
         copies=copies_of(visit.site.memory.space(entry.owner), glyph),
         silences=silence_rows(visit, silenced),
+        may_promote=_may_promote(visit, entry),
         untraced=untraced_lines(glyph.footprint) if glyph.footprint else {},
         max_trace_lines=MAX_TRACE_LINES,
         around=neighbourhood(visit.space, glyph),
         outcomes=sorted(cited, key=lambda outcome: -outcome.at)[:LATEST_FINDINGS],
         **(_about_rule(visit, glyph) if glyph.kind == "lesson" else {}),
     )
+
+
+def _may_promote(visit: Visit, entry: Entry) -> bool:
+    is_own_lesson = entry.glyph.kind == "lesson" and not entry.readers
+    return is_own_lesson and entry.is_in_force and bool(groups_to_teach(visit))
 
 
 def _about_rule(visit: Visit, lesson: Glyph) -> dict[str, object]:
@@ -141,11 +156,16 @@ def wanted_glyph(visit: Visit) -> Glyph:
     raise NotFoundError("This project has no such item. It may have been forgotten.")
 
 
-def _shared_lessons(visit: Visit) -> list[Glyph]:
-    """Those that a project reads, less the ones of which it has its own copy."""
-    lessons = visit.site.memory.space(SHARED).glyphs(kinds=["lesson"])
-    own = held(visit.space, (lesson.id for lesson in lessons))
-    return [lesson for lesson in lessons if lesson.id not in own]
+def _lessons_above(space: Space) -> dict[str, list[Glyph]]:
+    """Those that it reads from each other space. Of a lesson's copies, the nearest counts."""
+    found: dict[str, list[Glyph]] = {}
+    seen: set[str] = set()
+    for layer in layers_of(space)[1:]:
+        lessons = layer.glyphs(kinds=["lesson"])
+        seen |= held(space, (lesson.id for lesson in lessons))
+        found[layer.name] = [lesson for lesson in lessons if lesson.id not in seen]
+        seen.update(lesson.id for lesson in lessons)
+    return found
 
 
 def _browse(visit: Visit, view: str, kinds: tuple[Kind, ...], shared: list[Glyph]) -> list[Glyph]:
@@ -188,24 +208,37 @@ def _search(visit: Visit, query: str, kinds: tuple[Kind, ...]) -> tuple[list[Gly
 def silence_rows(visit: Visit, found: list[Silenced]) -> list[SilenceRow]:
     rows = []
     for silence in found:
-        owner = SHARED if is_shared(visit.space, silence) else visit.space.name
+        owner = _muted_in(visit.space, silence.id) if silence.cause == "muted" else visit.space
         cited = list(filter(None, map(visit.space.get, silence.cited)))
-        rows.append(SilenceRow(silence, cited, owner))
+        rows.append(SilenceRow(silence, cited, owner.name, _readers(owner)))
     return rows
+
+
+def _muted_in(space: Space, lesson_id: str) -> Space:
+    for layer in layers_of(space):
+        lesson = layer.get(lesson_id) if holds(layer, lesson_id) else None
+        if lesson and lesson.state == "muted":
+            return layer
+    return space
+
+
+def _readers(space: Space) -> str:
+    return readers_of(space.name, space.project) if holds_only_lessons(space.name) else ""
 
 
 def entries(visit: Visit, glyphs: list[Glyph]) -> list[Entry]:
     space, project = visit.space, visit.space.url
-    own = held(space, (glyph.id for glyph in glyphs))
-    return [
-        Entry(
-            glyph,
-            space.name if glyph.id in own else SHARED,
-            space.standing(glyph.id),
-            glyph.url or _in_repository(project, glyph),
-        )
-        for glyph in glyphs
-    ]
+    owners: dict[str, Space] = {}
+    for layer in reversed(layers_of(space)):
+        owners |= dict.fromkeys(held(layer, (glyph.id for glyph in glyphs)), layer)
+    found = []
+    for glyph in glyphs:
+        owner = owners.get(glyph.id, space)
+        readers = _readers(owner)
+        # The commit of a lesson that several projects read may be any one's.
+        url = glyph.url or (None if readers else _in_repository(project, glyph))
+        found.append(Entry(glyph, owner.name, readers, space.standing(glyph.id), url))
+    return found
 
 
 def _in_repository(project: str | None, glyph: Glyph) -> str | None:

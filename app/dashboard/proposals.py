@@ -13,7 +13,7 @@ from app.memory import rules
 from memory_engine import Glyph, PrecedentError
 from memory_engine.rules.lessons import is_advice
 from memory_engine.rules.sweeping import SWEEP_SECONDS, Standing, Sweep, sweep
-from memory_engine.store.records import SHARED
+from memory_engine.space import layers_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Proposal:
 
 
 def queue(visit: Visit) -> Response:
-    found = rules.proposals([visit.space, visit.site.memory.space(SHARED)])
+    found = rules.proposals(layers_of(visit.space))
     shown = found[visit.offset :][:PAGE_SIZE]
     swept, unread = _swept(visit, [lesson for lesson in shown if not is_advice(lesson)])
     return visit.show(

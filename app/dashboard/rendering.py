@@ -8,12 +8,14 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from app.dashboard.comparison import compare
+from app.dashboard.spaces import readers_of, title_of
 from app.dashboard.wording import for_a_page
 from app.memory.markdown import headline
 from app.models.choice import chosen_model
 from app.runs import Usage
 from memory_engine import Glyph, Precedent
 from memory_engine.code.text import clip, counted
+from memory_engine.store.records import holds_only_lessons
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -69,6 +71,11 @@ def web_address(url: str | None) -> str:
     return url if url and is_address else ""
 
 
+def sentence(text: str) -> str:
+    """Jinja's `capitalize` would put a path in lower case."""
+    return text[:1].upper() + text[1:]
+
+
 def caption(item: Glyph | Precedent) -> str:
     """One line that stands for a glyph."""
     glyph = item if isinstance(item, Glyph) else Glyph(item.id, item.kind, item.text)
@@ -90,9 +97,12 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (ago, caption, clip, cost, counted, duration, for_a_page, moment, web_address)
-    environment.filters |= {function.__name__: function for function in filters}
+    texts = (caption, clip, for_a_page, sentence, web_address)
+    numbers = (ago, cost, counted, duration, moment)
+    environment.filters |= {function.__name__: function for function in (*texts, *numbers)}
     environment.filters["number"] = "{:,}".format
-    environment.globals |= {"compare": compare, "chosen_model": chosen_model}
+    functions = (chosen_model, compare, readers_of, title_of)
+    environment.globals |= {function.__name__: function for function in functions}
+    environment.tests["only_lessons"] = holds_only_lessons
     environment.globals["release"] = version("precedent-review")  # Outdates cached style sheets.
     return environment

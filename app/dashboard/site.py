@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from app.dashboard.spaces import title_of
 from app.durability.packing import pack
 from app.memory.checkout import CheckoutFiles
 from app.memory.transfer import space_parts
@@ -13,7 +14,7 @@ from app.service import NotFoundError, Service
 from app.settings import Settings
 from memory_engine import Memory, Space
 from memory_engine.rules.sweeping import Tree
-from memory_engine.store.records import LOCAL, SHARED
+from memory_engine.store.records import LOCAL, SHARED, is_group
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,9 @@ class Site:
         folder = {LOCAL: self.checkout.repository.root.name} if self.checkout else {}
         paths = folder | _told_apart(self.memory.projects())
         names = {*self.memory.revisions(), *(() if self.service else (LOCAL,))} - {SHARED}
-        titles = {n: paths.get(n) or (f"Project {n}" if n.isdecimal() else n) for n in names}
-        order = sorted(titles, key=lambda name: (name != LOCAL, titles[name].lower()))
-        return {name: titles[name] for name in order} | {SHARED: "Shared lessons"}
+        titles = {name: title_of(name, paths.get(name)) for name in names}
+        order = sorted(titles, key=lambda name: (name != LOCAL, is_group(name), titles[name].lower()))
+        return {name: titles[name] for name in order} | {SHARED: title_of(SHARED)}
 
     def space(self, project: str) -> Space:
         if project in self.titles():
@@ -72,6 +73,8 @@ def _told_apart(paths: dict[str, str]) -> dict[str, str]:
     """A path may have passed from one project to another. The latest to take it comes first."""
     titles, taken = {}, set()
     for name, path in paths.items():
-        titles[name] = f"{path} (earlier, {name})" if path.lower() in taken else path
-        taken.add(path.lower())
+        titles[name] = path
+        if not is_group(name):  # A group has a space for each visibility.
+            titles[name] += f" (earlier, {name})" if path.lower() in taken else ""
+            taken.add(path.lower())
     return titles

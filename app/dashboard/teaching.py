@@ -7,11 +7,12 @@ from fastapi import Response
 
 from app.dashboard.glyphs import Entry, entries
 from app.dashboard.guard import get, post
+from app.dashboard.reach import chosen_space, groups_to_teach
 from app.dashboard.visit import Visit
 from app.learner.teaching import Check
 from app.memory.learn import Draft, Effect, Learned, learn
 from memory_engine import PrecedentError, Space
-from memory_engine.store.records import SHARED
+from memory_engine.space import layers_of
 
 TAUGHT = ("text", "bad", "good", "path", "source", "language")
 _BETWEEN_EXAMPLES = re.compile(r"\n---+[ \t]*\n")
@@ -25,13 +26,14 @@ class Result:
 
 
 def teach_form(visit: Visit) -> Response:
-    return visit.show("teach.html", values=dict.fromkeys(TAUGHT, ""), error="")
+    values = dict.fromkeys(TAUGHT, "")
+    return visit.show("teach.html", values=values, groups=groups_to_teach(visit), error="")
 
 
 def teach(visit: Visit) -> Response:
     site, values = visit.site, {name: visit.text(name) for name in TAUGHT}
-    space = site.space(SHARED) if visit.text("everywhere") else visit.space
     try:
+        space = chosen_space(visit)
         learned = learn(
             space,
             [_draft(values)],
@@ -42,7 +44,10 @@ def teach(visit: Visit) -> Response:
         )
         site.save()
     except PrecedentError as error:
-        return visit.show_again("teach.html", error, values=values)
+        return visit.show_again("teach.html", error, values=values, groups=groups_to_teach(visit))
+    visit.titles = site.titles()  # It may be a group's first lesson.
+    if space.name not in (layer.name for layer in layers_of(visit.space)):
+        visit.space = space  # A project learns of its groups with its first job.
     results = _results(visit, space, learned)
     first = results[0]
     if learned.note or results[1:] or first.effect.message or not first.entry.is_in_force:

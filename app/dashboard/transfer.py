@@ -21,7 +21,7 @@ from app.routes.uploads import preview_upload, take_upload
 from app.service import NotFoundError
 from memory_engine import PrecedentError, Space
 from memory_engine.store.limits import MAX_FILE_BYTES
-from memory_engine.store.records import SHARED
+from memory_engine.store.records import SHARED, is_group
 from memory_engine.store.staging import StagedSpace
 
 _pending = Pending()
@@ -166,6 +166,9 @@ def _strangers(visit: Visit, arrivals: list[Arrival]) -> list[StagedSpace]:
 def _belongs(source: StagedSpace, space: Space) -> bool:
     if source.name == SHARED and not source.items:
         return True
+    if is_group(source.name) or is_group(space.name):
+        # Its path would not tell a group's spaces apart, and they have different readers.
+        return source.name == space.name
     if source.project and space.project:
         # An origin remote's path includes the instance's sub-path.
         paths = (space.project.lower(), (space.url or "").split("/", 3)[-1].lower())

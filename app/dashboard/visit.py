@@ -29,6 +29,7 @@ NOTICES = {
     "confirmed": "Confirmed. It is now active.",
     "confirmed-retiring": "Confirmed. That retired the lesson that it reverses, under Neighbours.",
     "confirmed-outranked": "Confirmed, but a pinned lesson that says the opposite stays in force.",
+    "promoted": "Promoted. It is now a lesson of the group.",
     "dropped": "Dropped. The proposal is erased.",
     "not-dropped": "Not dropped: it is no longer a proposal.",
     "muted": "Muted. Reviews no longer use it.",

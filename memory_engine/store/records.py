@@ -47,6 +47,12 @@ def group_space(group_id: int, visibility: str) -> str:
     return f"group-{group_id}-{visibility}"
 
 
+def group_and_visibility(space: str) -> tuple[int, str]:
+    """The inverse of `group_space`."""
+    _, group_id, visibility = space.split("-")
+    return int(group_id), visibility
+
+
 def holds_only_lessons(space: str) -> bool:
     return space == SHARED or is_group(space)
 

@@ -29,7 +29,7 @@ def group_status(memory: Memory, group: Group, settings: Settings) -> GroupStatu
                 path=project.path,
                 left_out=left_out(connections, group, project),
                 watched=bool(space.mark(catch_up.MARK)) and not is_disconnected,
-                warm_start="off" if settings.warm_start == 0 else _warm_start(space),
+                warm_start="off" if settings.warm_start == 0 else warm_start_of(space),
             )
         )
     return GroupStatus(
@@ -47,7 +47,7 @@ def _group_hook(connections: Connections, path: str) -> GroupHook | None:
     return GroupHook(group=group.path, service_url=group.service_url) if group else None
 
 
-def _warm_start(space: Space) -> str:
+def warm_start_of(space: Space) -> str:
     left, listed = space.mark(warm_start.MARK), space.mark(warm_start.LISTED_MARK)
     if left is None:
         return "waiting"

@@ -11,7 +11,9 @@ from app.dashboard import (
     editing,
     failures,
     glyphs,
+    group_overview,
     overview,
+    project_settings,
     promoting,
     proposals,
     reviews,
@@ -23,7 +25,8 @@ from app.dashboard import (
 )
 
 _MEMORY = (glyphs, teaching, editing, corrections, promoting, proposals, silences, transfer)
-_PAGES = (sign_in, overview, *_MEMORY, reviews, approvals, failures, trial)
+_OVERVIEWS = (overview, group_overview, project_settings)
+_PAGES = (sign_in, *_OVERVIEWS, *_MEMORY, reviews, approvals, failures, trial)
 
 routes: list[BaseRoute] = [
     *(route for pages in _PAGES for route in pages.routes),

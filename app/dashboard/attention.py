@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from app.bot.connections import Connections
 from app.dashboard.site import Site
 from app.jobs.queue import FailedJob
 from app.runs import Run, RunFilter
@@ -29,6 +30,14 @@ def service_trouble(site: Site) -> Trouble:
         problems = [problem for problem in problems if problem.kind != "model"]
     jobs = site.service.jobs
     return Trouble(problems, jobs.count_failed(), next(iter(jobs.failed(limit=1)), None))
+
+
+def group_of_round(site: Site, job: FailedJob) -> str | None:
+    """The path of the group in which the job looked for new projects, if that was its task."""
+    if "group" not in job.task:
+        return None
+    connection = Connections(site.memory).group(job.task["group"])
+    return connection.path if connection else str(job.task["group"])
 
 
 def troubled_reviews(site: Site, space: Space) -> list[Run]:

@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from app.dashboard.attention import service_trouble
+from app.dashboard.attention import group_of_round, service_trouble
 from app.dashboard.guard import get, post
 from app.dashboard.visit import PAGE_SIZE, Visit
 from app.jobs.queue import FailedJob
@@ -16,6 +16,7 @@ def failures(visit: Visit) -> Response:
     return visit.show(
         "failures.html",
         jobs=jobs[:PAGE_SIZE],
+        groups={job.id: group_of_round(visit.site, job) for job in jobs},
         more=len(jobs) > PAGE_SIZE,
         trouble=service_trouble(visit.site),
     )

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from app.dashboard.comparison import compare
-from app.dashboard.spaces import readers_of, title_of
+from app.dashboard.spaces import group_link, groups_among, readers_of, title_of
 from app.dashboard.wording import for_a_page
 from app.memory.markdown import headline
 from app.models.choice import chosen_model
@@ -101,7 +101,7 @@ def _environment() -> "Environment":
     numbers = (ago, cost, counted, duration, moment)
     environment.filters |= {function.__name__: function for function in (*texts, *numbers)}
     environment.filters["number"] = "{:,}".format
-    functions = (chosen_model, compare, readers_of, title_of)
+    functions = (chosen_model, compare, group_link, groups_among, readers_of, title_of)
     environment.globals |= {function.__name__: function for function in functions}
     environment.tests["only_lessons"] = holds_only_lessons
     environment.globals["release"] = version("precedent-review")  # Outdates cached style sheets.

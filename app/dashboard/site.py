@@ -38,7 +38,9 @@ class Site:
         paths = folder | _told_apart(self.memory.projects())
         names = {*self.memory.revisions(), *(() if self.service else (LOCAL,))} - {SHARED}
         titles = {name: title_of(name, paths.get(name)) for name in names}
-        order = sorted(titles, key=lambda name: (name != LOCAL, is_group(name), titles[name].lower()))
+        order = sorted(
+            titles, key=lambda name: (name != LOCAL, is_group(name), titles[name].lower())
+        )
         return {name: titles[name] for name in order} | {SHARED: title_of(SHARED)}
 
     def space(self, project: str) -> Space:

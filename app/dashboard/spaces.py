@@ -1,6 +1,7 @@
 """What the pages call a space, and the groups that the projects' paths name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from urllib.parse import urlencode
 
 from app.groups import paths_above
 from memory_engine.store.records import SHARED, group_and_visibility, is_group
@@ -36,7 +37,11 @@ def projects_in(titles: Mapping[str, str]) -> dict[str, str]:
     return {name: title for name, title in titles.items() if name.isdecimal()}
 
 
-def groups_among(paths: Iterable[str]) -> list[str]:
+def groups_among(titles: Mapping[str, str]) -> list[str]:
     """Each is followed by its subgroups."""
-    groups = {group for path in paths for group in paths_above(path)}
+    groups = {group for path in projects_in(titles).values() for group in paths_above(path)}
     return sorted(groups, key=lambda group: group.lower().split("/"))
+
+
+def group_link(path: str) -> str:
+    return f"./group?{urlencode({'group': path}, errors='replace')}"

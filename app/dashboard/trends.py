@@ -23,6 +23,16 @@ _LEARNED: dict[Kind, str] = {"change": "changes", "lesson": "lessons"}
 
 
 @dataclass(frozen=True)
+class Activity:
+    """`reviews` and `spent` have one item for each day."""
+
+    days: list[date]
+    reviews: list[int]
+    spent: list[Usage]
+    outcomes: list[Outcome]
+
+
+@dataclass(frozen=True)
 class Trends:
     reviews: Chart
     findings: Chart
@@ -33,7 +43,7 @@ class Trends:
     """Those that the chart of findings counts."""
 
 
-def trends(site: Site, space: Space) -> Trends:
+def activity(site: Site, space: Space) -> Activity:
     today = moment(space.clock()).date()
     days = [today - timedelta(back) for back in reversed(range(DAYS))]
     runs = {run.day: run for run in site.runs.daily(space.name)}
@@ -42,13 +52,18 @@ def trends(site: Site, space: Space) -> Trends:
     if site.settings.embedding_model:
         spent = _with_embeddings(site, space, days, spent)
     outcomes = [o for o in shown_outcomes(space) if days[0] <= moment(o.at).date() <= today]
+    return Activity(days, reviews, spent, outcomes)
+
+
+def trends(site: Site, space: Space) -> Trends:
+    recent = activity(site, space)
     return Trends(
-        Chart("Reviews", days, {"reviews": reviews}, "No review is on record."),
-        _findings(outcomes, days),
-        _cost(days, spent),
-        _growth(space, today),
-        sum(spent, Usage()),
-        outcomes,
+        Chart("Reviews", recent.days, {"reviews": recent.reviews}, "No review is on record."),
+        _findings(recent.outcomes, recent.days),
+        _cost(recent.days, recent.spent),
+        _growth(space, recent.days[-1]),
+        sum(recent.spent, Usage()),
+        recent.outcomes,
     )
 
 

@@ -5,12 +5,14 @@ import os
 import tempfile
 from pathlib import Path
 
+from app.runs import Runs
 from benchmarks.service import stores
-from memory_engine import Memory
+from memory_engine import Memory, Outcome
 from memory_engine.store.records import Contents
 from tests.support.service import RunningService
 
 SMALL_SPACE, SMALL_GLYPHS = "2", 1_000
+GROUP_PROJECTS, FINDINGS, REVIEWS = 60, 500, 100
 ROUNDS = 10
 PAGES = {
     "overview": "/?",
@@ -33,6 +35,20 @@ def prepare(data_dir: Path) -> tuple[dict[str, int], str]:
         small.merge(Contents(records=sample))
         sizes = {stores.SPACE: len(records), SMALL_SPACE: len(sample)}
         return sizes, small.glyphs(kinds=["change"], limit=1)[0].id
+
+
+def add_group(data_dir: Path) -> None:
+    """The two projects, and copies of the small one, each with a month's findings and reviews."""
+    with Memory(data_dir / "memory.db") as memory, Runs(data_dir / "runs.db") as runs:
+        sample, now = memory.space(SMALL_SPACE).contents().records, memory.clock()
+        for number in range(1, GROUP_PROJECTS + 1):
+            space = memory.space(str(number))
+            space.describe(f"shop/project-{number}", None)
+            space.merge(Contents(records=sample))
+            space.record(Outcome(f"!{n}:0", "accepted", now - 5_000 * n) for n in range(FINDINGS))
+            for iid in range(REVIEWS):
+                with runs.record("review", space.name, f"!{iid}"):
+                    pass
 
 
 def processor_seconds(pid: int) -> float:
@@ -58,8 +74,12 @@ def main() -> None:
         store = stores.one_project(arguments.cache or Path(scratch), arguments.repository)
         stores.install(store, service.data_dir)
         sizes, glyph = prepare(service.data_dir)
+        add_group(service.data_dir)
         with service:
             service.worker_pid()
+            service.client.get("/group?group=shop")
+            group = milliseconds(service, "/group?group=shop")
+            print(f"The overview of {GROUP_PROJECTS} projects: {group:.0f} ms")
             first = milliseconds(service, f"/memory?project={stores.SPACE}", rounds=1)
             print(f"Glyphs: {[*sizes.values()]}. The first list, which loads them: {first:.0f} ms")
             for name, page in PAGES.items():

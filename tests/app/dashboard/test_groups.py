@@ -155,7 +155,7 @@ def test_each_setting_is_shown_with_its_source(company, group_settings, open_pag
     configure(group_settings, "mode: loud\n")
     click(page, "Read them now")
     expect(cells(page, "mode")).to_have_text(["shadow", f"{of_group} Last good value"])
-    expect(page.locator(".notice")).to_contain_text("loud")
+    expect(page.locator(".notice")).to_contain_text("mode on line 1 is not used")
 
     page.goto(f"/settings?project={legal.id}")
     expect(page.locator(".lead")).to_contain_text("as GitLab has them now")

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from memory_engine.store.guard import OPEN, Guard
 from memory_engine.store.merge import after, merge
 from memory_engine.store.records import PROJECT_MARK, URL_MARK, Contents, Mark
 from memory_engine.store.rows import Rows, reading, writing
@@ -20,6 +21,7 @@ class Marked:
         self.name = name
         self.clock = clock
         self._engine = engine
+        self._guard: Guard = OPEN
 
     @property
     def project(self) -> str | None:
@@ -64,4 +66,4 @@ def read_rows(space: Marked) -> AbstractContextManager[Rows]:
 
 
 def write_rows(space: Marked) -> AbstractContextManager[Rows]:
-    return writing(space._engine, space.name)
+    return writing(space._engine, space.name, space._guard)

@@ -4,15 +4,17 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from copy import copy
 from pathlib import Path
 from typing import Self
 
 import msgspec
 import sqlalchemy as sa
 
-from memory_engine.space import Space
+from memory_engine.space import Space, with_guard
 from memory_engine.store import schema
 from memory_engine.store.database import open_database
+from memory_engine.store.guard import OPEN, Guard
 from memory_engine.store.records import PROJECT_MARK, Mark
 from memory_engine.store.validation import key
 from memory_engine.substrate_cache import SubstrateCache
@@ -38,12 +40,15 @@ class Memory:
             place = Path(folder, "memory.db")
         self._engine = open_database(place)
         self.clock = clock
+        self._guard = OPEN
         self._closing.callback(self._engine.dispose)
         self._substrates = SubstrateCache(self._engine, budget_mb * 2**20)
 
     def space(self, name: str = "local") -> Space:
         """A space by its name. It is empty until something is written to it."""
-        return Space(key(name, "space"), self._engine, self._substrates, self.clock)
+        self._guard.check_read(name)
+        space = Space(key(name, "space"), self._engine, self._substrates, self.clock)
+        return with_guard(space, self._guard)
 
     def spaces(self) -> list[Space]:
         return [self.space(name) for name in sorted(self.revisions())]
@@ -51,7 +56,8 @@ class Memory:
     def revisions(self) -> dict[str, int]:
         """Each space's revision, which grows with every write that changes something."""
         with self._engine.connect() as connection:
-            return {row.name: row.revision for row in connection.execute(schema.spaces.select())}
+            rows = connection.execute(schema.spaces.select())
+            return {row.name: row.revision for row in rows if self._guard.sees(row.name)}
 
     def projects(self) -> dict[str, str]:
         """The project path of each space that has one."""
@@ -61,6 +67,7 @@ class Memory:
             found = {
                 space: msgspec.json.decode(record, type=Mark)
                 for space, record in connection.execute(named)
+                if self._guard.sees(space)
             }
         # A path can pass from one project to another, so the latest to take it comes first.
         latest = sorted(found.items(), key=lambda item: -item[1].at)
@@ -81,6 +88,13 @@ class Memory:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def behind_guard(memory: Memory, guard: Guard) -> Memory:
+    """The same store, with only the spaces and writes that the guard allows. Don't close it."""
+    guarded = copy(memory)
+    guarded._guard = guard
+    return guarded
 
 
 def engine_of(memory: Memory | Space) -> sa.Engine:

@@ -38,6 +38,7 @@ from memory_engine.search.references import as_reference, referred_to
 from memory_engine.sharing.fixes import SharedFixes
 from memory_engine.sharing.siblings import Sibling
 from memory_engine.store import schema, writes
+from memory_engine.store.guard import Guard
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import (
     BLANK,
@@ -328,13 +329,24 @@ def with_siblings(space: Space, siblings: Sequence[Sibling]) -> Space:
     return wider
 
 
+def with_guard(space: Space, guard: Guard) -> Space:
+    """The same space. The guard also holds for the spaces that are reached through it."""
+    guarded_space = copy(space)
+    guarded_space._guard = guard
+    return guarded_space
+
+
+def guard_of(space: Space) -> Guard:
+    return space._guard
+
+
 def layers_of(space: Space) -> list[Space]:
     """It, and then the spaces whose lessons it reads: its groups' and the shared one."""
     return [_other(space, name) for name in dict.fromkeys(_layer_names(space))]
 
 
 def _other(space: Space, name: str) -> Space:
-    return Space(name, space._engine, space._substrates, space.clock)
+    return with_guard(Space(name, space._engine, space._substrates, space.clock), space._guard)
 
 
 def _layer_names(space: Space) -> Iterator[str]:
@@ -406,7 +418,8 @@ def counterparts(space: Space) -> list[Space]:
     if holds_only_lessons(space.name):
         with read_rows(space) as rows:
             names = sorted(rows.connection.scalars(sa.select(schema.spaces.c.name)))
-        others = (_other(space, name) for name in names if name != space.name)
+        seen = filter(space._guard.sees, names)
+        others = (_other(space, name) for name in seen if name != space.name)
         readers = [other for other in others if space.name in _layer_names(other)]
     return [*layers_of(space)[1:], *readers]
 

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from memory_engine.store import schema
 from memory_engine.store.checkpoints import commit
+from memory_engine.store.guard import OPEN, Guard
 from memory_engine.store.merge import merge, merge_records, replacing_parts
 from memory_engine.store.quotes import erase_stored_quotes
 from memory_engine.store.records import Contents, Merged, Record
@@ -39,8 +40,8 @@ class _Plan:
 class _DryRun(Rows):
     """Reads the store, and keeps what it is told to write."""
 
-    def __init__(self, connection: sa.Connection, space: str) -> None:
-        super().__init__(connection, space)
+    def __init__(self, connection: sa.Connection, space: str, guard: Guard) -> None:
+        super().__init__(connection, space, guard)
         self.batches: list[list[Row]] = []
 
     def upsert(self, table: sa.Table, values: list[Row]) -> None:
@@ -56,6 +57,7 @@ def merge_staged(
     replace_after: float | None = None,
     *,
     dry_run: bool = False,
+    guard: Guard = OPEN,
 ) -> dict[str, Merged]:
     """Join what is `allowed` of each part into its target space, all or nothing.
 
@@ -64,7 +66,8 @@ def merge_staged(
     with spooling() as spool, engine.connect() as connection:
         plans = []
         for name in sorted(targets):  # One order for all, so that two can't deadlock.
-            rows, sources = _DryRun(connection, name), targets[name]
+            guard.check_write(name)
+            rows, sources = _DryRun(connection, name, guard), targets[name]
             parts = (allowed(name, part) for each in sources for part in staged.parts(each))
             if replace_after is None:
                 plans.append(_plan(rows, parts, spool, staged.check))
@@ -72,7 +75,11 @@ def merge_staged(
                 latest = max([replace_after, *(each.latest for each in sources)])
                 plans.append(_plan(rows, replacing_parts(rows, parts, latest), spool, staged.check))
         staged.clear()
-        done = {p.space: _apply(Rows(connection, p.space), p, spool, staged.check) for p in plans}
+        done = {}
+        for plan in plans:
+            done[plan.space] = _apply(
+                Rows(connection, plan.space, guard), plan, spool, staged.check
+            )
         spool.clear()  # For a moment the new rows are in both the log and the store.
         staged.check()
         if not dry_run:

@@ -40,13 +40,16 @@ SCAN_FIELDS = frozenset(BLANK) - {"used", "pinned", "retired"} - RULE_FIELDS
 
 def merge(rows: Rows, contents: Contents, *, encoded: bool = True) -> Merged:
     """Join the contents into the space."""
+    if contents.marks:
+        rows.guard.check_marks(rows.space)
     rescanned = _merge_values(rows.files, contents.files)
     # The records need the project's address, and decide what the rest may quote.
     naming = [mark for mark in contents.marks if mark.key in (PROJECT_MARK, URL_MARK)]
     _merge_values(rows.marks, naming)
     merged, forgot_quoted = merge_records(rows, contents.records, rescanned, encoded=encoded)
     _merge_values(rows.marks, marks_without_quotes(rows, contents.marks))
-    _merge_values(rows.outcomes, outcomes_without_quotes(rows, contents.outcomes))
+    stored, newer = _newer(rows.outcomes, outcomes_without_quotes(rows, contents.outcomes))
+    rows.outcomes.put(rows.guard.outcomes(rows, stored, list(newer.values())))
     if forgot_quoted:
         erase_stored_quotes(rows)
     return merged
@@ -69,6 +72,7 @@ def merge_records(
             after[glyph.id] = join(after[glyph.id], _left_behind(glyph, scan))
 
     changed = [record for key, record in after.items() if record != before.get(key)]
+    changed = rows.guard.records(rows, before, changed)
     rows.put(changed, encoded=encoded)
     shown = [r.glyph for r in changed if _seen(r) != _seen(before.get(r.glyph.id))]
     added = sum(_seen(before.get(glyph.id)) is None for glyph in shown)
@@ -201,11 +205,17 @@ def _seen(record: Record | None) -> Glyph | None:
 
 def _merge_values(table: Values[T], values: Sequence[T]) -> list[str]:
     """Keep the later value for each key, and return the keys that changed."""
+    _, newer = _newer(table, values)
+    table.put(newer.values())
+    return list(newer)
+
+
+def _newer(table: Values[T], values: Sequence[T]) -> tuple[dict[str, T], dict[str, T]]:
+    """By key: what is stored, and the values that win over it."""
     latest = {getattr(value, table.key.name): value for value in sorted(values, key=_rank)}
     stored = table.get(latest)
     newer = {k: v for k, v in latest.items() if k not in stored or _rank(v) > _rank(stored[k])}
-    table.put(newer.values())
-    return list(newer)
+    return stored, newer
 
 
 def _rank(value: ScannedFile | Outcome | Mark) -> tuple[Any, ...]:

@@ -16,6 +16,7 @@ from memory_engine.holographic.encoder import Entry
 from memory_engine.store import schema
 from memory_engine.store.checkpoints import commit
 from memory_engine.store.connection import fetch, for_driver
+from memory_engine.store.guard import OPEN, Guard
 from memory_engine.store.records import Contents, Mark, Record, ScannedFile, Value, in_parts
 from memory_engine.store.reverts import Signed, signatures
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
@@ -38,9 +39,10 @@ _ENTRIES = _ENTRY_COLUMNS + " WHERE space = ? AND id IN ({})"
 
 
 class Rows:
-    def __init__(self, connection: sa.Connection, space: str) -> None:
+    def __init__(self, connection: sa.Connection, space: str, guard: Guard = OPEN) -> None:
         self.connection = connection
         self.space = space
+        self.guard = guard
         self.stamp = 0
         """The revision that writes carry, inside `writing`."""
         self.changed = False
@@ -291,9 +293,11 @@ def _values(engine: sa.Engine, space: str, since: int) -> Iterator[Value]:
 
 
 @contextmanager
-def writing(engine: sa.Engine, space: str) -> Iterator[Rows]:
+def writing(engine: sa.Engine, space: str, guard: Guard = OPEN) -> Iterator[Rows]:
     """One transaction. Raising the revision comes first, and locks out other writers."""
-    with reading(engine, space) as rows:
+    guard.check_write(space)
+    with engine.connect() as connection:
+        rows = Rows(connection, space, guard)
         rows.raise_revision()
         yield rows
         if rows.changed:

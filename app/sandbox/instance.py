@@ -65,8 +65,9 @@ class Instance:
         expires_at: date | None = None,
         *,
         job: bool = False,
+        prefix: str = "glpat-",
     ) -> str:
-        value = f"glpat-{secrets.token_hex(10)}"
+        value = f"{prefix}{secrets.token_hex(10)}"
         self.tokens[value] = Token(user, scopes, expires_at, job)
         return value
 

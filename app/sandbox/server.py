@@ -16,6 +16,7 @@ from app.sandbox.api import answer
 from app.sandbox.api.calls import Reply, Request, failure
 from app.sandbox.faults import Fault
 from app.sandbox.instance import Instance
+from app.sandbox.oauth import OAuthProvider
 from app.sandbox.rate_limit import RateLimit
 
 _POLL_SECONDS = 0.01
@@ -28,6 +29,8 @@ class Sandbox(Instance):
         self._server = _Server(("127.0.0.1", 0), partial(_Handler, self))
         self._folder = tempfile.TemporaryDirectory(prefix="precedent-sandbox-")
         self._api_root = f"{sub_path}/api/v4"
+        self._oauth_root = f"{sub_path}/oauth"
+        self.oauth = OAuthProvider(self)
         self._lock = threading.Lock()
         self._hangs: list[Fault] = []
         self.faults: list[Fault] = []
@@ -82,6 +85,9 @@ class Sandbox(Instance):
         self, method: str, target: str, headers: dict[str, str], body: bytes
     ) -> Reply | None:
         """None drops the connection."""
+        if target.startswith(f"{self._oauth_root}/"):
+            path = target.removeprefix(self._oauth_root)
+            return self.oauth.answer(Request(method, path, headers, body))
         if not target.startswith(f"{self._api_root}/"):
             return self._page(target)
         request = Request(method, target.removeprefix(self._api_root), headers, body)

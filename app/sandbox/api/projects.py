@@ -41,8 +41,14 @@ def token(call: Call) -> Json:
 
 @routes.on("GET", "/projects")
 def projects(call: Call) -> Reply:
+    """Unless it is narrowed to memberships, the list has every public project too."""
     least = call.number("min_access_level", Role.GUEST)
-    visible = [p for p in call.instance.projects if p.role(call.token.user) >= least]
+    only_joined = call.flag("membership") or "min_access_level" in call.params
+    visible = []
+    for found in call.instance.projects:
+        is_public = found.settings.get("visibility") in ("public", "internal")
+        if found.role(call.token.user) >= least or (is_public and not only_joined):
+            visible.append(found)
     return call.page(visible, lambda found: describe_project(call, found))
 
 

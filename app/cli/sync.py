@@ -27,6 +27,10 @@ BACKOFF = Backoff(attempts=4, first=1, longest=30)
 RECONNECTING = Backoff(attempts=7, first=1, longest=30)
 """About a minute, which is time for a restart."""
 
+_TOKENS = (
+    "A push needs PRECEDENT_API_TOKEN; a pull, that or PRECEDENT_READ_TOKEN. Where the service has"
+    " GitLab sign-in, either may be your own GitLab token."
+)
 _COUNTS = ("added", "updated", "skipped")
 
 Track = Callable[[Sequence[bytes]], Iterable[bytes]]
@@ -34,6 +38,10 @@ Track = Callable[[Sequence[bytes]], Iterable[bytes]]
 
 class _CutOffError(RetryableError):
     """The service was there, and now the connection has ended or none can be made."""
+
+
+class NotAllowedError(PrecedentError):
+    """The service knows the token, but its role is too low."""
 
 
 class Service:
@@ -49,6 +57,7 @@ class Service:
         """With no project, just the lessons go, to the service's shared space."""
         totals: Counter[str] = Counter()
         reply: dict[str, Any] = {}
+        notes: dict[str, None] = {}
         for body in track(_bodies(space, lessons_only=not project)):
             received = io.BytesIO()
             self._request("POST", project, body, received)
@@ -58,7 +67,8 @@ class Service:
             totals.update({name: reply[name] for name in _COUNTS})
             erased = reply.get("erased")  # An earlier release doesn't count these.
             totals.update(erased=erased if isinstance(erased, int) else 0)
-        return {"space": reply.get("space"), **totals, "note": reply.get("note") or ""}
+            notes[str(reply.get("note") or "")] = None
+        return {"space": reply.get("space"), **totals, "note": " ".join(filter(None, notes))}
 
     def pull(self, space: Space, project: str | None) -> list[dict[str, Any]]:
         """The project's space and its groups' lessons. With no project, the shared lessons."""
@@ -129,6 +139,8 @@ def _check(response: httpx.Response) -> None:
     if response.is_success:
         return
     response.read()
+    if response.status_code == 403:
+        raise NotAllowedError(_refusal(response))
     if not is_transient_status(response.status_code):
         raise PrecedentError(_refusal(response))
     error = RetryableError(_refusal(response))
@@ -149,6 +161,6 @@ def _refusal(response: httpx.Response) -> str:
     message = f"The service answered {response.status_code}: {said}."
     if response.is_redirect:
         return f"{message} Give the address that it names, {response.headers.get('Location')}."
-    if response.status_code in (401, 403):
-        return f"{message} A push needs PRECEDENT_API_TOKEN; a pull, that or PRECEDENT_READ_TOKEN."
+    if response.status_code == 401:
+        return f"{message} {_TOKENS}"
     return message

@@ -26,6 +26,7 @@ from memory_engine.code.text import counted
 
 if TYPE_CHECKING:
     from app.cli.sync import Service
+    from memory_engine import Space
 
 commands = typer.Typer()
 
@@ -121,9 +122,7 @@ def sync(
     with open_space(repo, db, space, create=not push) as opened:
         project = project or opened.project
         if push or (may_push and not pull):
-            done["pushed"].append(
-                service.push(opened, project, lambda p: output.progress(p, "Sending", len(p)))
-            )
+            done["pushed"] += _push(service, opened, project, must=push)
         if pull or not push:
             with _busy("Fetching"), open_space(repo, db, "shared") as shared:
                 done["pulled"] += service.pull(opened, project) if project else []
@@ -135,6 +134,24 @@ def sync(
             output.say(merged(verb, each))
     if not project and space != "shared":
         output.warn("This store names no project, so only lessons travel. Give --project.")
+
+
+def _push(
+    service: "Service", space: "Space", project: str | None, *, must: bool
+) -> list[dict[str, Any]]:
+    """Only the service knows a person's role, and a Reporter still pulls."""
+    from app.cli.sync import NotAllowedError
+
+    try:
+        done = service.push(space, project, lambda p: output.progress(p, "Sending", len(p)))
+    except NotAllowedError as error:
+        if must:
+            raise
+        output.warn(f"Nothing was pushed. {error}")
+        return []
+    if project and done["note"]:
+        output.warn(done["note"])
+    return [done]
 
 
 def merged(verb: str, done: dict[str, Any]) -> str:

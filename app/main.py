@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -10,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.routing import Route
 
 from app import dashboard
+from app.access.tokens import Tokens
 from app.dashboard.lost import page_or_json
 from app.logs import configure_logs
 from app.mcp.http import McpEndpoint
@@ -17,7 +17,6 @@ from app.metrics import Metrics, RecordRequests
 from app.routes import connections, memory, operation, projects, sync, webhook
 from app.routes.errors import add_error_handlers
 from app.routes.mcp import GuardedMcp
-from app.routes.sharing import citable
 from app.routes.slashes import IgnoreExtraSlashes
 from app.service import Service
 from app.settings import Settings, load_settings
@@ -31,15 +30,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         with await run_in_threadpool(Service, chosen) as service:
             app.state.service = service
             app.state.metrics = Metrics(service)
-            app.state.mcp = McpEndpoint(
-                service.memory,
-                chosen,
-                service.runs,
-                service.wait_until_saved,
-                service.tree,
-                service.find,
-                partial(citable, service),
-            )
+            app.state.tokens = Tokens(service)
+            app.state.mcp = McpEndpoint(service)
             yield
 
     app = FastAPI(

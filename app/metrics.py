@@ -13,6 +13,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.access.rights import READ_TOKEN
+from app.access.view import View
 from app.service import Service
 
 LATENCY_WINDOW_SECONDS = 900
@@ -36,7 +38,7 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         service = self._service
-        stats, depths = service.stats(), service.jobs.depths()
+        stats, depths = View(service, READ_TOKEN).stats(), service.jobs.depths()
         waiting = {name: depth.jobs for name, depth in depths.items()}
         ages = {name: depth.oldest_seconds for name, depth in depths.items()}
         yield _gauges("precedent_jobs_pending", "Unfinished jobs", "queue", waiting)

@@ -1,4 +1,4 @@
-"""What the HTTP process holds. Routes and pages find it at `request.app.state.service`.
+"""What the HTTP process holds. Routes, pages and tools reach it through a caller's `View`.
 
 Every method but `check_worker` blocks, so call it from a thread.
 """
@@ -9,12 +9,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel
-
-from app.bot.tasks import WarmStartTask, parse_task
+from app.bot.tasks import parse_task
 from app.durability.bucket import Bucket
 from app.durability.ledger import Ledger, Position, SnapshotStatus
 from app.durability.storage import create_data_dir, has_snapshots, open_memory, open_runs
@@ -22,12 +20,14 @@ from app.gitlab.errors import GitLabError, NoAccessError
 from app.jobs.queue import JobQueue
 from app.jobs.supervisor import ADMIT, SAVE, UNHEALTHY_SECONDS, Supervisor
 from app.models import build_model
-from app.reviewer.config.in_force import InForce
 from app.settings import Settings
 from memory_engine import PrecedentError, Space
 from memory_engine.memory import engine_of
 from memory_engine.rules.sweeping import Tree
 from memory_engine.store.records import SHARED
+
+if TYPE_CHECKING:
+    from app.gitlab.project import Project
 
 WORKER_MODULE = "app.bot.worker"
 RESTORE_WAIT_SECONDS = 60
@@ -45,23 +45,20 @@ class NotReadyError(PrecedentError):
     """The same request may work later."""
 
 
-class JobCounts(BaseModel):
-    pending: int
-    """Waiting, running, or to be retried."""
-    failed: int
-
-
-class Stats(BaseModel):
-    glyphs: int
-    spaces: int
-    jobs: JobCounts
-    snapshots: SnapshotStatus | None
+def unknown_project(name: str) -> NotFoundError:
+    """The same for one that is hidden from the caller as for one that does not exist."""
+    return NotFoundError(
+        f"There is no project {name!r} that GitLab shows to the bot and to you."
+        " Name one with ?project=, by id or path."
+    )
 
 
 def check_settings(settings: Settings) -> None:
     settings.require("gitlab_token", "gitlab_webhook_secret", "api_token")
     if settings.read_token == settings.api_token:
         raise PrecedentError("PRECEDENT_READ_TOKEN must differ from PRECEDENT_API_TOKEN.")
+    if settings.gitlab_client_id or settings.gitlab_client_secret:
+        settings.require("gitlab_sign_in", "gitlab_client_id", "public_url")
 
 
 class Service:
@@ -111,35 +108,19 @@ class Service:
                 " Events are kept, and the worker is replaced unless it recovers."
             )
 
-    def stats(self) -> Stats:
-        spaces = self.memory.spaces()
-        pending = sum(depth.jobs for depth in self.jobs.depths().values())
-        return Stats(
-            glyphs=sum(sum(space.counts().values()) for space in spaces),
-            spaces=len(spaces),
-            jobs=JobCounts(pending=pending, failed=self.jobs.count_failed()),
-            snapshots=self._ledger.status() if self._ledger else None,
-        )
+    def snapshots(self) -> SnapshotStatus | None:
+        return self._ledger.status() if self._ledger else None
 
-    def space(self, project: str, *, writing: bool = False) -> Space:
-        """By a project's id or path, a group's path, or `shared`."""
-        if project == SHARED:
-            return self.memory.space(SHARED)
-        if project.isascii() and project.isdecimal() and len(project) < 19:
-            return self.memory.space(str(int(project)))
-        if space := self.find(project, writing):
-            return space
-        raise NotFoundError(
-            f"GitLab shows the bot no project {project!r}. Name one with ?project=, by id or path."
-        )
+    def paths_meant_by(self, name: str) -> list[str]:
+        """An origin remote's path includes the instance's sub-path."""
+        sub_path = urlsplit(self.settings.gitlab_url).path.strip("/")
+        return list(dict.fromkeys([name.removeprefix(f"{sub_path}/"), name]))
 
     def find(self, name: str, writing: bool = False) -> Space | None:
         """Like `Memory.find`, but a path can pass to another project, so GitLab is asked."""
         if name == SHARED or name.isdecimal() or name in self.memory.revisions():
             return self.memory.find(name)
-        # An origin remote's path includes the instance's sub-path.
-        sub_path = urlsplit(self.settings.gitlab_url).path.strip("/")
-        paths = dict.fromkeys([name.removeprefix(f"{sub_path}/"), name])
+        paths = self.paths_meant_by(name)
         last_known = next(filter(None, map(self.memory.find, paths)), None)
         try:
             for path in paths:
@@ -160,22 +141,14 @@ class Service:
         is_project = space.name.isascii() and space.name.isdecimal()
         return DefaultBranch(GitLab(self.settings), int(space.name)) if is_project else None
 
-    def settings_in_force(self, project_id: int) -> InForce:
-        """As a review of a change to the default branch would find them now."""
-        from app.bot.configuration import Configuration
+    def project(self, project_id: str) -> "Project":
         from app.gitlab.client import GitLab
         from app.gitlab.project import Project
 
         try:
-            project = Project.find(GitLab(self.settings, timeout=LOOKUP_SECONDS), project_id)
+            return Project.find(GitLab(self.settings, timeout=LOOKUP_SECONDS), project_id)
         except NoAccessError as error:
             raise NotFoundError(str(error)) from None
-        space, shared = self.memory.space(str(project.id)), self.memory.space(SHARED)
-        configuration = Configuration(project, space, self.settings, shared, keeps=False)
-        return configuration.read(project.default_branch)
-
-    def warm_start(self, project_id: int) -> str:
-        return self.jobs.enqueue(WarmStartTask(project=project_id, occasion=str(time.time())))
 
     def wait_until_restored(self) -> None:
         """An answer from a half-restored memory would mislead, and so would a write to it."""

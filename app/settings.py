@@ -58,6 +58,18 @@ class Settings(BaseModel):
     )
     api_token: SecretStr | None = Field(None, description="The administrator's token")
     read_token: SecretStr | None = Field(None, description="A read-only token, for editors and CI")
+    gitlab_sign_in: bool = Field(
+        False, description="A person's own GitLab token also works, for their projects"
+    )
+    gitlab_client_id: str | None = Field(
+        None, description="The id of a GitLab OAuth application, for signing in to the dashboard"
+    )
+    gitlab_client_secret: SecretStr | None = Field(
+        None, description="That application's secret, if it is confidential"
+    )
+    membership_seconds: float = Field(
+        120, ge=0, le=300, description="How long GitLab's word on a person's roles holds"
+    )
     public_url: str | None = Field(
         None, description="The address at which GitLab reaches the service"
     )

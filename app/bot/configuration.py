@@ -9,7 +9,7 @@ from typing import Self
 from app.bot.context import Context
 from app.gitlab.errors import GitLabError, UnavailableError
 from app.gitlab.project import Project
-from app.groups import groups_of
+from app.groups import Groups, groups_of
 from app.retries import Backoff
 from app.reviewer import ProjectSettings
 from app.reviewer.config.file import SettingsFile, parse_file, read_file
@@ -25,6 +25,7 @@ BACKOFF = Backoff(attempts=3, first=1, longest=2)
 
 _LAST_GOOD = "settings:"
 _IN_FORCE = "settings-in-force"
+_OF_PROJECT = f"{SETTINGS_FILE} of project "
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,27 @@ def last_read(space: Space) -> InForce | None:
     """The values in force on a project's default branch when a job last read them. No request."""
     kept = space.mark(_IN_FORCE)
     return InForce.model_validate(kept) if kept else None
+
+
+def for_members(found: InForce, groups: Groups) -> InForce:
+    """Without the name or the words of a settings project, which they may not be allowed to see."""
+    public = {
+        _source(options.settings, group): f"the settings of the group {group}"
+        for group, options in groups.items()
+        if options.settings
+    }
+    settings = {}
+    for key, setting in found.settings.items():
+        # It may have been read before the administrator named another project.
+        is_of_a_group = setting.source.startswith(_OF_PROJECT)
+        source = public.get(setting.source, "the settings of a group")
+        settings[key] = setting.model_copy(update={"source": source}) if is_of_a_group else setting
+    shown = {"settings": settings, "problems": found.public_problems, "halted": found.public_halted}
+    return found.model_copy(update=shown)
+
+
+def _source(holder: str, group: str) -> str:
+    return f"{_OF_PROJECT}{holder} (for group {group})"
 
 
 def for_review(found: InForce) -> ProjectSettings:
@@ -69,8 +91,7 @@ class Configuration:
             if holder := options.settings:
                 read = partial(self._read_designated, holder)
                 file, good = self._take(self.shared, f"group:{holder.lower()}", read)
-                source = f"{SETTINGS_FILE} of project {holder} (for group {group})"
-                yield Layer(source, file, good, owner=f"the group {group}")
+                yield Layer(_source(holder, group), file, good, owner=f"the group {group}")
 
     def _own_layer(self, branch: str) -> Layer:
         """Each branch has its own last good values, since anyone may write to one of their own."""

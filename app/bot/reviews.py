@@ -135,7 +135,7 @@ def refuse_if_halted(job: MergeRequestJob, key: str) -> None:
     """A failed run and a failed job, so that the dashboard says why and can try it again."""
     if job.in_force.halted:
         with job.record("review", key):
-            raise PrecedentError(job.in_force.halted)
+            raise PrecedentError(job.in_force.public_halted)
 
 
 def _debounce(job: MergeRequestJob, not_before: float) -> None:

@@ -1,4 +1,4 @@
-"""Reviews that wait for an administrator."""
+"""Reviews that wait for a Maintainer or an administrator."""
 
 from fastapi import Response
 
@@ -8,14 +8,13 @@ from app.dashboard.visit import Visit
 from app.groups import sharing_group
 from app.reviewer.outdated import without_outdated
 from app.routes.decisions import release_if_possible
-from app.routes.sharing import citable
 from app.service import NotFoundError
 from memory_engine import PrecedentError
 
 
 def held_page(visit: Visit) -> Response:
     wanted = _wanted(visit)
-    space = citable(visit.site.require_service(), visit.space)
+    space = visit.site.require_service().citable(visit.space)
     shares = sharing_group(space.project or "", visit.site.settings.groups)
     # Without its siblings, the page would hide findings that a release goes on to post.
     is_unchecked = bool(shares) and space is visit.space

@@ -6,8 +6,10 @@ from app.dashboard.glyphs import wanted_glyph
 from app.dashboard.guard import get, post
 from app.dashboard.visit import Visit
 from app.learner.copies import Copy, copies_of
+from app.learner.lessons import ProtectedError
 from app.memory import glyphs, rules
 from memory_engine import Glyph
+from memory_engine.space import guard_of
 
 
 def pin(visit: Visit) -> Response:
@@ -42,9 +44,11 @@ def retire_form(visit: Visit) -> Response:
 
 def retire(visit: Visit) -> Response:
     why = visit.text("why").strip() or "Retired by hand"
-    copies = _copies_in_force(visit, glyphs.own_glyph(visit.space, wanted_glyph(visit).id))
+    glyph = glyphs.own_glyph(visit.space, wanted_glyph(visit).id)
+    copies = _copies_in_force(visit, glyph)
     if copies and not visit.text("copies"):
         return _change(visit, "retired-here", retired=why)
+    _check_may_change(visit, glyph, copies)
     for copy in copies:
         copy.space.edit(copy.lesson.id, retired=why)
     return _change(visit, "retired", retired=why)
@@ -62,6 +66,7 @@ def forget_form(visit: Visit) -> Response:
 def forget(visit: Visit, next_page: str = "memory", done: str = "forgotten") -> Response:
     glyph = glyphs.own_glyph(visit.space, wanted_glyph(visit).id)
     left = copies_of(visit.space, glyph)
+    _check_may_change(visit, glyph, left if visit.text("copies") else [])
     visit.space.forget([glyph.id])
     while left and visit.text("copies"):
         copy = left.pop()
@@ -71,6 +76,14 @@ def forget(visit: Visit, next_page: str = "memory", done: str = "forgotten") -> 
         where = {"project": left[0].space.name, "id": left[0].lesson.id}
         return visit.go("glyph", **where, done="forgotten-there")
     return visit.go(next_page, done=done)
+
+
+def _check_may_change(visit: Visit, glyph: Glyph, copies: list[Copy]) -> None:
+    """Before the first write, so that a refusal leaves every copy as it was."""
+    for each in (Copy(visit.space, glyph), *copies):
+        guard_of(each.space).check_write(each.space.name)
+        if not visit.may_overrule(each.lesson, each.space.name):
+            raise ProtectedError(each.lesson)
 
 
 def _copies_in_force(visit: Visit, glyph: Glyph) -> list[Copy]:
@@ -89,9 +102,9 @@ routes = [
     post("/unpin", unpin),
     post("/confirm", confirm),
     post("/mute", mute),
-    get("/retire", retire_form, "administrator"),
+    get("/retire", retire_form, "writer"),
     post("/retire", retire),
     post("/restore", restore),
-    get("/forget", forget_form, "administrator"),
+    get("/forget", forget_form, "writer"),
     post("/forget", forget),
 ]

@@ -93,4 +93,4 @@ def _digest(text: str) -> str:
     return hashlib.sha256(re.sub(r"\r\n?", "\n", text).encode(errors="replace")).hexdigest()[:16]
 
 
-routes = [get("/edit", edit_form, "administrator"), post("/edit", edit)]
+routes = [get("/edit", edit_form, "writer"), post("/edit", edit)]

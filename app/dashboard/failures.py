@@ -2,6 +2,7 @@
 
 from fastapi import Response
 
+from app.access.rights import Level
 from app.dashboard.attention import group_of_round, service_trouble
 from app.dashboard.guard import get, post
 from app.dashboard.visit import PAGE_SIZE, Visit
@@ -12,11 +13,13 @@ from memory_engine import PrecedentError
 
 
 def failures(visit: Visit) -> Response:
-    jobs = visit.site.require_service().jobs.failed(visit.offset, PAGE_SIZE + 1)
+    queue = visit.site.require_service().jobs
+    jobs = queue.failed(visit.offset, PAGE_SIZE + 1)
     return visit.show(
         "failures.html",
         jobs=jobs[:PAGE_SIZE],
         groups={job.id: group_of_round(visit.site, job) for job in jobs},
+        mendable=list(filter(queue.may_mend, jobs)),
         more=len(jobs) > PAGE_SIZE,
         trouble=service_trouble(visit.site),
     )
@@ -31,7 +34,9 @@ def retry(visit: Visit) -> Response:
             raise PrecedentError(f"The job was not retried, and stays in the list. {obstacle}")
         service.jobs.retry(job.id)
         return visit.go("failures", done="queued")
-    jobs = service.jobs.failed(limit=service.jobs.count_failed() or 1)
+    service.rights.require_somewhere(Level.MAINTAINER)
+    failed = service.jobs.failed(limit=service.jobs.count_failed() or 1)
+    jobs = list(filter(service.jobs.may_mend, failed))
     if not jobs:
         raise NotFoundError("No job has failed. They may have been retried already.")
     obstacles = [why_not_retry(service, job) for job in jobs]
@@ -51,7 +56,11 @@ def dismiss_job(visit: Visit) -> Response:
 
 
 def dismiss_problem(visit: Visit) -> Response:
-    visit.site.runs.problems.dismiss(visit.number("problem"))
+    site, problem = visit.site, visit.number("problem")
+    if site.service:
+        site.service.dismiss_problem(problem)
+    else:
+        site.runs.problems.dismiss(problem)
     return visit.go("")
 
 

@@ -10,7 +10,7 @@ from fastapi import Response
 
 from app.dashboard.guard import get
 from app.dashboard.neighbours import neighbourhood
-from app.dashboard.reach import groups_to_teach
+from app.dashboard.reach import groups_to_offer
 from app.dashboard.spaces import readers_of
 from app.dashboard.visit import PAGE_SIZE, Visit
 from app.learner.copies import copies_of
@@ -135,7 +135,7 @@ def glyph_page(visit: Visit) -> Response:
 
 def _may_promote(visit: Visit, entry: Entry) -> bool:
     is_own_lesson = entry.glyph.kind == "lesson" and not entry.readers
-    return is_own_lesson and entry.is_in_force and bool(groups_to_teach(visit))
+    return is_own_lesson and entry.is_in_force and bool(groups_to_offer(visit))
 
 
 def _about_rule(visit: Visit, lesson: Glyph) -> dict[str, object]:

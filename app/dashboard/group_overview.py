@@ -64,12 +64,9 @@ def _wanted(visit: Visit) -> tuple[str, dict[str, str]]:
 
 
 def _row(visit: Visit, health: Health, name: str, path: str) -> Row:
-    # It imports python-gitlab, which the service starts without.
-    from app.bot.configuration import last_read
-
     site = visit.site
     space = site.memory.space(name)
-    in_force, recent = last_read(space), activity(site, space)
+    in_force, recent = site.require_service().settings_last_read(space), activity(site, space)
     return Row(
         name,
         path,

@@ -10,6 +10,9 @@ from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
+from app.access.errors import NoRoleError
+from app.access.rights import NOBODY, READ_TOKEN, Level
+from app.access.view import View
 from app.dashboard.sessions import check_csrf, check_site, identify
 from app.dashboard.site import Site
 from app.dashboard.visit import Visit
@@ -17,7 +20,7 @@ from app.routes.bodies import MB, limited, room_for_body
 from app.routes.errors import STATUSES
 
 Page = Callable[[Visit], Response]
-Access = Literal["anyone", "reader", "administrator"]
+Access = Literal["anyone", "reader", "writer"]
 
 MAX_FORM_BYTES = 5 * MB
 
@@ -40,16 +43,14 @@ def get(path: str, page: Page, access: Access = "reader") -> Route:
     return _route("GET", path, page, access)
 
 
-def post(
-    path: str, page: Page, access: Access = "administrator", limit: int = MAX_FORM_BYTES
-) -> Route:
+def post(path: str, page: Page, access: Access = "writer", limit: int = MAX_FORM_BYTES) -> Route:
     return _route("POST", path, page, access, limit)
 
 
 def _route(method: str, path: str, page: Page, access: Access, limit: int = 0) -> Route:
     async def endpoint(request: Request) -> Response:
         state = request.app.state
-        visit = Visit(request, getattr(state, "site", None) or Site.of(state.service))
+        visit = Visit(request, getattr(state, "site", None) or Site.of(View(state.service, NOBODY)))
         try:
             response = await _answer(visit, page, access, limit)
         except _REFUSALS as error:
@@ -64,13 +65,15 @@ async def _answer(visit: Visit, page: Page, access: Access, limit: int) -> Respo
     """The body is read only once the visitor is known to be allowed."""
     request = visit.request
     if access != "anyone":
-        visit.visitor = identify(request, visit.site)
+        visit.visitor = await identify(request, visit.site)
         if not visit.visitor:
             return _to_sign_in(request)
-        if access == "administrator" and not visit.may_write:
-            raise HTTPException(403, "The read token can look, but not change anything.")
-        if service := visit.site.service:
-            await run_in_threadpool(service.wait_until_restored)
+        if visit.site.service:
+            view = View(request.app.state.service, visit.visitor.rights)
+            visit.site = Site.of(view)
+            await run_in_threadpool(view.wait_until_restored)
+        if access == "writer":
+            await run_in_threadpool(_check_writer, visit)
     if request.method != "POST":
         return await run_in_threadpool(page, visit)
     check_site(request)
@@ -81,8 +84,21 @@ async def _answer(visit: Visit, page: Page, access: Access, limit: int) -> Respo
         return await run_in_threadpool(page, visit)
 
 
+def _check_writer(visit: Visit) -> None:
+    """A form may name another space than its page's. The view decides about that one."""
+    rights = visit.site.rights
+    if rights == READ_TOKEN:
+        raise HTTPException(403, "The read token can look, but not change anything.")
+    if visit.request.method == "POST":
+        rights.require_somewhere(Level.DEVELOPER)
+    else:
+        rights.require(Level.DEVELOPER, visit.space.name)
+
+
 def _refusal(visit: Visit, error: Exception) -> Response:
     status, cause = visit.explain(error)
+    if isinstance(error, NoRoleError):
+        return visit.show("sign_in.html", status, error=cause)
     # Not `visit.link`, which needs the store, and the store may be what has failed.
     project = visit.text("project") if status != 404 or visit.text("iid") else ""
     overview = f"./?{urlencode({'project': project}, errors='replace')}" if project else "./"

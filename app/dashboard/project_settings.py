@@ -12,16 +12,13 @@ from memory_engine import PrecedentError
 
 def settings_page(visit: Visit) -> Response:
     """GitLab is asked only on request, or if no job has read them yet."""
-    # It imports python-gitlab, which the service starts without.
-    from app.bot.configuration import last_read
-
     service, space = visit.site.service, visit.space
     if not (service and space.name.isdecimal()):
         raise NotFoundError("Only a GitLab project of the service has a page of settings.")
-    in_force, is_fresh, error = last_read(space), False, ""
+    in_force, is_fresh, error = service.settings_last_read(space), False, ""
     if visit.text("now") or not in_force:
         try:
-            in_force, is_fresh = service.settings_in_force(int(space.name)), True
+            in_force, is_fresh = service.settings_in_force(space), True
         except PrecedentError as failure:
             _, error = visit.explain(failure)
     return visit.show(

@@ -6,7 +6,6 @@ from app.dashboard.glyphs import wanted_glyph
 from app.dashboard.guard import get, post
 from app.dashboard.reach import groups_to_teach
 from app.dashboard.visit import Visit
-from app.routes.sharing import promote_lesson
 from memory_engine import PrecedentError
 
 
@@ -17,7 +16,7 @@ def promote_form(visit: Visit) -> Response:
 def promote(visit: Visit) -> Response:
     lesson, groups = wanted_glyph(visit), _groups(visit)
     try:
-        promote_lesson(visit.site.require_service(), visit.space, lesson.id, visit.text("group"))
+        visit.site.require_service().promote(visit.space, lesson.id, visit.text("group"))
     except PrecedentError as error:
         return visit.show_again("promote.html", error, glyph=lesson, groups=groups)
     return visit.go("glyph", id=lesson.id, done="promoted")
@@ -29,4 +28,4 @@ def _groups(visit: Visit) -> list[str]:
     raise PrecedentError("Only a lesson of a project in a GitLab group can be promoted.")
 
 
-routes = [get("/promote", promote_form, "administrator"), post("/promote", promote)]
+routes = [get("/promote", promote_form, "writer"), post("/promote", promote)]

@@ -16,6 +16,11 @@ def groups_to_teach(visit: Visit) -> list[str]:
     return paths_above(visit.space.project or "")
 
 
+def groups_to_offer(visit: Visit) -> list[str]:
+    """Those of which the visitor is a Maintainer."""
+    return list(filter(visit.site.rights.maintains, groups_to_teach(visit)))
+
+
 def chosen_space(visit: Visit) -> Space:
     """A form of release 0.1.0 says `everywhere`."""
     reach = EVERYWHERE if visit.text("everywhere") else visit.text("reach")

@@ -4,13 +4,16 @@ import hmac
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import get_args
 
 from fastapi import HTTPException, Request, Response
 from itsdangerous import BadData, URLSafeTimedSerializer
 
+from app.access.errors import UnknownTokenError
+from app.access.rights import API_TOKEN, READ_TOKEN, Rights
+from app.access.tokens import Tokens, service_rights
+from app.dashboard.cookies import seal, set_cookie, unseal
 from app.dashboard.site import Site
-from app.routes.access import Role, role_of
+from app.routes.access import as_sent
 from app.settings import Settings
 
 COOKIE = "precedent_session"
@@ -19,36 +22,44 @@ SESSION_SECONDS = 12 * 3600
 
 @dataclass(frozen=True)
 class Visitor:
-    role: Role
+    rights: Rights
     csrf: str = ""
     """What its forms must carry. Empty with a Bearer token, which no browser sends by itself."""
 
 
-def identify(request: Request, site: Site) -> Visitor | None:
+async def identify(request: Request, site: Site) -> Visitor | None:
     if not site.service:
-        return Visitor("administrator", site.csrf)
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    bearer = scheme.lower() == "bearer"
-    if bearer and (role := role_of(token.strip().encode("latin-1"), site.settings)):
-        return Visitor(role)
+        return Visitor(API_TOKEN, site.csrf)
+    tokens: Tokens = request.app.state.tokens
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    bearer, token = scheme.lower() == "bearer", as_sent(credentials.strip())
+    if bearer and (rights := service_rights(token, site.settings)):
+        return Visitor(rights)
     # A sign-in proxy in front of the service may have added a Bearer token of its own.
-    for role in get_args(Role):
-        if signer := _signer(role, site.settings):
+    if visitor := await _of_session(request.cookies.get(COOKIE, ""), tokens, site.settings):
+        return visitor
+    return Visitor(await tokens.rights(token)) if bearer else None
+
+
+async def _of_session(cookie: str, tokens: Tokens, settings: Settings) -> Visitor | None:
+    for rights in (API_TOKEN, READ_TOKEN):
+        if signer := _signer(rights, settings):
             with suppress(BadData):
-                cookie = request.cookies.get(COOKIE, "")
-                return Visitor(role, signer.loads(cookie, max_age=SESSION_SECONDS))
-    if bearer:
-        raise HTTPException(401, "That token is not this service's.")
+                return Visitor(rights, signer.loads(cookie, max_age=SESSION_SECONDS))
+    if session := unseal(COOKIE, cookie, SESSION_SECONDS, settings):
+        with suppress(UnknownTokenError):  # It has expired or was revoked.
+            return Visitor(await tokens.rights(session["token"]), session["csrf"])
     return None
 
 
-def start_session(request: Request, response: Response, role: Role, settings: Settings) -> None:
-    signer = _signer(role, settings)
-    assert signer
-    # Behind a proxy that ends TLS, the request itself is plain HTTP.
-    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-    cookie = signer.dumps(secrets.token_urlsafe())
-    response.set_cookie(COOKIE, cookie, SESSION_SECONDS, secure=secure, httponly=True)
+def start_session(request: Request, response: Response, token: str, settings: Settings) -> None:
+    """A person's token stays with their browser, encrypted, since GitLab must be asked again."""
+    csrf, rights = secrets.token_urlsafe(), service_rights(token, settings)
+    if signer := rights and _signer(rights, settings):
+        cookie = signer.dumps(csrf)
+    else:
+        cookie = seal(COOKIE, {"token": token, "csrf": csrf}, settings)
+    set_cookie(request, response, COOKIE, cookie, SESSION_SECONDS)
 
 
 def check_site(request: Request) -> None:
@@ -62,7 +73,7 @@ def check_csrf(visitor: Visitor, offered: str) -> None:
         raise HTTPException(403, "That form is out of date. Reload its page and send it again.")
 
 
-def _signer(role: Role, settings: Settings) -> URLSafeTimedSerializer | None:
-    """Keyed by the role's token, so a session holds on every instance and ends with the token."""
-    token = settings.api_token if role == "administrator" else settings.read_token
+def _signer(rights: Rights, settings: Settings) -> URLSafeTimedSerializer | None:
+    """Keyed by the service's token, so a session holds on every instance and ends with it."""
+    token = settings.api_token if rights == API_TOKEN else settings.read_token
     return URLSafeTimedSerializer(token.get_secret_value(), salt=COOKIE) if token else None

@@ -1,16 +1,18 @@
-"""What the pages show: the service, or a local store. Every method blocks."""
+"""What the pages show: the visitor's view of the service, or a local store. Every method blocks."""
 
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from app.access.rights import API_TOKEN, Rights
+from app.access.view import View
 from app.dashboard.spaces import title_of
 from app.durability.packing import pack
 from app.memory.checkout import CheckoutFiles
 from app.memory.transfer import space_parts
 from app.routes.uploads import download
 from app.runs import Runs
-from app.service import NotFoundError, Service
+from app.service import NotFoundError
 from app.settings import Settings
 from memory_engine import Memory, Space
 from memory_engine.rules.sweeping import Tree
@@ -22,15 +24,19 @@ class Site:
     memory: Memory
     runs: Runs
     settings: Settings
-    service: Service | None = None
+    service: View | None = None
     checkout: CheckoutFiles | None = None
     """The repository around a local store."""
     csrf: str = field(default_factory=secrets.token_urlsafe)
     """For the forms of a local store, which has no sessions."""
 
     @classmethod
-    def of(cls, service: Service) -> "Site":
-        return cls(service.memory, service.runs, service.settings, service)
+    def of(cls, view: View) -> "Site":
+        return cls(view.memory, view.runs, view.settings, view)
+
+    @property
+    def rights(self) -> Rights:
+        return self.service.rights if self.service else API_TOKEN
 
     def titles(self) -> dict[str, str]:
         """What people call each space, by its name. The first is the one to open."""
@@ -53,12 +59,12 @@ class Site:
 
     def ledger(self, space: Space) -> Space:
         """Where the daily cap on the model is counted."""
-        return self.memory.space(SHARED) if self.service else space
+        return self.service.ledger() if self.service else space
 
     def tree(self, space: Space) -> Tree | None:
         return self.service.tree(space) if self.service else self.checkout
 
-    def require_service(self) -> Service:
+    def require_service(self) -> View:
         if not self.service:
             raise NotFoundError("A local store has no jobs and no held reviews.")
         return self.service

@@ -7,7 +7,7 @@ from fastapi import Response
 
 from app.dashboard.glyphs import Entry, entries
 from app.dashboard.guard import get, post
-from app.dashboard.reach import chosen_space, groups_to_teach
+from app.dashboard.reach import chosen_space, groups_to_offer
 from app.dashboard.visit import Visit
 from app.learner.teaching import Check
 from app.memory.learn import Draft, Effect, Learned, learn
@@ -27,7 +27,7 @@ class Result:
 
 def teach_form(visit: Visit) -> Response:
     values = dict.fromkeys(TAUGHT, "")
-    return visit.show("teach.html", values=values, groups=groups_to_teach(visit), error="")
+    return visit.show("teach.html", values=values, groups=groups_to_offer(visit), error="")
 
 
 def teach(visit: Visit) -> Response:
@@ -44,7 +44,7 @@ def teach(visit: Visit) -> Response:
         )
         site.save()
     except PrecedentError as error:
-        return visit.show_again("teach.html", error, values=values, groups=groups_to_teach(visit))
+        return visit.show_again("teach.html", error, values=values, groups=groups_to_offer(visit))
     visit.titles = site.titles()  # It may be a group's first lesson.
     if space.name not in (layer.name for layer in layers_of(visit.space)):
         visit.space = space  # A project learns of its groups with its first job.
@@ -69,4 +69,4 @@ def _results(visit: Visit, space: Space, learned: Learned) -> list[Result]:
     return list(map(Result, taught, learned.effects, learned.checks))
 
 
-routes = [get("/teach", teach_form, "administrator"), post("/teach", teach)]
+routes = [get("/teach", teach_form, "writer"), post("/teach", teach)]

@@ -179,7 +179,7 @@ def _belongs(source: StagedSpace, space: Space) -> bool:
 
 routes = [
     get("/export", export),
-    get("/upload", upload_form, "administrator"),
+    get("/upload", upload_form, "writer"),
     post("/upload", upload, limit=MAX_FILE_BYTES),
     post("/confirm-upload", confirm_upload),
     post("/cancel-upload", cancel_upload),

@@ -7,7 +7,6 @@ from app.dashboard.timeline import timeline
 from app.dashboard.visit import Visit
 from app.models import build_model
 from app.reviewer import ProjectSettings, Review, review
-from app.routes.sharing import citable
 from app.runs import Step, recording
 from memory_engine import Change, PrecedentError, parse_diff
 
@@ -30,9 +29,9 @@ def _review(visit: Visit, steps: list[Step]) -> Review:
     if not (files := parse_diff(visit.text("diff"))):
         raise PrecedentError("Paste a diff first.")
     change = Change(files)
-    space = citable(site.service, space) if site.service else space
+    space = site.service.citable(space) if site.service else space
     project = site.checkout.settings(change) if site.checkout else ProjectSettings()
-    # A model costs money, so the read token cannot ask it, and its runs are kept.
+    # A model costs money, so whoever may only read cannot ask it, and its runs are kept.
     ask = visit.may_write and visit.text("model")
     model = build_model(site.settings, site.ledger(space)) if ask else None
     runs, secrets = site.runs if model else None, site.settings.secrets()

@@ -10,6 +10,7 @@ from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 
+from app.access.rights import Level
 from app.caching import cached_property
 from app.dashboard.rendering import render
 from app.dashboard.sessions import Visitor
@@ -17,8 +18,9 @@ from app.dashboard.site import Site
 from app.dashboard.wording import for_a_page
 from app.logs import describe
 from app.routes.errors import STATUSES
-from memory_engine import PrecedentError, Space
+from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.code.secrets import redact
+from memory_engine.space import guard_of
 
 PAGE_SIZE = 25
 
@@ -67,7 +69,18 @@ class Visit:
 
     @property
     def may_write(self) -> bool:
-        return self.visitor is not None and self.visitor.role == "administrator"
+        """This and the other `may` say what a page offers. The view decides what is done."""
+        return self.site.rights.level(self.space.name) >= Level.DEVELOPER
+
+    @property
+    def may_govern(self) -> bool:
+        return self.may_govern_in(self.space.name)
+
+    def may_govern_in(self, space: str) -> bool:
+        return self.site.rights.level(space) >= Level.MAINTAINER
+
+    def may_overrule(self, glyph: Glyph, space: str) -> bool:
+        return guard_of(self.space).may_overrule(space, glyph)
 
     @property
     def notice(self) -> str:

@@ -55,13 +55,18 @@ class GitLab:
         settings: Settings,
         sleep: Callable[[float], None] = time.sleep,
         timeout: float | None = None,
+        *,
+        bearer: str | None = None,
     ) -> None:
+        """With `bearer`, a person's access token or OAuth token takes the place of the bot's."""
         settings.require("gitlab_token")
         self.url = settings.gitlab_url
         self.sleep = sleep
+        token = None if bearer else settings.gitlab_token
         self._api = gitlab.Gitlab(
             self.url,
-            private_token=token.get_secret_value() if (token := settings.gitlab_token) else None,
+            private_token=token.get_secret_value() if token else None,
+            oauth_token=bearer,
             ssl_verify=str(settings.gitlab_ca_file) if settings.gitlab_ca_file else True,
             timeout=timeout or TIMEOUT_SECONDS,
             user_agent="precedent-review",

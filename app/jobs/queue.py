@@ -202,6 +202,12 @@ class JobQueue:
             depths[name].oldest_seconds = max(depths[name].oldest_seconds, now - oldest)
         return depths
 
+    def pending_projects(self) -> list[str]:
+        """The project of each job that `depths` counts."""
+        waiting = [job for batch in self._inbox.batches() for job in batch.values()]
+        in_inbox = [str(job.task.get("project")) for job in waiting]
+        return in_inbox + [entry.project for entry in self.entries()]
+
     def running(self) -> dict[str, str]:
         """The worker that has each started job, by the job's id."""
         return {job.workflow_id: job.executor_id or "" for job in self._list(status="PENDING")}
@@ -214,7 +220,7 @@ class JobQueue:
     def count_failed(self) -> int:
         return len(self._list(status=FAILED))
 
-    def failed(self, offset: int = 0, limit: int = 100) -> list[FailedJob]:
+    def failed(self, offset: int = 0, limit: int | None = 100) -> list[FailedJob]:
         """The latest first."""
         page = self._client.list_workflows(
             status=FAILED, offset=offset, limit=limit, sort_desc=True

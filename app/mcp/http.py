@@ -1,6 +1,5 @@
 """MCP over HTTP, for the service. None of its tools reads a file of the server."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -9,38 +8,21 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from app.settings import Settings
-from memory_engine import Memory
+from app.access.rights import Level, Rights
+from app.access.view import View
+from app.service import Service
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer
-
-    from app.mcp.tools import Citable, Find, TreeOf
-    from app.runs import Runs
 
 _SERVERS_KEPT = 64
 
 
 class McpEndpoint:
-    """An ASGI app. Whoever mounts it checks the token, and sets `request.state.read_only`."""
+    """An ASGI app. Whoever mounts it checks the token, and sets `request.state.rights`."""
 
-    def __init__(
-        self,
-        memory: Memory,
-        settings: Settings,
-        runs: "Runs | None" = None,
-        on_write: Callable[[], None] | None = None,
-        tree_of: "TreeOf" = lambda _: None,
-        find: "Find | None" = None,
-        citable: "Citable" = lambda space: space,
-    ) -> None:
-        self._memory = memory
-        self._settings = settings
-        self._runs = runs
-        self._on_write = on_write
-        self._tree_of = tree_of
-        self._find = find
-        self._citable = citable
+    def __init__(self, service: Service) -> None:
+        self._service = service
         self._server = lru_cache(_SERVERS_KEPT)(self._build)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -49,9 +31,8 @@ class McpEndpoint:
             # There is no session to end or to listen to, and an open stream would delay shutdown.
             refusal = JSONResponse({"detail": "Use POST."}, 405, {"Allow": "POST"})
             return await refusal(scope, receive, send)
-        read_only = getattr(request.state, "read_only", True)
         project = request.query_params.get("project", "")
-        server = await run_in_threadpool(self._server, read_only, project)
+        server = await run_in_threadpool(self._server, request.state.rights, project)
 
         from mcp.server.transport_security import TransportSecuritySettings
 
@@ -64,19 +45,22 @@ class McpEndpoint:
         async with transport.run():
             await transport.handle_request(scope, receive, send)
 
-    def _build(self, read_only: bool, project: str) -> "MCPServer":
+    def _build(self, rights: Rights, project: str) -> "MCPServer":
         # The SDK takes a second to import, which a start of the service should not pay.
         from app.mcp.server import build_server
         from app.mcp.tools import MemoryTools
 
+        view = View(self._service, rights)
         tools = MemoryTools(
-            self._memory,
-            self._settings,
+            view.memory,
+            view.settings,
             project,
-            self._runs,
-            may_spend=not read_only,
-            tree_of=self._tree_of,
-            find=self._find,
-            citable=self._citable,
+            view.runs,
+            may_spend=lambda space: rights.level(space.name) >= Level.DEVELOPER,
+            ledger=view.ledger(),
+            tree_of=view.tree,
+            find=view.find,
+            citable=view.citable,
         )
-        return build_server(tools, read_only=read_only, on_write=self._on_write)
+        read_only = rights.highest < Level.DEVELOPER
+        return build_server(tools, read_only=read_only, on_write=view.wait_until_saved)

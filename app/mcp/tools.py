@@ -48,7 +48,8 @@ class MemoryTools:
         default: str = "",
         runs: Runs | None = None,
         *,
-        may_spend: bool = True,
+        may_spend: Callable[[Space], bool] = lambda _: True,
+        ledger: Space | None = None,
         tree_of: TreeOf = lambda _: None,
         find: Find | None = None,
         citable: Citable = lambda space: space,
@@ -58,6 +59,7 @@ class MemoryTools:
         self.default = default
         self.runs = runs
         self.may_spend = may_spend
+        self.ledger = ledger
         self.tree_of = tree_of
         self.citable = citable
         self.find: Find = find or (lambda name, _: memory.find(name))
@@ -210,7 +212,7 @@ class MemoryTools:
         return self.memory.space(SHARED)
 
     def _reviewed(self, change: Change, space: Space, **about: Any) -> CallToolResult:
-        model = build_model(self.settings, self._ledger()) if self.may_spend else None
+        model = build_model(self.settings, self._ledger()) if self.may_spend(space) else None
         runs, secrets = self.runs if model else None, self.settings.secrets()
         with recording(runs, "review", space.name, "An agent's change", secrets=secrets) as run:
             result = review(change, self.citable(space), model=model, recorder=run, **about)
@@ -221,7 +223,7 @@ class MemoryTools:
         return ()
 
     def _ledger(self) -> Space:
-        return self.memory.space(SHARED)
+        return self.ledger or self.memory.space(SHARED)
 
     def _glob(self, glob: str) -> str:
         return glob

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import msgspec
@@ -17,6 +18,7 @@ from app.runs import Runs, Step, recording
 from memory_engine import Precedent, PrecedentError, Space
 from memory_engine.glyph import Severity
 from memory_engine.rules.sweeping import Tree
+from memory_engine.space import guard_of, with_guard
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -79,6 +81,12 @@ def learn(
     runs: Runs | None = None,
 ) -> Learned:
     """Keep the lessons, and check their rules on the `tree`. The `ledger` counts the daily cap."""
+    guard = guard_of(space)
+    guard.check_write(space.name)
+    space, may_overrule = (
+        with_guard(space, guard.for_teaching()),
+        partial(guard.may_overrule, space.name),
+    )
     model = build_model(settings, ledger or space) if settings else None
     steps: list[Step] = []
     kept: list[Kept] = []
@@ -91,7 +99,7 @@ def learn(
             secrets=settings.secrets() if settings else (),
             listeners=[steps.append],
         ) as recorder:
-            kept += teach(_as_taught(draft), space, model, tree, recorder)
+            kept += teach(_as_taught(draft), space, model, tree, recorder, may_overrule)
     notes = (f"Kept, but not distilled. {step.text}" for step in steps if step.kind == "error")
     lessons = [each.lesson for each in kept]
     cited = [Precedent.of(lesson, space=space.name) for lesson in lessons]

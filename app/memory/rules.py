@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,6 +21,7 @@ from memory_engine.rules import sweeping
 from memory_engine.rules.checks import example_flaw
 from memory_engine.rules.rule_files import as_yaml, exported
 from memory_engine.rules.sweeping import Standing, Tree
+from memory_engine.space import guard_of
 
 _EXPORTED = "lesson-*.yml"
 _HEADER = "# Written by `precedent rules export`, which will replace it.\n"
@@ -70,11 +72,13 @@ def proposals(spaces: Sequence[Space]) -> list[Glyph]:
 
 
 def confirm(space: Space, lesson_id: str) -> Kept:
-    """As an administrator, which also lifts whatever mutes it for the project."""
+    """This also lifts whatever mutes it for the project."""
     lesson = own_glyph(space, lesson_id)
     if lesson.kind != "lesson":
         raise PrecedentError(f"{lesson.id} is a {lesson.kind}, and only a lesson is confirmed.")
-    kept = confirm_lesson(lesson, space)
+    kept = confirm_lesson(
+        lesson, space, may_overrule=partial(guard_of(space).may_overrule, space.name)
+    )
     lift(space, [each for each in find_silences(space, lesson.id) if lesson.id in each.muted])
     return kept
 

@@ -11,6 +11,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from memory_engine import Memory, PrecedentError, Space
+from memory_engine.code.text import counted
 from memory_engine.memory import engine_of
 from memory_engine.store.bulk import merge_staged
 from memory_engine.store.records import (
@@ -35,12 +36,23 @@ class Arrival:
     space: str
     sources: Sequence[StagedSpace]
     merged: Merged
+    passed_over: int = 0
+    """Changes that the uploader's role does not allow."""
 
     @classmethod
-    def of(cls, space: str, sources: Sequence[StagedSpace], merged: Merged) -> Self:
+    def of(
+        cls, space: str, sources: Sequence[StagedSpace], merged: Merged, passed_over: int = 0
+    ) -> Self:
         """Every item that is neither added nor updated counts as skipped, and no tombstone does."""
         unused = sum(source.items for source in sources) - merged.added - merged.updated
-        return cls(space, sources, replace(merged, skipped=max(unused, 0)))
+        return cls(space, sources, replace(merged, skipped=max(unused, 0)), passed_over)
+
+    @property
+    def why_passed_over(self) -> str:
+        return (
+            f"Left out: {counted(self.passed_over, 'change')} that only a Maintainer, or whoever"
+            " taught the lesson, may make."
+        )
 
     @property
     def left_out(self) -> int:

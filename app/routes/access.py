@@ -1,61 +1,59 @@
 """Who may call a route, and what a route is given."""
 
-import hmac
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
+from fastapi.params import Depends as Dependency
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from app.service import Service
-from app.settings import Settings
-
-Role = Literal["administrator", "reader"]
+from app.access.rights import Level
+from app.access.tokens import Tokens
+from app.access.view import View
 
 bearer = HTTPBearer(
-    auto_error=False, description="PRECEDENT_API_TOKEN, or PRECEDENT_READ_TOKEN for reading"
+    auto_error=False,
+    description="PRECEDENT_API_TOKEN, PRECEDENT_READ_TOKEN for reading, or with"
+    " PRECEDENT_GITLAB_SIGN_IN a person's GitLab token",
 )
 
 
-def role_of(token: bytes, settings: Settings) -> Role | None:
-    roles: tuple[Role, Role] = ("administrator", "reader")
-    for role, secret in zip(roles, (settings.api_token, settings.read_token), strict=True):
-        if secret and hmac.compare_digest(token, secret.get_secret_value().encode()):
-            return role
-    return None
+def as_sent(header: str) -> str:
+    """Headers were decoded as Latin-1."""
+    return header.encode("latin-1").decode(errors="replace")
 
 
-async def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
-TheService = Annotated[Service, Depends(service_of)]
-
-
-async def reader(
-    service: TheService, offered: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
-) -> Role:
-    # Headers were decoded as Latin-1, so this gives the bytes that were sent.
-    role = offered and role_of(offered.credentials.encode("latin-1"), service.settings)
-    if not role:
-        advice = "Send the header `Authorization: Bearer` with the service's API token."
+async def view_of(
+    request: Request, offered: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
+) -> View:
+    if not offered:
+        advice = "Send the header `Authorization: Bearer` with a token."
         raise HTTPException(401, advice, headers={"WWW-Authenticate": "Bearer"})
-    return role
+    tokens: Tokens = request.app.state.tokens
+    return View(request.app.state.service, await tokens.rights(as_sent(offered.credentials)))
 
 
-async def administrator(role: Annotated[Role, Depends(reader)]) -> None:
-    if role != "administrator":
-        raise HTTPException(403, "This needs PRECEDENT_API_TOKEN; the read token cannot do it.")
+TheView = Annotated[View, Depends(view_of)]
 
 
-def restored(service: TheService) -> Service:
-    service.wait_until_restored()
-    return service
+def _needs(level: Level) -> list[Dependency]:
+    """An early refusal, before a body is read. The view decides for each space."""
+
+    async def check(view: TheView) -> None:
+        view.rights.require_somewhere(level)
+
+    return [Depends(check)]
 
 
-READER, ADMINISTRATOR = [Depends(reader)], [Depends(administrator)]
+READER, DEVELOPER = _needs(Level.REPORTER), _needs(Level.DEVELOPER)
+MAINTAINER, ADMINISTRATOR = _needs(Level.MAINTAINER), _needs(Level.ADMINISTRATOR)
 
-RestoredService = Annotated[Service, Depends(restored)]
+
+def restored(view: TheView) -> View:
+    view.wait_until_restored()
+    return view
+
+
+RestoredView = Annotated[View, Depends(restored)]
 Project = Annotated[
     str | None,
     Query(

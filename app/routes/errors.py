@@ -11,8 +11,10 @@ from sqlalchemy import exc
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect
 
+from app.access.errors import ForbiddenError, UnknownTokenError
 from app.durability.bucket import BucketError
 from app.gitlab.errors import GitLabError
+from app.learner.lessons import ProtectedError
 from app.logs import describe
 from app.routes.stopping import RETRY_AFTER, AnswerWhenStopping
 from app.service import NotFoundError, NotReadyError
@@ -21,6 +23,9 @@ from memory_engine.errors import PrecedentError, StoreError, TooLargeError
 
 STATUSES: dict[type[Exception], int] = {
     ClientDisconnect: 400,
+    UnknownTokenError: 401,
+    ForbiddenError: 403,
+    ProtectedError: 403,
     NotFoundError: 404,
     TooLargeError: 413,
     PrecedentError: 422,
@@ -30,7 +35,7 @@ STATUSES: dict[type[Exception], int] = {
 MEANINGS = {
     400: "The body is malformed",
     401: "The token or secret is missing or wrong",
-    403: "The read token cannot do this",
+    403: "The token or the person's role does not allow this",
     404: "No such project, job or held review",
     413: "Over a limit",
     422: "The input cannot be used",
@@ -69,6 +74,8 @@ async def _invalid(request: Request, error: RequestValidationError) -> JSONRespo
 async def _refused(request: Request, error: Exception) -> JSONResponse:
     status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
     detail = redact(describe(error), request.app.state.service.settings.secrets())
+    if status == 401:
+        return JSONResponse({"detail": detail}, status, headers={"WWW-Authenticate": "Bearer"})
     if status != 503:
         return JSONResponse({"detail": detail}, status)
     log.error("%s", detail, extra={"path": request.url.path})

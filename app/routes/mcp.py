@@ -4,7 +4,7 @@ from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
-from app.routes.access import bearer, reader, service_of
+from app.routes.access import bearer, view_of
 
 
 class GuardedMcp:
@@ -12,7 +12,7 @@ class GuardedMcp:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        service = await service_of(request)
-        request.state.read_only = await reader(service, await bearer(request)) != "administrator"
-        await run_in_threadpool(service.wait_until_restored)
+        view = await view_of(request, await bearer(request))
+        await run_in_threadpool(view.wait_until_restored)
+        request.state.rights = view.rights
         await request.app.state.mcp(scope, receive, send)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from app.memory.learn import Draft, Learned, learn
 from app.memory.recall import Recalled, recall
-from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
+from app.routes.access import DEVELOPER, READER, Project, RestoredView
 from app.routes.bodies import JsonRoute
 from app.routes.errors import refusals
 from memory_engine.glyph import Severity
@@ -35,25 +35,23 @@ class Lesson(BaseModel):
 
 
 @router.post("/recall", dependencies=READER)
-def recall_precedents(
-    question: Question, service: RestoredService, project: Project = None
-) -> Recalled:
-    """Search a project with its groups' and the shared lessons, or every space."""
-    spaces = layers_of(service.space(project)) if project else service.memory.spaces()
-    return recall(spaces, question.query, question.top_k, settings=service.settings)
+def recall_precedents(question: Question, view: RestoredView, project: Project = None) -> Recalled:
+    """Search a project with its groups' and the shared lessons, or all that the caller sees."""
+    spaces = layers_of(view.space(project)) if project else view.memory.spaces()
+    return recall(spaces, question.query, question.top_k, settings=view.settings)
 
 
-@router.post("/learn", dependencies=ADMINISTRATOR, responses=refusals(403))
-def learn_lesson(lesson: Lesson, service: RestoredService, project: Project = None) -> Learned:
+@router.post("/learn", dependencies=DEVELOPER, responses=refusals(403))
+def learn_lesson(lesson: Lesson, view: RestoredView, project: Project = None) -> Learned:
     """Teach a project, a group, or every project through the shared space."""
-    space, shared = service.space(project or SHARED, writing=True), service.space(SHARED)
+    space = view.space(project or SHARED, writing=True)
     learned = learn(
         space,
         [Draft(**lesson.model_dump())],
-        tree=service.tree(space),
-        settings=service.settings,
-        ledger=shared,
-        runs=service.runs,
+        tree=view.tree(space),
+        settings=view.settings,
+        ledger=view.ledger(),
+        runs=view.runs,
     )
-    service.wait_until_saved()
+    view.wait_until_saved()
     return learned

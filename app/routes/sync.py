@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from app.routes.access import ADMINISTRATOR, READER, Project, RestoredService
+from app.routes.access import DEVELOPER, READER, Project, RestoredView
 from app.routes.bodies import room_for_body, save_upload
 from app.routes.errors import refusals
 from app.routes.uploads import Mode, Synced, download, upload
@@ -26,18 +26,18 @@ router = APIRouter(responses=refusals(401, 404, 422, 503))
 
 @router.post(
     "/sync-memory",
-    dependencies=ADMINISTRATOR,
+    dependencies=DEVELOPER,
     responses=refusals(400, 403, 413),
     openapi_extra={"requestBody": {"required": True, "content": _BODIES}},
 )
 async def upload_store(
-    request: Request, service: RestoredService, project: Project = None, mode: Mode = "merge"
+    request: Request, view: RestoredView, project: Project = None, mode: Mode = "merge"
 ) -> Synced:
     """Merge a Precedent or GLIA `memory.db`, or exported JSON Lines, gzipped or not."""
     async with room_for_body(request, MAX_FILE_BYTES):
         with tempfile.NamedTemporaryFile(prefix="precedent-upload-") as file:
             await save_upload(request, file)
-            return await run_in_threadpool(upload, service, Path(file.name), project, mode)
+            return await run_in_threadpool(upload, view, Path(file.name), project, mode)
 
 
 @router.get(
@@ -46,13 +46,13 @@ async def upload_store(
     response_class=StreamingResponse,
     responses={200: {"content": {GZIP: {"schema": _FILE}}}},
 )
-def download_space(service: RestoredService, project: Project = None) -> StreamingResponse:
+def download_space(view: RestoredView, project: Project = None) -> StreamingResponse:
     """A project's space, or the shared one, as gzipped JSON Lines.
 
     The header `Precedent-Groups` names the spaces of the project's groups.
     """
-    space = service.space(project or SHARED)
+    space = view.space(project or SHARED)
     headers = {"Content-Disposition": f'attachment; filename="{space.name}.jsonl.gz"'}
     groups = (each for each in layers_of(space)[1:-1] if each.revision())
     headers[GROUPS_HEADER] = " ".join(group.name for group in groups)
-    return StreamingResponse(download(service.memory, space), media_type=GZIP, headers=headers)
+    return StreamingResponse(download(view.memory, space), media_type=GZIP, headers=headers)

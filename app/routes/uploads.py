@@ -8,11 +8,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from app.access.rights import Level
+from app.access.view import View
 from app.durability.packing import pack
 from app.memory.transfer import Arrival
 from app.routes.backups import Backup, location_of, write_backup
 from app.routes.stopping import check_not_stopping
-from app.service import NotReadyError, Service
+from app.service import NotReadyError
 from memory_engine import Memory, PrecedentError, Space
 from memory_engine.memory import engine_of
 from memory_engine.store import rows
@@ -45,20 +47,22 @@ class Synced(BaseModel):
     """Where `replace` put what was there before."""
 
 
-def upload(service: Service, file: Path, project: str | None, mode: Mode = "merge") -> Synced:
-    arrivals, backups = take_upload(service, file, project, mode, back_up=mode == "replace")
+def upload(view: View, file: Path, project: str | None, mode: Mode = "merge") -> Synced:
+    arrivals, backups = take_upload(view, file, project, mode, back_up=mode == "replace")
     synced = Synced(
         status="replaced" if mode == "replace" else "merged",
         space=",".join(arrival.space for arrival in arrivals),
-        backups=[location_of(service, backup) for backup in backups],
+        backups=[location_of(view, backup) for backup in backups],
         **asdict(sum((arrival.merged for arrival in arrivals), Merged())),
     )
     for arrival in arrivals:
         is_unnamed = any(source.name != SHARED for source in arrival.sources)
         if arrival.space == SHARED and (arrival.left_out or is_unnamed):
             synced.note = ONLY_LESSONS
+        if arrival.passed_over:
+            synced.note = arrival.why_passed_over
     try:
-        service.wait_until_saved()
+        view.wait_until_saved()
     except NotReadyError as error:
         # A repeat would back up the space as already replaced.
         kept = "".join(f" The space as it was is in {path}." for path in synced.backups)
@@ -67,32 +71,46 @@ def upload(service: Service, file: Path, project: str | None, mode: Mode = "merg
 
 
 def take_upload(
-    service: Service, file: Path, project: str | None, mode: Mode, *, back_up: bool
+    view: View, file: Path, project: str | None, mode: Mode, *, back_up: bool
 ) -> tuple[list[Arrival], list[Backup]]:
     """All or nothing. The file is emptied once it has been read, to make room."""
-    with service.upload_lock, open_store(file, check=check_not_stopping, consume=True) as staged:
-        targets = _place(service, staged.spaces, project, writing=True)
+    with view.upload_lock, open_store(file, check=check_not_stopping, consume=True) as staged:
+        targets = _place(view, staged.spaces, project, writing=True)
+        _check_rights(view, targets, mode)
         now = datetime.now(UTC)
         backups = [Backup(now, name) for name in targets if back_up]
         for backup in backups:
-            space = service.memory.space(backup.space)
-            write_backup(service, backup, _without_marks(service.memory, space))
-        return _merge(service.memory, staged, targets, mode, dry_run=False), backups
+            space = view.memory.space(backup.space)
+            write_backup(view, backup, _without_marks(view.memory, space))
+        return _merge(view, staged, targets, mode, dry_run=False), backups
 
 
-def preview_upload(service: Service, file: Path, project: str | None, mode: Mode) -> list[Arrival]:
+def preview_upload(view: View, file: Path, project: str | None, mode: Mode) -> list[Arrival]:
     """What `take_upload` would do."""
-    with service.upload_lock, open_store(file, check=check_not_stopping) as staged:
-        targets = _place(service, staged.spaces, project, writing=False)
-        return _merge(service.memory, staged, targets, mode, dry_run=True)
+    with view.upload_lock, open_store(file, check=check_not_stopping) as staged:
+        targets = _place(view, staged.spaces, project, writing=False)
+        _check_rights(view, targets, mode)
+        return _merge(view, staged, targets, mode, dry_run=True)
+
+
+def _check_rights(view: View, targets: Targets, mode: Mode) -> None:
+    """Before a backup is written, which could push out an older one."""
+    for name in targets:
+        view.guard.check_write(name)
+        if mode == "replace":
+            view.rights.require(Level.MAINTAINER, name)
 
 
 def _merge(
-    memory: Memory, staged: Staged, targets: Targets, mode: Mode, *, dry_run: bool
+    view: View, staged: Staged, targets: Targets, mode: Mode, *, dry_run: bool
 ) -> list[Arrival]:
-    now = memory.clock() if mode == "replace" else None
-    done = merge_staged(engine_of(memory), staged, targets, _allowed, now, dry_run=dry_run)
-    return [Arrival.of(name, sources, done[name]) for name, sources in targets.items()]
+    engine, now = engine_of(view.memory), view.memory.clock() if mode == "replace" else None
+    guard, passed_over = view.guard_for_upload()
+    done = merge_staged(engine, staged, targets, _allowed, now, dry_run=dry_run, guard=guard)
+    return [
+        Arrival.of(name, sources, done[name], len(passed_over[name]))
+        for name, sources in targets.items()
+    ]
 
 
 def download(memory: Memory, space: Space) -> Iterator[bytes]:
@@ -106,7 +124,7 @@ def _without_marks(memory: Memory, space: Space) -> Iterator[Contents]:
 
 
 def _place(
-    service: Service, sources: list[StagedSpace], project: str | None, *, writing: bool
+    view: View, sources: list[StagedSpace], project: str | None, *, writing: bool
 ) -> Targets:
     # A checkout's store has copies of its groups' lessons, which must go nowhere else.
     sources = [source for source in sources if not is_group(source.name)] or sources
@@ -120,10 +138,10 @@ def _place(
     wanted = [project or name or SHARED for name in named]
     # Finding a project for writing records its path, which a later refusal would leave behind.
     for name in dict.fromkeys(wanted[1:]):
-        service.space(name)
+        view.space(name)
     targets: Targets = {}
     for name, source in zip(wanted, sources, strict=True):
-        targets.setdefault(service.space(name, writing=writing).name, []).append(source)
+        targets.setdefault(view.space(name, writing=writing).name, []).append(source)
     return targets
 
 

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from app.bot.events import Ignored, decide
 from app.gitlab.signature import claims_authenticity, is_authentic
-from app.routes.access import TheService
 from app.routes.bodies import MAX_WEBHOOK_BYTES, limited
 from app.routes.errors import refusals
 from app.service import Service
@@ -42,8 +41,9 @@ class Receipt(BaseModel):
         }
     },
 )
-async def receive_event(request: Request, response: Response, service: TheService) -> Receipt:
+async def receive_event(request: Request, response: Response) -> Receipt:
     """Take an event from GitLab, which sends its secret token or signs the request."""
+    service: Service = request.app.state.service
     if not claims_authenticity(request.headers, _secret(service)):
         raise HTTPException(401, WRONG_SECRET)
     body = await limited(request, MAX_WEBHOOK_BYTES).body()

@@ -1,7 +1,8 @@
 """Faults that last, such as a refused key. Each stands until the same kind of call works."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Callable, Collection, Sequence
+from copy import copy
+from typing import Literal, Self
 
 import sqlalchemy as sa
 from pydantic import BaseModel
@@ -14,6 +15,8 @@ ProblemKind = Literal["model", "gitlab", "access"]
 
 # The other causes are faults of one prompt or reply.
 _LASTING_CAUSES = ("refused", "unavailable", "capped")
+
+_WITHHELD = "An administrator can see why."
 
 _problem = schema.problems.c
 
@@ -35,6 +38,12 @@ class Problems:
         self._engine = engine
         self._secrets = secrets
         self._clock = clock
+        self._spaces: Collection[str] | None = None
+
+    def only(self, spaces: Collection[str]) -> Self:
+        narrowed = copy(self)
+        narrowed._spaces = spaces
+        return narrowed
 
     def standing(self) -> list[Problem]:
         """Latest first, without those that were dismissed."""
@@ -42,7 +51,12 @@ class Problems:
         with self._engine.begin() as connection:
             rows = connection.execute(query).mappings().all()
         # Two threads may have reported the same one at once.
-        return list({(row["kind"], row["space"]): Problem(**row) for row in rows}.values())
+        found = list({(row["kind"], row["space"]): Problem(**row) for row in rows}.values())
+        if self._spaces is None:
+            return found
+        # A fault of the whole service showed in some project's job, and its cause may name that.
+        general = [each.model_copy(update={"cause": _WITHHELD}) for each in found if not each.space]
+        return general + [each for each in found if each.space in self._spaces]
 
     def report(self, kind: ProblemKind, cause: str, space: str = "") -> None:
         """A dismissed problem shows again only with another cause."""

@@ -2,8 +2,9 @@
 
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from copy import copy
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -82,6 +83,7 @@ class Runs:
         self._retention = retention_days * _DAY
         self._clock = clock
         self._next_pruning = 0.0
+        self._seen: sa.ColumnElement[bool] = sa.true()
         create_tables(self._engine, schema.metadata)
         self.problems = Problems(self._engine, secrets, clock)
 
@@ -94,6 +96,14 @@ class Runs:
     def close(self) -> None:
         if self._owned:
             self._engine.dispose()
+
+    def only(self, spaces: Collection[str]) -> Self:
+        """The same store, in which other spaces have no runs and no problems."""
+        narrowed = copy(self)
+        narrowed._owned = False
+        narrowed._seen = _run.space.in_(spaces)
+        narrowed.problems = self.problems.only(spaces)
+        return narrowed
 
     @contextmanager
     def record(
@@ -188,7 +198,7 @@ class Runs:
         day = sa.func.floor(_run.started / sa.literal_column(str(_DAY))).label("day")
         reviews = sa.func.count().filter(_run.kind == "review").label("reviews")
         query = sa.select(day, reviews, *_SPENT).select_from(_WITH_DETAILS)
-        query = query.where(_within(space)).group_by(day).order_by(day)
+        query = query.where(self._seen, _within(space)).group_by(day).order_by(day)
         return [
             Day(
                 day=datetime.fromtimestamp(row["day"] * _DAY, UTC).date(),
@@ -200,13 +210,14 @@ class Runs:
 
     def totals(self) -> Usage:
         """Of the runs still kept."""
-        return Usage(**self._rows(sa.select(*_SPENT).select_from(_WITH_DETAILS))[0])
+        query = sa.select(*_SPENT).select_from(_WITH_DETAILS).where(self._seen)
+        return Usage(**self._rows(query)[0])
 
     def _select(self) -> sa.Select[*tuple[Any, ...]]:
         stored = [column for column in _run if column is not _run.status]
         texts = [sa.func.coalesce(c, "").label(c.name) for c in (_detail.title, _detail.fate_note)]
         columns = [*stored, self._status().label("status"), *texts, _detail.fate, _UNPRICED]
-        return sa.select(*columns).select_from(_WITH_DETAILS)
+        return sa.select(*columns).select_from(_WITH_DETAILS).where(self._seen)
 
     def _status(self) -> sa.ColumnElement[str]:
         is_silent = _run.started + _run.seconds < self._clock() - ABANDONED_SECONDS

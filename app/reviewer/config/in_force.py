@@ -59,6 +59,11 @@ class InForce(BaseModel):
         known = {key: each.value for key, each in self.settings.items() if each.is_known}
         return known | {"mode": "shadow"} if self.halted else known
 
+    @property
+    def public_halted(self) -> str:
+        """As the project's members may see it."""
+        return _why_halted(self.settings, self.public_problems)
+
 
 def in_force(layers: Sequence[Layer]) -> InForce:
     """A later layer's key replaces an earlier one's."""

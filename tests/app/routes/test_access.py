@@ -5,7 +5,7 @@ from tests.support.service import API_TOKEN, READ_TOKEN, WEBHOOK_SECRET
 
 OPEN = {"/health", "/webhook/gitlab"}
 OPERATIONS = [
-    (method.upper(), path.format(project_id=1, iid=1))
+    (method.upper(), path.format(project_id=1, iid=1, lesson="a"))
     for path, methods in app.openapi()["paths"].items()
     for method in methods
     if path not in OPEN

@@ -75,10 +75,12 @@ def test_broken_group_settings_keep_the_last_good_ones_even_for_a_new_project(te
 
 
 @pytest.mark.parametrize("fault", BREAKS)
-def test_group_settings_that_were_never_good_post_nothing(team, holder, fault):
+def test_group_settings_that_were_never_good_post_nothing(team, holder, fault, caplog):
     BREAKS[fault](holder)
-    with pytest.raises(PrecedentError, match=r"Nothing is posted.*admin/secret"):
+    with pytest.raises(PrecedentError, match=r"Nothing is posted.*the group shop") as failure:
         team.open()
+    # The project's members can read its failed jobs.
+    assert ("admin/secret" in str(failure.value), "admin/secret" in caplog.text) == (False, True)
     assert not team.project.merge_requests[0].notes
     team.rules("mode: comment\ngate: off")
     assert team.open().notes
@@ -93,11 +95,12 @@ def test_a_summary_neither_names_nor_quotes_the_settings_project(team, holder):
     assert "takeover_plan" in last_read(team.space).problems[0]
 
 
-def test_the_defaults_are_read_for_each_review_and_outlive_their_file(team, tmp_path):
+def test_the_defaults_are_read_for_each_review_and_outlive_their_file(team, tmp_path, caplog):
     defaults = tmp_path / "defaults.yml"
     team.configure(defaults=defaults)
-    with pytest.raises(PrecedentError, match="PRECEDENT_DEFAULTS could not be read: No such file"):
+    with pytest.raises(PrecedentError, match="a fault in the settings of the service"):
         team.open()
+    assert "PRECEDENT_DEFAULTS could not be read: No such file" in caplog.text
     defaults.write_text("mode: shadow")
     assert not team.open().notes
     defaults.unlink()

@@ -32,7 +32,7 @@ def test_health_needs_none(service):
     assert call(service, "GET", "/health", "").json() == {"status": "ok"}
 
 
-def test_the_read_token_reads_and_cannot_write(service):
+def test_the_read_token_reads_and_cannot_write(service, project):
     for method, path in OPERATIONS:
         reply = call(service, method, path, READ_TOKEN, json={"query": "a", "content": "b"})
         assert reply.status_code == (403 if (method, path) in WRITES else 200), path

@@ -14,7 +14,7 @@ from cachetools import TLRUCache, cached
 from app.access.errors import NoRoleError, UnknownTokenError
 from app.access.rights import API_TOKEN, READ_TOKEN, Level, Rights
 from app.gitlab.visibility import LEVELS
-from app.service import Service
+from app.service import NotReadyError, Service
 from app.settings import Settings
 from memory_engine import Memory
 from memory_engine.space import layers_of
@@ -58,7 +58,10 @@ class Tokens:
         return await to_thread.run_sync(partial(self._of_person, token), limiter=self._threads)
 
     def _of_person(self, token: str) -> Rights:
-        self._service.wait_until_restored()
+        try:
+            self._service.wait_until_restored()
+        except NotReadyError:  # Its cause is not for someone who is still unknown.
+            raise NotReadyError("The memory is not restored yet.") from None
         _, memberships = self._confirmed(token)
         return _rights(memberships, self._service.memory)
 

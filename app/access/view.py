@@ -17,7 +17,7 @@ from app.bot.tasks import WarmStartTask
 from app.durability.ledger import SnapshotStatus
 from app.gitlab.errors import GitLabError
 from app.reviewer.config.in_force import InForce
-from app.service import NotFoundError, Service, unknown_project
+from app.service import NotFoundError, NotReadyError, Service, unknown_project
 from memory_engine import Space
 from memory_engine.memory import behind_guard
 from memory_engine.space import guard_of, with_guard
@@ -59,7 +59,15 @@ class View:
         self.upload_lock = service.upload_lock
         self.tree = service.tree
         self.wait_until_restored = service.wait_until_restored
-        self.wait_until_saved = service.wait_until_saved
+
+    def wait_until_saved(self) -> None:
+        try:
+            self._service.wait_until_saved()
+        except NotReadyError:
+            if self.rights.everywhere:
+                raise
+            # The bucket's error may name the snapshot of any project.
+            raise NotReadyError("Stored on this instance only, so send it again.") from None
 
     def stats(self) -> Stats:
         spaces = self.memory.spaces()

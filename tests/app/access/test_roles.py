@@ -10,8 +10,9 @@ from app.memory.transfer import merge_file
 from app.sandbox import Role
 from memory_engine import Outcome
 from memory_engine.store.records import BLANK, Contents, Record
+from tests.support.models import ModelServer
 from tests.support.pages import words
-from tests.support.people import deliver
+from tests.support.people import Caller, deliver, service_with_sign_in
 
 RULE = "Never eval input"
 EVAL = {"read.py": "value = eval(text)\n"}
@@ -250,3 +251,18 @@ def test_sync_pushes_for_a_developer_and_pulls_for_a_reporter(
     assert (done.json["pushed"][0]["added"], done.stderr) == (1, "")
     done = precedent(*sync, "--json", PRECEDENT_API_TOKEN=member(Role.DEVELOPER).token)
     assert (done.json["pushed"][0]["updated"], done.stderr) == (0, "")
+
+
+def test_a_developer_may_use_the_model_and_a_reporter_may_not(gitlab, project, tmp_path):
+    with ModelServer() as model:
+        variables = {"PRECEDENT_DAILY_TOKENS": 10**7, **model.environment("openai")}
+        with service_with_sign_in(tmp_path, gitlab, **variables) as service:
+            developer = Caller.member(gitlab, service, {project: Role.DEVELOPER})
+            assert developer.teach(project.path, RULE).json()["note"] == ""
+            reporter = Caller.member(gitlab, service, {project: Role.REPORTER})
+            gitlab.create_project(f"{project.path}2").members[reporter.user.id] = Role.OWNER
+            diff = "--- /dev/null\n+++ b/read.py\n@@ -0,0 +1 @@\n+value = eval(text)\n"
+            for caller in (reporter, developer):
+                asked = len(model.requests)
+                assert not caller.tool("review", project.path, diff=diff)["isError"]
+                assert (len(model.requests) > asked) == (caller is developer)

@@ -45,14 +45,6 @@ class NotReadyError(PrecedentError):
     """The same request may work later."""
 
 
-def unknown_project(name: str) -> NotFoundError:
-    """The same for one that is hidden from the caller as for one that does not exist."""
-    return NotFoundError(
-        f"There is no project {name!r} that GitLab shows to the bot and to you."
-        " Name one with ?project=, by id or path."
-    )
-
-
 def check_settings(settings: Settings) -> None:
     settings.require("gitlab_token", "gitlab_webhook_secret", "api_token")
     if settings.read_token == settings.api_token:

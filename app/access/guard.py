@@ -9,7 +9,6 @@ import msgspec
 from app.access.errors import ForbiddenError
 from app.access.rights import Level, Rights
 from app.learner.lessons import ProtectedError
-from app.service import unknown_project
 from memory_engine import Glyph, Outcome
 from memory_engine.glyph import SCANNED, is_protected
 from memory_engine.store.guard import Guard
@@ -35,7 +34,7 @@ class RightsGuard(Guard):
 
     def check_read(self, space: str) -> None:
         if not self.sees(space):
-            raise unknown_project(space)
+            raise self.rights.unknown(space)
 
     def check_write(self, space: str) -> None:
         self.check_read(space)

@@ -59,7 +59,7 @@ def ask_gitlab(token: str, settings: Settings, memory: Memory) -> Memberships:
 
 
 def _projects(gitlab: GitLab, level: Level) -> list[ProjectInfo]:
-    query = {"membership": True, "min_access_level": int(level), "simple": True}
+    query = {"membership": "true", "min_access_level": int(level), "simple": "true"}
     return list(gitlab.each(ProjectInfo, "/projects", order_by="id", sort="asc", **query))
 
 

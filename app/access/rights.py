@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from app.access.errors import ForbiddenError
+from app.service import NotFoundError
 from memory_engine.store.records import SHARED, is_group
 
 
@@ -56,6 +57,12 @@ class Rights:
         """A first check, before the request has said which space it is about."""
         if self.highest < level:
             raise self._refusal(level)
+
+    def unknown(self, project: str) -> NotFoundError:
+        """The same for one that is hidden as for one that does not exist."""
+        cause = "GitLab shows the bot" if self.everywhere else "This service shows you"
+        advice = "Name one with ?project=, by id or path."
+        return NotFoundError(f"{cause} no project {project!r}. {advice}")
 
     def _refusal(self, level: Level) -> ForbiddenError:
         if self.everywhere:

@@ -85,8 +85,8 @@ def _rights(person: "Memberships", memory: Memory) -> Rights:
     served = [each for each in person.levels if str(each) in known or each in person.with_bot]
     if not served:
         raise NoRoleError(
-            f"GitLab makes {person.user.username} a Reporter, or more, of no project that this"
-            " service reviews."
+            f"{person.user.username} has the Reporter role, or a higher one, in no project that"
+            " this service reviews."
         )
     spaces, paths = {SHARED: Level.REPORTER}, set()
     for project in served:

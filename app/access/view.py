@@ -17,7 +17,7 @@ from app.bot.tasks import WarmStartTask
 from app.durability.ledger import SnapshotStatus
 from app.gitlab.errors import GitLabError
 from app.reviewer.config.in_force import InForce
-from app.service import NotFoundError, NotReadyError, Service, unknown_project
+from app.service import NotFoundError, NotReadyError, Service
 from memory_engine import Space
 from memory_engine.memory import behind_guard
 from memory_engine.space import guard_of, with_guard
@@ -87,7 +87,7 @@ class View:
             return self.memory.space(str(int(project)))
         if space := self.find(project, writing):
             return space
-        raise unknown_project(project)
+        raise self.rights.unknown(project)
 
     def find(self, name: str, writing: bool = False) -> Space | None:
         """GitLab is asked only about a person's own paths, so no outage tells of others."""

@@ -1,7 +1,8 @@
 """Doing what a member asks of the bot, and answering once."""
 
-from app.bot.chat_commands import ChatCommands
+from app.bot.chat_commands import carry_out
 from app.bot.job import MergeRequestJob
+from app.bot.mention import Mention
 from app.bot.progress import Progress
 from app.bot.rejections import take_rejections
 from app.bot.tasks import NoteTask
@@ -33,7 +34,7 @@ def _answer(
     if note.id in progress.unsent:
         following = job.review_if_due()
     else:
-        reply = ChatCommands(job, discussion, note).carry_out(command)
+        reply = carry_out(command, Mention(job, discussion, note))
         progress.keep_reply(discussion, note, reply.text)
         following = job.review_again() if reply.needs_review else []
         job.save_progress()

@@ -79,7 +79,7 @@ def test_forget_names_the_shared_copy_and_does_not_claim_to_erase_it(team):
     request = team.open()
     (first,) = team.say(request, f"forget {lesson.id}")
     assert "Forgotten" in first
-    assert "Every project shares a copy, which I still cite" in first
+    assert "Other projects share a copy, which I still cite" in first
     (second,) = team.say(request, f"forget {lesson.id}")
     assert "Forgotten" not in second
     assert RULE in team.open(BREACH).threads[0].notes[0].body

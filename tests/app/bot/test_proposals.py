@@ -79,5 +79,5 @@ def test_teaching_the_first_words_again_keeps_an_edit(team):
     team.say(request, "remember Clocks use UTC")
     (lesson,) = team.space.glyphs(kinds=["lesson"])
     team.space.edit(lesson.id, text="Store every time as seconds since the epoch")
-    assert "already known" in team.say(request, "remember Clocks use UTC")[0]
+    assert "The edit is kept" in team.say(request, "remember Clocks use UTC")[0]
     assert team.lessons() == ["Store every time as seconds since the epoch"]

@@ -42,6 +42,10 @@ _QUOTED = re.compile(
 )
 # Usernames are ASCII, and Chinese or Japanese puts no space around one.
 _MENTION = re.compile(r"(?<![\w@/])@(\w(?:[\w./-]*\w)?)", re.ASCII)
+_EMPHASIS = re.compile(
+    r"(?<![\w*])(\*{1,3}|_{1,3})(?=[^\s*_])([^\n]{1,500}?)(?<=\S)\1(?![\w*])", re.ASCII
+)
+_EMPHASISED_VERB = re.compile(r"^\s*([*_]{1,3}|`)([a-z-]+)\1(?=\s|$)", re.I)
 
 
 class Command(NamedTuple):
@@ -51,12 +55,12 @@ class Command(NamedTuple):
 
 
 def mentions_anyone(body: str) -> bool:
-    return bool(_MENTION.search(_own_words(body)))
+    return bool(_MENTION.search(_own_words(_unemphasised(body))))
 
 
 def is_to_one_user(body: str) -> bool:
     """Whether the note opens with a mention, and mentions nobody else."""
-    words = _own_words(body)
+    words = _own_words(_unemphasised(body))
     mentions = list(_MENTION.finditer(words))
     if len({mention[1].casefold() for mention in mentions}) != 1:
         return False
@@ -65,6 +69,7 @@ def is_to_one_user(body: str) -> bool:
 
 def parse_command(body: str, *usernames: str) -> Command | None:
     """None unless the note mentions a username outside quotes and code, and wants a reply."""
+    body = _unemphasised(body)
     for mention in _MENTION.finditer(_own_words(body)):
         if mention[1].casefold() in map(str.casefold, usernames):
             before, after = body[: mention.start()], body[mention.end() :]
@@ -90,7 +95,7 @@ def without_quotes(body: str) -> str:
 
 
 def _command(after: str) -> Command | None:
-    after = _COURTESY.sub("", after).strip()
+    after = _COURTESY.sub("", _EMPHASISED_VERB.sub(r"\2", after)).strip()
     verb, rest = _AFTER_VERB.split(after, maxsplit=1)
     verb = _SYNONYMS.get(verb.casefold(), verb.casefold())
     if verb == "never":
@@ -113,6 +118,14 @@ def _question(text: str) -> Command | None:
     if not text:
         return Command("help")
     return None if _THANKS.fullmatch(text) else Command("ask", text)
+
+
+def _unemphasised(body: str) -> str:
+    """Without italics or bold around a mention, whose marks would read as part of a name."""
+    for span in reversed(list(_EMPHASIS.finditer(_own_words(body)))):
+        if _MENTION.search(span[2]):
+            body = body[: span.start()] + body[span.start(2) : span.end(2)] + body[span.end() :]
+    return body
 
 
 def _own_words(body: str) -> str:

@@ -267,3 +267,10 @@ def test_a_retry_resolves_the_answer_unless_someone_has_joined_in(team, strict, 
         thread.reply("Wait, the rebase lost a commit.")
     team.work(task)
     assert (len(thread.notes), strict.may_merge) == (2 + joined, not joined)
+
+
+def test_a_mention_in_italics_gets_a_reply(team):
+    thread = team.open().comment("_@precedent_ pause")
+    team.work()
+    assert "Paused" in thread.notes[-1].body
+    assert thread.resolved

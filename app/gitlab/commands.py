@@ -22,7 +22,15 @@ _AFTER_VERB = re.compile(
     rf"[\s{_PAUSES}{_STOPS}]+|(?<=[a-zA-Z])(?=[\u3040-\ud7ff](?![^\n]{{0,80}}[?\uff1f]))|$"
 )
 _GREETING = re.compile(r"\W*((hi|hey|hello|ok|please|thanks|请|麻烦)\W*){0,3}", re.I)
-_THIS = re.compile(r"(this( finding| lesson| rule| one)?)?[\s.!]*", re.I)
+_THIS = r"this( finding| lesson| rule| one)?"
+_POLITE_END = r"[\s,.!]*((please|thanks|thank you)[\s.!]*)?"
+# "forget it" means "never mind".
+_THIS_ALONE = re.compile(rf"({_THIS})?{_POLITE_END}", re.I)
+_IT_ALONE = re.compile(rf"(it|that){_POLITE_END}", re.I)
+# Not for `never`, as in "never, ever use floats".
+_WITH_REASON = re.compile(
+    rf"(reject|dismiss|lift|unmute)( it| {_THIS})?([,:.]| -| because)\s[^?]*", re.I
+)
 _REMARK = re.compile(r"(is|was|seems|looks)\b", re.I)
 _THANKS = re.compile(
     r"(\W*\b(thanks|thank you|thx|(good|nice) catch|fixed|done|ok|okay|got it)\b)+[^\w?]*", re.I
@@ -100,12 +108,14 @@ def _command(after: str) -> Command | None:
     verb = _SYNONYMS.get(verb.casefold(), verb.casefold())
     if verb == "never":
         rest = _NEVER_AGAIN.sub("", rest)
-    if verb in ("forget", *_TAKE_IDS) and _THIS.fullmatch(rest):
+    if verb in ("forget", *_TAKE_IDS) and _THIS_ALONE.fullmatch(rest):
         return Command(verb)
     # "never use deadbeef as a key" only starts like a command.
     has_ids = finding_ids(rest) if verb == "reject" else _STARTS_WITH_ID.match(rest)
     if verb in _TAKE_IDS and has_ids:
         return Command(verb, rest)
+    if verb in _TAKE_IDS and (_IT_ALONE.fullmatch(rest) or _WITH_REASON.fullmatch(after)):
+        return Command(verb)
     if verb in _TAKE_TEXT and not _QUESTION.fullmatch(rest):
         return Command(verb, rest.removeprefix("that "))
     # "why is this slow?" and "review is wrong" only start like commands.

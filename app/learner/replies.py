@@ -19,32 +19,49 @@ _THIS = r"(this|that|it)( (one|code|line|change|behaviou?r|comment|finding|advic
 _IT_IS = rf"{_THIS}( is|'s| was)"
 _HERE = r"( (here|to us|for us|in this (case|file|project|script|test)s?))?"
 _VERDICTS = (
-    rf"({_IT_IS} )?(an? )?false (positive|alarm)",
+    rf"({_IT_IS} )?(an? )?false[ -](positive|alarm)",
     rf"({_IT_IS} )?((done|written) )?(by design|on purpose|intentional(ly)?|deliberate(ly)?)",
     rf"({_IT_IS} (intended|irrelevant)|({_THIS} )?work(s|ing) as (intended|designed))",
     rf"({_IT_IS} ?)?(not|n't) (really )?({_A_FAULT}|relevant|applicable)",
     rf"({_THIS} )?(does not|doesn't) apply",
     rf"i (do not|don't) think {_IT_IS} {_A_FAULT}",
-    r"((i|we) )?(won'?t ?fix( this| it)?|disagree)",
-    r"(you are|you're|this (comment|finding|advice) is) wrong",
+    r"((i|we) )?won'?t ?fix( this| it)?",
+    r"this (comment|finding|advice) is wrong",
     r"(stop (flagging|suggesting)|(do not|don't) (flag|raise|suggest)) (this|that|it)( again)?",
 )
+_REASON = r"( (because|since|as) .*)?"
 # A verdict must fill its clause: "not really intentional" and "by design it should" do not.
-_REJECTING_CLAUSE = re.compile(
-    rf"(please )?({'|'.join(_VERDICTS)}){_HERE}( (because|since|as) .*)?"
-)
+_REJECTING_CLAUSE = re.compile(rf"(please )?({'|'.join(_VERDICTS)}){_HERE}{_REASON}")
+# These two may be said to a person, or in answer to a question.
+_CONTRADICTING_CLAUSE = re.compile(rf"(((i|we) )?disagree|(you are|you're) wrong){_HERE}{_REASON}")
 _REJECTING_REPLY = re.compile(
     r"(\U0001f44e\S?|:thumbsdown:|:-1:|-1|no|nope|wrong|rejected|dismissed"
     rf"|(please )?ignore (this|it)|{_IT_IS} (fine|ok|okay|expected)( as (it )?is)?{_HERE})[.!]*"
 )
-# Any sign of agreement or doubt outweighs a verdict.
-_AGREEMENT = re.compile(
-    r"\b(fix(ed|ing)|(good|nice) (catch|point)|you('re| are) right|agreed?|oops|whoops|sorry"
-    r"|my (bad|mistake|fault)|mistake|accident\w*|yes|yeah|yep|but|though|however|maybe|perhaps"
-    r"|probably|not sure|for now|todo|follow-?up|kidding|will|\w+'ll|let me|going to)\b"
-    r"|^\W*(done|changed|updated|removed|addressed)\b(?! (\w+ )?(on purpose|by design))"
+# Any of these outweighs a verdict.
+_SIGNS = (
+    # Agreement
+    r"(good|nice|great|fair) (catch|point|find|spot)|(are|'re|is|'s) (right|correct)|agreed?",
+    r"^right|yes|yeah|yep|indeed|as you say|thank\w* (you )?for|(real|actual|genuine) (bug|issue)",
+    r"(it|this|that)( is|'s) (a|two) (bug|problem|disaster)s?",
+    # Regret
+    r"oops|whoops|ouch|ugh|sorry|my (bad|fault)|mistake|accident\w*|typo|sloppy|leftover",
+    r"bad idea|(and|was) wrong",
+    # Doubt, and others' words
+    r"but|though|however|except|until|unless|maybe|perhaps|probably|possibly|not sure|kidding",
+    r"i (guess|think|thought|hope|suppose|assume)|said|says|(it|this|that) should",
+    # A change, made or promised
+    r"fix(ed|ing)|patched|corrected|resolved in|pushed|next commit|tracked|later|for now|todo",
+    r"(i|we)('ve| have)? (just )?(removed|changed|rewrote|replaced|deleted|reverted|updated)",
+    r"follow-?up|will(?! (never|always)\b)|\w+'ll|let me|going to",
+    r"^\W*(done|changed|updated|removed|addressed)\b(?! (\w+ )?(on purpose|by design))",
 )
-_QUOTED_OR_ASKED = re.compile(r"^\s*>.*$|[^.!?\n]*\?|`[^`\n]*`|@[\w.-]+|\"[^\"\n]*\"", re.MULTILINE)
+_OUTWEIGHS = re.compile(rf"(\b|^|(?='))({'|'.join(_SIGNS)})\b|[,:;] *(no|nope|not) *([.!;]|$)")
+_QUOTED = re.compile(
+    r"(?s:```.*?(```|\Z))|^\s*>.*$|`[^`\n]*`|\"[^\"\n]*\"|\u201c.*?\u201d", re.MULTILINE
+)
+_ASKED = re.compile(r"[^.!?\n]*\?")
+_MENTION = re.compile(r"@[\w.-]+")
 _CLAUSE_END = re.compile(r"[.,;:!()\n\u2013\u2014]| - ")
 
 _MAX_REPLY_CHARACTERS = 2_000
@@ -74,9 +91,14 @@ def rejects(reply: str, finding_message: str = "", model: Model | None = None) -
 
 
 def _plainly_rejects(reply: str) -> bool:
-    stated = _QUOTED_OR_ASKED.sub("", reply.replace("\u2019", "'")).casefold().strip()
-    clauses = (" ".join(clause.split()).strip("*_") for clause in _CLAUSE_END.split(stated))
-    has_verdict = _REJECTING_REPLY.fullmatch(stated) or any(
-        map(_REJECTING_CLAUSE.fullmatch, clauses)
-    )
-    return bool(has_verdict) and not _AGREEMENT.search(stated)
+    own_words = _QUOTED.sub("", reply.replace("\u2019", "'")).casefold().strip()
+    stated = _MENTION.sub("", _ASKED.sub("", own_words)).strip()
+    if _OUTWEIGHS.search(stated):
+        return False
+    clauses = [" ".join(clause.split()).strip("*_") for clause in _CLAUSE_END.split(stated)]
+    if any(map(_REJECTING_CLAUSE.fullmatch, clauses)):
+        return True
+    if stated != own_words:
+        return False
+    contradicts = any(map(_CONTRADICTING_CLAUSE.fullmatch, clauses))
+    return contradicts or bool(_REJECTING_REPLY.fullmatch(stated))

@@ -11,7 +11,7 @@ from app.gitlab.comments import bullets, citation, order, paragraphs
 from app.gitlab.markdown import code, inline
 from app.gitlab.resources import Discussion, Note, User
 from app.learner import dismiss, raised_fingerprints, raised_from, record_raised
-from app.learner.outcomes import reopened_fingerprints
+from app.learner.outcomes import dismissed_fingerprints
 from app.learner.silences import Silenced, find_silences, lift, still_muted
 from app.reviewer import Finding
 from memory_engine import Glyph, Precedent, PrecedentError
@@ -71,13 +71,14 @@ class Silencing:
         )
 
     def note_lifts(self) -> None:
-        """A rejection may have been lifted elsewhere, such as on the dashboard."""
+        """A rejection may have been lifted elsewhere, or lost with a store that was replaced."""
         if not self.progress.rejected:
             return
-        for fingerprint in reopened_fingerprints(self.space, self.request.name):
-            if self.progress.rejected.pop(fingerprint, None):
-                self.progress.lifted.append(fingerprint)
-                self.progress.read_afresh()
+        in_force = dismissed_fingerprints(self.space, self.request.name)
+        for fingerprint in sorted(self.progress.rejected.keys() - in_force):
+            del self.progress.rejected[fingerprint]
+            self.progress.lifted.append(fingerprint)
+            self.progress.read_afresh()
 
     def _what_is_silenced(self, silence: Silenced) -> str:
         muted = self._glyphs(silence.muted)

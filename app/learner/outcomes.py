@@ -77,8 +77,8 @@ def reopen(space: Space, dismissals: Iterable[Outcome]) -> None:
     space.record(_decided(outcome, "reopened", space) for outcome in dismissals)
 
 
-def reopened_fingerprints(space: Space, subject: str) -> set[str]:
-    return {key for key, o in _outcomes(space, subject).items() if o.verdict == "reopened"}
+def dismissed_fingerprints(space: Space, subject: str) -> set[str]:
+    return {key for key, o in _outcomes(space, subject).items() if o.verdict == "dismissed"}
 
 
 def _outcomes(space: Space, subject: str) -> dict[str, Outcome]:

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from app.learner.silences import lift, silences
+from app.memory.transfer import space_parts
 from app.sandbox import Role
 from memory_engine import Outcome
 from tests.support.team import BEFORE, MISTAKE, payment, refund
@@ -150,3 +151,22 @@ def test_an_admission_silences_nothing(team, teacher, reply):
     request.threads[0].reply(reply)
     team.say(request, "review")
     assert (request.threads[0].resolved, silences(team.space)) == (False, [])
+
+
+@pytest.mark.parametrize("backup_has_the_finding", [False, True])
+def test_a_rejection_ends_with_the_store_that_is_replaced(team, teacher, backup_has_the_finding):
+    team.rules("gate: major")
+    (backup,) = space_parts([team.space])
+    request = insecure(team, "try.py")
+    if backup_has_the_finding:
+        (backup,) = space_parts([team.space])
+    thumbs_down(team, request)
+    team.space.merge(backup, replace=True)
+
+    team.say(request, "review")
+    (thread,) = request.threads
+    assert (thread.resolved, team.project.statuses[-1]["status"]) == (False, "failed")
+    thread.reply("False positive.")
+    team.work()
+    assert (thread.resolved, team.project.statuses[-1]["status"]) == (True, "success")
+    assert [silence.path for silence in silences(team.space)] == ["try.py"]

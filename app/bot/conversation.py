@@ -23,7 +23,8 @@ def on_note(task: NoteTask, job: MergeRequestJob) -> list[Task]:
     following = []
     if command := open_command(request, discussion, note, job.progress):
         following = _answer(job, discussion, note, command)
-    return job.review_again() if job.progress.shows_rejected_finding else following
+    is_outdated = job.progress.outdated or job.progress.shows_rejected_finding
+    return job.review_again() if is_outdated else following
 
 
 def _answer(

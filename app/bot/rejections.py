@@ -24,11 +24,8 @@ def take_rejections(job: MergeRequestJob, findings: Sequence[Finding] = ()) -> b
     request, progress, silencing = job.request, job.progress, Silencing(job, findings)
     silencing.note_lifts()
     known, threads = set(progress.rejected), request.discussions()
-    for thread in threads:
-        fingerprint = request.fingerprint(thread)
-        is_open = fingerprint and fingerprint not in (*progress.rejected, *progress.lifted)
-        if is_open and _objector(request, request.thumbs_down(thread.notes[0]) or []):
-            _reject(silencing, thread, thread.notes[0], "thumbs-down")
+    for thread in filter(request.fingerprint, threads):
+        _take_thumbs(silencing, thread)
     # In the order in which they were written, since a later note may lift an earlier one.
     notes = [(note, thread) for thread in threads for note in thread.notes]
     for note, thread in sorted(notes, key=lambda pair: pair[0].id):
@@ -37,8 +34,37 @@ def take_rejections(job: MergeRequestJob, findings: Sequence[Finding] = ()) -> b
             _take_command(silencing, thread, note, command)
         elif _is_unweighed(request, thread, note, progress):
             _weigh(silencing, thread, note)
+    for thread in threads:
+        _watch_thumbs_again(job, thread)
     job.save_progress()
     return not known.issuperset(progress.rejected)
+
+
+def _take_thumbs(silencing: Silencing, thread: Discussion) -> None:
+    request, progress = silencing.request, silencing.progress
+    fingerprint, note = request.fingerprint(thread), thread.notes[0]
+    how = progress.rejected.get(fingerprint)
+    if how == "reply" or fingerprint in progress.lifted:
+        return
+    users = request.thumbs_down(note)
+    if how and users == []:
+        _withdraw(silencing.job, fingerprint)
+    elif not how and _objector(request, users or []):
+        _reject(silencing, thread, note, "thumbs-down")
+
+
+def _watch_thumbs_again(job: MergeRequestJob, thread: Discussion) -> None:
+    """Once a finding whose rejection was lifted has no thumbs-down, the next one is new."""
+    fingerprint, lifted = job.request.fingerprint(thread), job.progress.lifted
+    if fingerprint in lifted and job.request.thumbs_down(thread.notes[0]) == []:
+        lifted.remove(fingerprint)
+
+
+def _withdraw(job: MergeRequestJob, fingerprint: str) -> None:
+    undismiss(job.space, job.request.name, fingerprint)
+    del job.progress.rejected[fingerprint]
+    job.progress.read_afresh()
+    job.progress.outdated = job.progress.review is not None
 
 
 def _take_command(silencing: Silencing, thread: Discussion, note: Note, command: Command) -> None:
@@ -78,7 +104,7 @@ def _reject(silencing: Silencing, thread: Discussion, note: Note, how: Rejection
 
 
 def on_thumbs_down(task: ThumbsDownTask, job: MergeRequestJob) -> list[Task]:
-    """Goes by the event, which is all there is if emoji can't be read."""
+    """Events can come in any order, so one counts alone only if emoji can't be read."""
     request, progress, silencing = job.request, job.progress, Silencing(job)
     threads = request.finding_threads().values()
     thread = next((thread for thread in threads if thread.notes[0].id == task.note), None)
@@ -86,13 +112,15 @@ def on_thumbs_down(task: ThumbsDownTask, job: MergeRequestJob) -> list[Task]:
         return []
     silencing.note_lifts()
     fingerprint = request.fingerprint(thread)
-    if not task.revoked and fingerprint not in progress.rejected:
+    users = request.thumbs_down(thread.notes[0])
+    is_down = not task.revoked if users is None else bool(_objector(request, users))
+    if is_down and not task.revoked and fingerprint not in progress.rejected:
         _reject(silencing, thread, thread.notes[0], "thumbs-down")
-    elif task.revoked and progress.rejected.get(fingerprint) == "thumbs-down":
-        undismiss(job.space, request.name, fingerprint)
-        del progress.rejected[fingerprint]
-        progress.read_afresh()
+    elif not is_down and progress.rejected.get(fingerprint) == "thumbs-down":
+        _withdraw(job, fingerprint)
     else:
+        _watch_thumbs_again(job, thread)
+        job.save_progress()
         return job.review_if_due()  # An earlier attempt may have done it, and died.
     return job.review_again()
 

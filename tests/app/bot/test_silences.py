@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from app.bot.tasks import CatchUpTask
 from app.learner.silences import lift, silences
 from app.memory.transfer import space_parts
 from app.sandbox import Role
@@ -170,3 +171,34 @@ def test_a_rejection_ends_with_the_store_that_is_replaced(team, teacher, backup_
     team.work()
     assert (thread.resolved, team.project.statuses[-1]["status"]) == (True, "success")
     assert [silence.path for silence in silences(team.space)] == ["try.py"]
+
+
+def test_a_thumbs_down_that_is_gone_rejects_nothing_when_its_event_comes_last(team, teacher):
+    (thread,) = insecure(team, "try.py").threads
+    thread.notes[0].revoke(thread.notes[0].award("thumbsdown"))
+    team.work(*reversed(team.tasks()))
+    assert (thread.resolved, len(thread.notes), silences(team.space)) == (False, 1, [])
+
+
+def test_a_removed_thumbs_down_whose_event_never_came_ends_at_the_merge(team, teacher):
+    request = insecure(team, "try.py")
+    thumbs_down(team, request)
+    note = request.threads[0].notes[0]
+    note.revoke(*note.awards)
+    team.gitlab.take_events()
+    request.merge()
+    team.work()
+    assert silences(team.space) == []
+
+
+def test_catch_up_finds_a_new_thumbs_down_after_a_lift(team, teacher):
+    request = insecure(team, "try.py")
+    (thread,) = request.threads
+    thumbs_down(team, request)
+    team.say(thread, "lift")
+    thread.notes[0].revoke(*thread.notes[0].awards)
+    team.work()
+    thread.notes[0].award("thumbsdown")
+    team.gitlab.take_events()
+    team.work(CatchUpTask(project=team.project.id))
+    assert thread.resolved

@@ -67,6 +67,28 @@ def test_a_rejection_holds_even_when_the_cache_is_lost(team, repeat):
     assert not any("in this project" in n.body or "raised again" in n.body for n in repeat.notes)
 
 
+def test_removing_a_thumbs_down_counts_from_the_next_pipeline(team, repeat):
+    team.rules("gate: major")
+    review(team, repeat.web_url)
+    (thread,) = repeat.threads
+    award = thread.notes[0].award("thumbsdown")
+    assert not review(team, repeat.web_url).findings
+    assert "remove the 👎" in thread.notes[-1].body
+    thread.notes[0].revoke(award)
+    assert review(team, repeat.web_url).findings
+    assert (thread.resolved, team.project.statuses[-1]["status"]) == (False, "failed")
+
+
+def test_a_thumbs_down_after_a_lift_counts_in_a_pipeline(team, repeat):
+    review(team, repeat.web_url)
+    (thread,) = repeat.threads
+    thread.reply("Won't fix.")
+    thread.reply("@precedent lift")
+    assert review(team, repeat.web_url).findings
+    thread.notes[0].award("thumbsdown")
+    assert not review(team, repeat.web_url).findings
+
+
 def test_a_finding_in_the_summary_can_be_rejected_with_no_service(team, repeat):
     team.rules("max_comments: 0")
     (finding,) = review(team, repeat.web_url).findings

@@ -146,8 +146,13 @@ class MergeRequest:
                 self.comment(body)
 
     def reply(self, discussion: Discussion, note: Note, text: str) -> None:
-        """Answer the note with Markdown, unless it has its answer."""
-        if self.has_reply(discussion, note):
+        """Answer the note with Markdown, unless it has its answer.
+
+        The bot's own note stands for an emoji on it, which can come again and do something else.
+        """
+        said = (_visible(each.body) for each in discussion.notes if self.is_own(each))
+        is_news = self.is_own(note) and text.strip() not in said
+        if self.has_reply(discussion, note) and not is_news:
             return
         body = f"{Marker('reply', str(note.id))}\n\n{text}"
         self.gitlab.post(f"{self.api}/discussions/{discussion.id}/notes", body=body)

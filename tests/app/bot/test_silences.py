@@ -202,3 +202,16 @@ def test_catch_up_finds_a_new_thumbs_down_after_a_lift(team, teacher):
     team.gitlab.take_events()
     team.work(CatchUpTask(project=team.project.id))
     assert thread.resolved
+
+
+def test_a_thumbs_down_that_comes_again_is_answered_if_it_now_mutes(team):
+    team.fix()
+    request = repeat(team, "refund.js")
+    (thread,) = request.threads
+    for _ in range(2):
+        thumbs_down(team, request)
+        thread.notes[0].revoke(*thread.notes[0].awards)
+        team.work()
+    assert len(thread.notes) == 2
+    thumbs_down(team, repeat(team, "void.js"))
+    assert "Muted for the project" in thumbs_down(team, request)

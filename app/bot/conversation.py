@@ -39,11 +39,9 @@ def _answer(
         progress.keep_reply(discussion, note, reply.text)
         following = job.review_again() if reply.needs_review else []
         job.save_progress()
-    job.publisher.reply(discussion, note, progress.unsent.pop(note.id))
+    job.publisher.reply(discussion, note, progress.unsent[note.id])
     _resolve_if_done(job, discussion)
-    if note.id in progress.plain:
-        progress.plain.remove(note.id)
-    progress.answered.append(note.id)
+    progress.note_answered(note)
     job.save_progress()
     return following
 

@@ -103,6 +103,12 @@ class Progress(BaseModel):
         if discussion.individual_note:
             self.plain.append(note.id)
 
+    def note_answered(self, note: Note) -> None:
+        del self.unsent[note.id]
+        if note.id in self.plain:
+            self.plain.remove(note.id)
+        self.answered.append(note.id)
+
     def read_afresh(self) -> None:
         """Have the next review's model read every hunk, and not only those that changed."""
         if self.review:

@@ -68,19 +68,20 @@ def _withdraw(job: MergeRequestJob, fingerprint: str) -> None:
 
 
 def _take_command(silencing: Silencing, thread: Discussion, note: Note, command: Command) -> None:
-    """The service answers it in the note's own job. A pipeline has no such job."""
+    """Outside a finding's thread, the service answers it in the note's own job."""
     job, progress = silencing.job, silencing.progress
-    is_done = note.id in progress.answered or note.id in progress.unsent
-    if is_done or not job.request.is_from_developer(note):
+    if note.id in progress.answered or not job.request.is_from_developer(note):
         return
-    if command.verb != "lift" and not silencing.named(command.text, thread):
-        return  # The next review may yet tell which finding it means.
-    reply = silencing.carry_out(command, thread, note)
-    if silencing.in_pipeline or job.request.has_reply(thread, note):
-        job.publisher.reply(thread, note, reply)
-        progress.answered.append(note.id)
-    else:
-        progress.keep_reply(thread, note, reply)
+    if note.id not in progress.unsent:
+        if command.verb != "lift" and not silencing.named(command.text, thread):
+            return  # The next review may yet tell which finding it means.
+        progress.keep_reply(thread, note, silencing.carry_out(command, thread, note))
+        job.save_progress()  # A second `lift` would find nothing to lift, and say so.
+    # In a finding's thread, the answer to a later rejection must not come before this one.
+    is_due = silencing.in_pipeline or job.request.fingerprint(thread)
+    if is_due or job.request.has_reply(thread, note):
+        job.publisher.reply(thread, note, progress.unsent[note.id])
+        progress.note_answered(note)
 
 
 def _weigh(silencing: Silencing, thread: Discussion, note: Note) -> None:

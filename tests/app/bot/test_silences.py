@@ -215,3 +215,15 @@ def test_a_thumbs_down_that_comes_again_is_answered_if_it_now_mutes(team):
     assert len(thread.notes) == 2
     thumbs_down(team, repeat(team, "void.js"))
     assert "Muted for the project" in thumbs_down(team, request)
+
+
+def test_notes_whose_events_were_lost_are_answered_in_their_order(team, teacher):
+    (thread,) = insecure(team, "try.py").threads
+    for said in ("@precedent never", "@precedent lift", "False positive."):
+        thread.reply(said)
+    team.gitlab.take_events()
+    team.work(CatchUpTask(project=team.project.id))
+    never, lifted, rejected = (note.body for note in thread.notes[4:])
+    assert "Muted for the project" in never
+    assert "Lifted" in lifted
+    assert "in this merge request" in rejected

@@ -89,6 +89,18 @@ def test_a_thumbs_down_after_a_lift_counts_in_a_pipeline(team, repeat):
     assert not review(team, repeat.web_url).findings
 
 
+def test_a_lift_whose_reply_is_retried_says_what_it_lifted(team, repeat):
+    team.configure(retry_seconds=0.01)
+    review(team, repeat.web_url)
+    (thread,) = repeat.threads
+    thread.reply("Won't fix.")
+    review(team, repeat.web_url)
+    thread.reply("@precedent lift")
+    team.gitlab.fail("POST", "/notes$", 503)
+    assert review(team, repeat.web_url).findings
+    assert "Lifted" in thread.notes[-1].body
+
+
 def test_a_finding_in_the_summary_can_be_rejected_with_no_service(team, repeat):
     team.rules("max_comments: 0")
     (finding,) = review(team, repeat.web_url).findings

@@ -92,6 +92,7 @@ class Kept:
     """Contrary lessons that stay in force."""
     keeps_edit: bool = False
     """The draft is what the lesson said before someone edited it."""
+    is_muted: bool = False
 
     @property
     def remarks(self) -> list[str]:
@@ -103,6 +104,7 @@ class Kept:
             *[merged] * self.is_merged,
             *(f"It retired {_named(old)}." for old in self.retired),
             *(f"It contradicts {_named(old)}, which stays in force." for old in self.outranked_by),
+            *["It is muted, and raises nothing until its silence is lifted."] * self.is_muted,
         ]
 
 
@@ -141,7 +143,8 @@ def keep(
             lesson = _supersede(old, lesson, space, draft.source)
             retired.append(old)
     keeps_edit = _began_as(lesson, draft) and writes.was_reworded(lesson)
-    return Kept(lesson, bool(twin) or keeps_edit, retired, outranking, keeps_edit)
+    is_muted = space.standing(lesson.id).muted
+    return Kept(lesson, bool(twin) or keeps_edit, retired, outranking, keeps_edit, is_muted)
 
 
 def confirm(

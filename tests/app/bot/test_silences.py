@@ -227,3 +227,11 @@ def test_notes_whose_events_were_lost_are_answered_in_their_order(team, teacher)
     assert "Muted for the project" in never
     assert "Lifted" in lifted
     assert "in this merge request" in rejected
+
+
+def test_teaching_a_muted_lesson_again_says_that_it_stays_muted(team, teacher):
+    request = insecure(team, "try.py")
+    assert "muted" not in team.say(request, TLS)[0]
+    team.say(request.threads[0], "never")
+    assert "It is muted" in team.say(request, TLS)[0]
+    assert not insecure(team, "bank.py").threads

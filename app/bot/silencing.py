@@ -15,6 +15,7 @@ from app.learner.outcomes import dismissed_fingerprints
 from app.learner.silences import Silenced, find_silences, lift, still_muted
 from app.reviewer import Finding
 from memory_engine import Glyph, Precedent, PrecedentError
+from memory_engine.detectors.undoes import UNDOES
 from memory_engine.glyph import Scope, is_protected
 
 VERBS = ("reject", "never", "lift")
@@ -93,11 +94,14 @@ class Silencing:
                 "Understood. I won't raise this advice again in this merge request, or on similar"
                 f" lines of {where}. Elsewhere it still applies. {self._how_to_mute(silence)}"
             )
+        undoing = "A change that undoes the fix itself is still flagged"
+        if silence.advice.startswith(UNDOES):
+            undoing += f", except on similar lines of {code(silence.path)}"
         has_fix = any(glyph.kind == "change" for glyph in muted)
         return paragraphs(
             said,
             bullets("Muted for the project:", map(self._cite, muted)),
-            "A change that undoes the fix itself is still flagged." if has_fix else "",
+            f"{undoing}." if has_fix else "",
         )
 
     def _how_to_mute(self, silence: Silenced) -> str:

@@ -235,3 +235,10 @@ def test_teaching_a_muted_lesson_again_says_that_it_stays_muted(team, teacher):
     team.say(request.threads[0], "never")
     assert "It is muted" in team.say(request, TLS)[0]
     assert not insecure(team, "bank.py").threads
+
+
+def test_never_on_an_undone_fix_names_the_lines_that_it_excuses(team):
+    team.fix()
+    (reply,) = team.say(team.open({"pay.js": payment(BEFORE)}).threads[0], "never")
+    assert "still flagged, except on similar lines of `pay.js`" in reply
+    assert not team.open({"pay.js": payment(BEFORE)}).threads

@@ -15,6 +15,8 @@ def why(mention: Mention, _: str) -> Reply:
     if request.fingerprint(mention.discussion):
         rows = (_with_record(mention, glyph) for glyph in mention.cited())
         nothing = "This finding rests on the code alone, and on nothing in my memory."
+        if mention.cited_ids():
+            nothing = "What this finding rested on has since been forgotten or removed."
         return Reply(bullets("This finding rests on:", rows) or nothing)
     recalled = mention.space.examine(read_change(request), MAX_CITED)
     shown = job.publisher.posts_reviews and job.progress.review

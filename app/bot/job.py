@@ -22,7 +22,8 @@ from app.reviewer.config.in_force import InForce
 from app.reviewer.project import with_rule_files
 from app.runs import Recorder, Step, recording
 from app.runs.store import RunKind
-from memory_engine import Change, Space
+from memory_engine import Change, Glyph, Space
+from memory_engine.rules.lessons import REPOSITORY_RULE
 from memory_engine.rules.repository import RepositoryRules, repository_rules
 
 
@@ -73,6 +74,12 @@ class MergeRequestJob:
     def rules(self) -> RepositoryRules:
         under = partial(paths_under, self.request.project, self.request.info.target_branch)
         return repository_rules(self._read_from_target, under)
+
+    def glyph(self, glyph_id: str) -> Glyph | None:
+        """Whatever a finding may cite, if it is still there."""
+        if glyph_id.startswith(REPOSITORY_RULE):
+            return next((rule for rule in self.rules.lessons if rule.id == glyph_id), None)
+        return self.citable.get(glyph_id)
 
     @cached_property
     def publisher(self) -> Publisher:

@@ -17,6 +17,7 @@ from app.learner.lessons import Kept, ProtectedError
 from app.learner.teaching import Check, check
 from app.runs import Step
 from memory_engine import Glyph, PrecedentError, StoreError
+from memory_engine.rules.lessons import REPOSITORY_RULE
 from memory_engine.space import holds
 
 MAX_LESSON_CHARACTERS = 4000
@@ -65,7 +66,12 @@ def forget(mention: Mention, text: str) -> Reply:
     if text and len(meant) != 1:
         return Reply(_ask_which(mention, text, meant))
     if not meant:
-        return Reply("This thread cites nothing. Say `forget` with a lesson's id or words.")
+        cites = (
+            "What this thread cited is gone" if mention.cited_ids() else "This thread cites nothing"
+        )
+        return Reply(f"{cites}. Say `forget` with a lesson's id or words.")
+    if meant[0].id.startswith(REPOSITORY_RULE):
+        return Reply("That is a rule file of the repository. Remove it there, or say `never`.")
     if not any(holds(space, glyph.id) for glyph in meant):
         return Reply("That is not this project's own, so only an administrator can forget it.")
     if guarded := [glyph for glyph in meant if not mention.may_overrule(glyph)]:

@@ -27,11 +27,14 @@ class Mention:
     def may_overrule(self, glyph: Glyph) -> bool:
         return may_overrule(self.request.project, self.note.author, glyph)
 
-    def cited(self) -> list[Glyph]:
-        """The precedents of this thread's finding."""
+    def cited_ids(self) -> tuple[str, ...]:
+        """Of the precedents of this thread's finding."""
         fingerprint = self.request.fingerprint(self.discussion)
-        cited = raised_from(self.space, self.request.name, fingerprint)
-        return list(filter(None, map(self.job.citable.get, cited)))
+        return raised_from(self.space, self.request.name, fingerprint)
+
+    def cited(self) -> list[Glyph]:
+        """Those that are still there."""
+        return list(filter(None, map(self.job.glyph, self.cited_ids())))
 
     def cite(self, precedent: Precedent) -> str:
         return citation(precedent, self.request.project.url)

@@ -163,7 +163,7 @@ class Silencing:
         record_raised(self.space, self.request.name, shown)
 
     def _glyphs(self, ids: Sequence[str]) -> list[Glyph]:
-        return list(filter(None, map(self.space.get, ids)))
+        return list(filter(None, map(self.job.glyph, ids)))
 
     def _cite(self, glyph: Glyph) -> str:
         return citation(Precedent.of(glyph), self.request.project.url)

@@ -274,3 +274,18 @@ def test_a_mention_in_italics_gets_a_reply(team):
     team.work()
     assert "Paused" in thread.notes[-1].body
     assert thread.resolved
+
+
+def test_a_rule_file_is_named_as_what_its_finding_rests_on(team):
+    rule = "id: no-eval\nlanguage: python\nmessage: Never eval\nrule: {pattern: eval($X)}\n"
+    team.project.commit({"sgconfig.yml": "ruleDirs: [rules]", "rules/eval.yml": rule}, "Add a rule")
+    (thread,) = team.open({"run.py": "eval(given)\n"}).threads
+    assert "Never eval" in team.say(thread, "why")[0]
+    assert "a rule file of the repository" in team.say(thread, "forget")[0]
+    assert "needs a Maintainer" in team.say(thread, "never", by=team.gitlab.author)[0]
+    assert "Never eval" in team.say(thread, "never")[0]
+
+
+def test_why_does_not_deny_a_precedent_that_was_forgotten(team, flagged):
+    team.say(flagged.threads[0], "forget")
+    assert "since been forgotten" in team.say(flagged.threads[0], "why")[0]

@@ -78,14 +78,15 @@ def forget(mention: Mention, text: str) -> Reply:
         advice = "Nothing was forgotten. Only a Maintainer, or whoever taught it, can forget:"
         return Reply(bullets(advice, map(mention.with_id, guarded)))
     fingerprint = "" if text else mention.request.fingerprint(mention.discussion)
+    silenced = ""
     if fingerprint:
-        Silencing(job).reject(fingerprint, "reply", mention.note)
+        silenced = Silencing(job).reject_as_forgotten(fingerprint, mention.note)
         job.publisher.resolve(mention.discussion)
     space.forget(glyph.id for glyph in meant)
     forgotten = bullets("Forgotten:", map(mention.with_id, meant))
     copies = (copy for glyph in meant for copy in copies_of(space, glyph))
     shared = [mention.with_id(copy.lesson) for copy in copies if copy.is_in_force]
-    text = paragraphs(forgotten, bullets(_STILL_SHARED, shared))
+    text = paragraphs(forgotten, bullets(_STILL_SHARED, shared), silenced)
     return Reply(text, needs_review=job.progress.review is not None)
 
 

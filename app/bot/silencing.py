@@ -57,12 +57,7 @@ class Silencing:
 
     def reject(self, fingerprint: str, how: Rejection, note: Note, scope: Scope = "local") -> str:
         """Gives the reply. For a thumbs-down, the note is the finding's own."""
-        self._record_raised(fingerprint)
-        dismiss(self.space, self.request.name, fingerprint, self.request.note_url(note), scope)
-        self.progress.rejected[fingerprint] = how
-        if fingerprint in self.progress.lifted:
-            self.progress.lifted.remove(fingerprint)
-        silence = find_silences(self.space, fingerprint, self.request.name)[0]
+        silence = self._dismiss(fingerprint, how, note, scope)
         undo = f"say {order(self.request, f'lift {silence.id}')}"
         if how == "thumbs-down":
             undo = f"remove the 👎, or {undo}"
@@ -70,6 +65,23 @@ class Silencing:
         return paragraphs(
             self._what_is_silenced(silence), f"{lasts} To take this back, {undo}.".strip()
         )
+
+    def reject_as_forgotten(self, fingerprint: str, note: Note) -> str:
+        """Gives a sentence for the reply. A model could otherwise say the same on its own."""
+        silence = self._dismiss(fingerprint, "reply", note, "local")
+        return (
+            f"This finding is rejected too, which silences its advice {inline(silence.extent)},"
+            f" even if it is taught again. To take that back, say"
+            f" {order(self.request, f'lift {silence.id}')}."
+        )
+
+    def _dismiss(self, fingerprint: str, how: Rejection, note: Note, scope: Scope) -> Silenced:
+        self._record_raised(fingerprint)
+        dismiss(self.space, self.request.name, fingerprint, self.request.note_url(note), scope)
+        self.progress.rejected[fingerprint] = how
+        if fingerprint in self.progress.lifted:
+            self.progress.lifted.remove(fingerprint)
+        return find_silences(self.space, fingerprint, self.request.name)[0]
 
     def note_lifts(self) -> None:
         """A rejection may have been lifted elsewhere, or lost with a store that was replaced."""

@@ -242,3 +242,12 @@ def test_never_on_an_undone_fix_names_the_lines_that_it_excuses(team):
     (reply,) = team.say(team.open({"pay.js": payment(BEFORE)}).threads[0], "never")
     assert "still flagged, except on similar lines of `pay.js`" in reply
     assert not team.open({"pay.js": payment(BEFORE)}).threads
+
+
+def test_forget_in_a_thread_names_the_silence_that_it_leaves(team, teacher):
+    request = insecure(team, "try.py")
+    (reply,) = team.say(request.threads[0], "forget")
+    team.say(request, TLS)
+    assert not insecure(team, "try.py").threads
+    team.say(request, order_in(reply, "lift"))
+    assert insecure(team, "try.py").threads

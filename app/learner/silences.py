@@ -8,6 +8,7 @@ from typing import Literal
 from app.learner.outcomes import reopen
 from app.reviewer.places import fingerprint_of
 from app.reviewer.silence import MAX_REJECTIONS, Rejection, Silence
+from app.reviewer.similarity import alike
 from memory_engine import Glyph, Outcome, PrecedentError, Space
 from memory_engine.space import holds, muted_lessons, rejected
 
@@ -101,7 +102,14 @@ def is_shared(space: Space, silence: Silenced) -> bool:
 def still_muted(space: Space, lifted: Sequence[Silenced]) -> list[Silenced]:
     """The other silences that keep the advice of these muted for the project."""
     cited = {glyph_id for each in lifted for glyph_id in each.cited}
-    return [each for each in silences(space) if cited.intersection(each.muted)]
+    worded = [each.advice for each in lifted if not each.cited]
+
+    def mutes(other: Silenced) -> bool:
+        if other.cited:
+            return bool(cited.intersection(other.muted))
+        return other.scope == "project" and any(alike(other.advice, said) for said in worded)
+
+    return list(filter(mutes, silences(space)))
 
 
 def _id_of(outcome: Outcome) -> str:

@@ -9,7 +9,7 @@ from app.learner.silences import lift, silences
 from app.memory.transfer import space_parts
 from app.sandbox import Role
 from memory_engine import Outcome
-from tests.support.team import BEFORE, MISTAKE, payment, refund
+from tests.support.team import BEFORE, DIVISION, MISTAKE, SUM, payment, refund
 
 TLS = """remember Never disable TLS checks
 bad: requests.get(url, verify=False)
@@ -251,3 +251,15 @@ def test_forget_in_a_thread_names_the_silence_that_it_leaves(team, teacher):
     assert not insecure(team, "try.py").threads
     team.say(request, order_in(reply, "lift"))
     assert insecure(team, "try.py").threads
+
+
+def test_lifting_advice_that_cites_nothing_names_what_still_mutes_it(team, model):
+    paths = ("a.py", "b.py", "c.py")
+    model.findings = [DIVISION | {"path": path} for path in paths]
+    requests = [team.open({path: SUM}) for path in paths]
+    for request in requests:
+        thumbs_down(team, request)
+    assert "These still mute it" in team.say(requests[0].threads[0], "lift")[0]
+    assert requests[0].threads[0].resolved
+    assert "These still mute it" not in team.say(requests[1].threads[0], "lift")[0]
+    assert not requests[1].threads[0].resolved

@@ -90,7 +90,7 @@ class Glyph(Struct, frozen=True, omit_defaults=True):
     state: State | None = None
     """None for a lesson of format 1. `state_of` gives the one in force."""
     teacher: str = ""
-    """The GitLab user id of the member who taught or confirmed a lesson."""
+    """The GitLab user id of the member who taught or confirmed a lesson, or `administrator`."""
 
     @property
     def digest(self) -> str:

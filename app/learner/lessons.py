@@ -18,6 +18,8 @@ from memory_engine.store import writes
 
 REVERSES = "reverses"
 """Links a proposal to a person's lesson that confirming it would retire."""
+ADMINISTRATOR = "administrator"
+"""The teacher of a lesson that was confirmed outside GitLab."""
 
 _NEIGHBOURS = 5
 _ENFORCED = frozenset(("state", "severity", "good"))
@@ -148,7 +150,10 @@ def keep(
 
 
 def confirm(
-    lesson: Glyph, space: Space, teacher: str = "", may_overrule: MayOverrule = as_administrator
+    lesson: Glyph,
+    space: Space,
+    teacher: str = ADMINISTRATOR,
+    may_overrule: MayOverrule = as_administrator,
 ) -> Kept:
     """Make a lesson active, and retire those that it was proposed to reverse."""
     targets = (space.get(link.target) for link in lesson.links if link.label == REVERSES)

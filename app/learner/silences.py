@@ -87,8 +87,8 @@ def lift(space: Space, lifted: Sequence[Silenced]) -> None:
     ids = {each.id for each in lifted}
     reopen(space, [outcome for outcome in rejected(space)[1] if _id_of(outcome) in ids])
     for each in lifted:
-        if each.cause == "muted":
-            space.edit(each.id, state=None)
+        if each.cause == "muted" and (lesson := space.get(each.id)):
+            space.edit(lesson.id, state="active" if lesson.teacher else None)
 
 
 def is_shared(space: Space, silence: Silenced) -> bool:

@@ -6,6 +6,7 @@ import pytest
 
 from app.bot.dispatch import handle
 from app.bot.tasks import DistilTask
+from app.memory.rules import confirm
 
 NOISY = "def sync(rows):\n    log.info(len(rows), extra=context)\n"
 
@@ -81,3 +82,17 @@ def test_teaching_the_first_words_again_keeps_an_edit(team):
     team.space.edit(lesson.id, text="Store every time as seconds since the epoch")
     assert "The edit is kept" in team.say(request, "remember Clocks use UTC")[0]
     assert team.lessons() == ["Store every time as seconds since the epoch"]
+
+
+@pytest.mark.parametrize("confirmed_by", ["nobody", "member", "administrator"])
+def test_a_lesson_that_is_muted_and_lifted_is_what_it_was(team, confirmed_by):
+    team.rules("gate: major")
+    request = merge_with_a_remark(team)
+    (lesson,) = team.space.glyphs(kinds=["lesson"])
+    if confirmed_by == "member":
+        team.say(request, f"confirm {lesson.id}")
+    elif confirmed_by == "administrator":
+        confirm(team.space, lesson.id)
+    team.space.edit(lesson.id, state="muted")
+    assert "Lifted" in team.say(request, f"lift {lesson.id}")[0]
+    assert gate_of_the_same_line(team) == ("success" if confirmed_by == "nobody" else "failed")

@@ -112,7 +112,7 @@ def review(
         output.print_json(result)
     else:
         show_review(result)
-    if fail_on and any(finding.reaches(fail_on.value) for finding in result.findings):
+    if fail_on and any(finding.fails(fail_on.value) for finding in result.findings):
         raise typer.Exit(1)
 
 

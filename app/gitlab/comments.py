@@ -142,6 +142,8 @@ def _evidence(finding: Finding, project_url: str) -> list[str]:
         reason = inline(first.reason, MAX_REASON_CHARACTERS)
         parts += ["\n>\n".join(f"> {line}" for line in (cited, reason) if line)]
         parts += [_before_and_after(first), bullets("See also:", others)]
+    if finding.is_proposal:
+        parts += ["That lesson is only proposed, so this fails no gate until it is active."]
     if finding.also:
         parts += [f"The same at {', '.join(map(code, finding.also[:10]))}."]
     return parts

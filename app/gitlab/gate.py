@@ -64,5 +64,5 @@ def show_refusal(request: MergeRequest, status: Status, reason: str) -> None:
 
 
 def _objection(findings: Sequence[Finding], gate: Severity) -> str:
-    blocking = sum(finding.reaches(gate) for finding in findings)
+    blocking = sum(finding.fails(gate) for finding in findings)
     return f"{counted(blocking, 'finding')} of severity {gate} or worse." if blocking else ""

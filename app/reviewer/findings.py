@@ -47,6 +47,8 @@ class Finding(BaseModel):
     """Some other places with the same mistake, each as `path:line`."""
     neighbours: str = ""
     """For memory's findings, a digest of the lines around, which tells whether a push left them."""
+    is_proposal: bool = False
+    """A model made it, and it cites only proposed lessons. It fails no gate."""
     later: Literal["mended", "standing", "gone"] | None = None
     """Only in a backtest: what had become of the line by the end of the history."""
     mended_in: str | None = None
@@ -67,6 +69,9 @@ class Finding(BaseModel):
 
     def reaches(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) >= SEVERITIES.index(severity)
+
+    def fails(self, gate: Severity) -> bool:
+        return self.reaches(gate) and not self.is_proposal
 
 
 @dataclass(frozen=True, slots=True)

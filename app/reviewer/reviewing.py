@@ -24,6 +24,7 @@ from memory_engine import Change, Precedent, Space
 from memory_engine.code.secrets import redact_change
 from memory_engine.code.size import within_limit
 from memory_engine.code.text import counted
+from memory_engine.glyph import state_of
 from memory_engine.rules.repository import NO_RULES, RepositoryRules
 
 MAX_FINDINGS = 25
@@ -65,7 +66,16 @@ def review(
 
     tools = [] if case.memory_is_empty else [recall_tool(space.recall, note_recalled)]
     tools += file_tools(files, project) if files else []
-    return conclude(case, model, recorder, tools, source)
+    result = conclude(case, model, recorder, tools, source)
+    for finding in result.findings:
+        proposed = [_is_proposed(precedent, space) for precedent in finding.precedents]
+        finding.is_proposal = finding.origin == "model" and bool(proposed) and all(proposed)
+    return result
+
+
+def _is_proposed(precedent: Precedent, space: Space) -> bool:
+    lesson = space.get(precedent.id) if precedent.kind == "lesson" else None
+    return lesson is not None and state_of(lesson, space.standing(lesson.id).accepted) == "proposed"
 
 
 def conclude(

@@ -96,3 +96,18 @@ def test_a_lesson_that_is_muted_and_lifted_is_what_it_was(team, confirmed_by):
     team.space.edit(lesson.id, state="muted")
     assert "Lifted" in team.say(request, f"lift {lesson.id}")[0]
     assert gate_of_the_same_line(team) == ("success" if confirmed_by == "nobody" else "failed")
+
+
+def test_a_models_finding_from_a_proposal_fails_no_gate_until_that_is_confirmed(team, model):
+    team.rules("gate: major")
+    rule = "Log the counts of rows at debug level"
+    model.lessons = [{"rule": rule, "evidence": "this should be debug, it is noisy"}]
+    order = order_in(team, merge_with_a_remark(team), "confirm")
+    message = "The team keeps such counts out of the info level."
+    model.findings = [{"path": "load.py", "line": 2, "message": message, "precedents": [rule]}]
+
+    request = team.open({"load.py": NOISY}, title="Log the counts of rows")
+    assert "only proposed" in request.threads[0].body
+    assert team.project.statuses[-1]["status"] == "success"
+    team.say(request, order)
+    assert team.project.statuses[-1]["status"] == "failed"

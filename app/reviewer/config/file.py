@@ -12,12 +12,15 @@ from pydantic import ValidationError
 
 from app.reviewer.config.nodes import Entry, YamlError, entries, text_of, unfold, value_of
 from app.reviewer.config.values import KEYS, Mode, Values
+from app.reviewer.findings import SEVERITIES
 from memory_engine.code.globs import mistake
 from memory_engine.code.text import clip, decode, one_line, read_as, storable
 
 MAX_BYTES = 65_536
 MAX_NAMED = 5
 """Mistakes. A file of another kind would have thousands."""
+
+_QUIET_MODES = ("shadow", "approve")
 
 
 @dataclass
@@ -132,9 +135,11 @@ def _meant(entry: Entry) -> list[str]:
         inner = {text_of(key) for key, _ in node.value}
         if nested := [key for key in KEYS if key in inner]:
             return nested
-    if _nearest(text_of(node), get_args(Mode), 0.8):
+    if _nearest(text_of(node), get_args(Mode), 0.8) or name.lower().startswith(_QUIET_MODES):
         return ["mode"]
     nearest = _nearest(name, KEYS, 0.7)
+    if not nearest and text_of(node).lower() in SEVERITIES:
+        return ["gate"]
     # `model: gemini` is no attempt at a mode.
     return [] if nearest == ["mode"] and name.lower() == "model" else nearest
 

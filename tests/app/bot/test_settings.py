@@ -16,13 +16,20 @@ BAD_MODES = [
     "mdoe: shadow",
     "Mode: shadwo",
     "review_mode: shadow",
+    "shadow: true",
     "precedent:\n  mode: shadow",
     "mode:shadow",
     "mode: shadow\nmode: comment",
     "mode: shadow\nignore: [a",
     "mode: shadow\n#" + "x" * 3_000_000,
 ]
-BAD_GATES = ["gate: high", "gate: true", "gaet: major", "gate: major\n\tdrafts: true"]
+BAD_GATES = [
+    "gate: high",
+    "gate: true",
+    "gaet: major",
+    "fail_on: major",
+    "gate: major\n\tdrafts: true",
+]
 
 
 def short(value):

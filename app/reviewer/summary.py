@@ -90,6 +90,8 @@ class Coverage:
             yield f"No findings in {files}."
         elif self.case.memory_is_empty:
             yield f"There was nothing to check {files} against, as this project's memory is empty."
+        elif any(match.sure for match in self.case.recollection.matches):
+            yield f"No findings in {files}, apart from silenced advice or any below min_severity."
         else:
             yield f"No earlier fix or lesson clearly applies to {files}."
 

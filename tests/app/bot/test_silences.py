@@ -263,3 +263,9 @@ def test_lifting_advice_that_cites_nothing_names_what_still_mutes_it(team, model
     assert requests[0].threads[0].resolved
     assert "These still mute it" not in team.say(requests[1].threads[0], "lift")[0]
     assert not requests[1].threads[0].resolved
+
+
+def test_the_summary_does_not_deny_a_lesson_whose_finding_was_rejected(team, teacher):
+    request = insecure(team, "try.py")
+    thumbs_down(team, request)
+    assert "apart from silenced advice" in team.summary(request)

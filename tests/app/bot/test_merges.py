@@ -90,7 +90,8 @@ def test_a_model_that_only_talks_nonsense_is_not_paid_for_ever(team, model):
 
 @pytest.mark.parametrize("status", [403, 404])
 def test_a_gitlab_that_offers_only_the_essentials(team, monkeypatch, status):
-    optional = "search|archive|emoji|hooks|statuses|compare|branches|commits|versions|raw|changes"
+    optional = "search|archive|emoji|hooks|statuses|compare|branches|commits|versions|changes"
+    optional += "|(?<!yml/)raw"  # Settings that GitLab has always refused stop all posting.
     absent = {"web_url", "sha", "draft", "changes_count", "user_notes_count", "merged_at"}
     absent |= {"updated_at", "a_mode", "b_mode", "collapsed", "position", "resolved_by", "system"}
     respond = team.gitlab.respond

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from app.reviewer.briefing import Surroundings
 from app.reviewer.config.values import SETTINGS_FILE
 from app.reviewer.findings import Finding, NotReviewed, Review
+from app.reviewer.outdated import still_citable
 from app.reviewer.project import ProjectSettings
 from app.reviewer.silence import Silence
 from memory_engine import Change, FileDiff, Precedent, Recollection, Space
@@ -94,5 +95,5 @@ def _in_force(finding: Finding, space: Space, rules: RepositoryRules) -> bool:
     if any(precedent.text == ERASED for precedent in finding.precedents):
         return False  # Even if it has been taught again since.
     in_repository = {lesson.id for lesson in rules.lessons}
-    glyphs = (space.get(p.id) for p in finding.precedents if p.id not in in_repository)
+    glyphs = (still_citable(p, space) for p in finding.precedents if p.id not in in_repository)
     return all(glyph and not glyph.retired and not glyph.forgotten for glyph in glyphs)

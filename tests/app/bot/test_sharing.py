@@ -154,3 +154,24 @@ def test_a_promoted_lesson_reaches_its_group_but_nothing_more_visible(team):
     assert reviewed(team, orders, INSECURE).threads
     orders.move("market/orders")
     assert not reviewed(team, orders, INSECURE).threads
+
+
+@pytest.mark.parametrize("is_pushed", [False, True])
+def test_a_rule_that_a_public_sibling_has_too_stops_naming_the_private_one(
+    sharing, model, is_pushed
+):
+    teach(sharing)
+    orders = create(sharing, "shop/orders")
+    orders.commit({".precedent.yml": "mode: approve"}, "Hold reviews")
+    claim = {"path": "bank.py", "line": 3, "message": "backend/payments forbids this too."}
+    model.findings = [claim | {"precedents": ["Never disable TLS"]}]
+    request = reviewed(sharing, orders, INSECURE)
+    model.findings = []
+    sharing.say(reviewed(sharing, create(sharing, "shop/sdk", visibility="public")), TLS)
+    orders.settings["visibility"] = "public"
+    if is_pushed:
+        request.push({"notes.md": "Notes\n"})
+        sharing.work()
+    sharing.work(release(sharing.memory.space(str(orders.id)), request.iid))
+    assert ("shop/sdk!1" if is_pushed else "Withdrawn since") in said(request)
+    assert "backend/payments" not in said(request)

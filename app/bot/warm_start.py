@@ -1,6 +1,7 @@
 """Learning a project's earlier merges, newest first, and a few at a time so others get a turn."""
 
 from app.bot import history_share, old_threads
+from app.bot.configuration import Configuration
 from app.bot.context import Context
 from app.bot.old_merges import Batch, latest_merges
 from app.bot.tasks import ScanTask, WarmStartTask
@@ -29,6 +30,8 @@ def on_warm_start(
     following: list[Task] = []
     left: list[int] | None = space.mark(MARK)
     if left is None or not (left or task.resume):
+        if project.default_branch:  # So that a group's overview has its mode before any review.
+            Configuration.of(project, space, context).read(project.default_branch)
         left = latest_merges(project, limit or history_share.share(context.memory, space))
         space.set_mark(LISTED_MARK, len(left))
         space.set_mark(MARK, left)

@@ -5,6 +5,7 @@ import pytest
 
 from app.bot import history_share, old_threads, warm_start
 from app.bot.catch_up import catch_up_tasks
+from app.bot.configuration import last_read
 from app.bot.dispatch import handle
 from app.bot.tasks import WarmStartTask
 from app.gitlab.errors import UnavailableError
@@ -119,6 +120,14 @@ def test_an_empty_project_starts_warm_at_once(team):
     empty = team.gitlab.create_project("shop/empty")
     team.work(WarmStartTask(project=empty.id))
     assert warm_start.is_warm(team.memory.space(str(empty.id)))
+
+
+def test_it_notes_the_mode_for_the_overview_before_any_review(team):
+    team.configure(warm_start=10)
+    team.rules("mode: shadow\n")
+    team.gitlab.take_events()
+    team.work(WarmStartTask(project=team.project.id))
+    assert last_read(team.space).values["mode"] == "shadow"
 
 
 def test_the_newest_merges_are_learned_first(team, earlier):
@@ -236,8 +245,8 @@ def test_a_merge_request_costs_one_request_and_none_when_connected_again(team, p
     assert len(learned(team)) == 60
     assert len(asked(team, "/diff")) == 60
     assert asked(team, "/groups/") == ["GET /groups/shop?with_projects=False"]
-    account, outer_group, listing, scan, each_batch = 1, 1, 1, 3, 4
-    once = account + outer_group + listing + scan
+    account, outer_group, settings, listing, scan, each_batch = 1, 1, 1, 1, 3, 4
+    once = account + outer_group + settings + listing + scan
     assert len(team.gitlab.requests) == 60 + once + 2 * each_batch
     connect(team)
     assert not asked(team, "/repository/commits") + asked(team, "/groups/")

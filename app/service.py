@@ -179,6 +179,7 @@ class Service:
         space = self.memory.space(str(project.id))
         if remember:
             space.describe(project.path, project.url)
+        if remember or space.revision():  # It may have moved or become public since its last job.
             follow_groups(project, self.memory)
         return space
 

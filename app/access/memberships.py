@@ -11,10 +11,11 @@ from app.gitlab.client import GitLab
 from app.gitlab.errors import GitLabError, NoAccessError
 from app.gitlab.project import Project
 from app.gitlab.resources import GroupInfo, ProjectInfo, User
+from app.gitlab.visibility import LEVELS
 from app.service import LOOKUP_SECONDS, NotReadyError
 from app.settings import Settings
 from memory_engine import Memory
-from memory_engine.store.records import GROUPS_MARK
+from memory_engine.store.records import GROUPS_MARK, groups_in
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ def ask_gitlab(token: str, settings: Settings, memory: Memory) -> Memberships:
             for project in _projects(gitlab, level):
                 levels[project.id], paths[project.id] = level, project.path_with_namespace
         groups = _maintained_groups(gitlab) if Level.MAINTAINER in levels.values() else {}
+        opened_up = _opened_up(paths, gitlab, memory)
     except GitLabError as error:
         if error.status in (401, 403):
             raise UnknownTokenError(
@@ -52,14 +54,14 @@ def ask_gitlab(token: str, settings: Settings, memory: Memory) -> Memberships:
             ) from None
         raise _unconfirmed(error) from None
     try:
-        _follow_moves(paths, bot, memory)
+        _follow(_moved(paths, memory) | opened_up, bot, memory)
     except GitLabError as error:
         raise _unconfirmed(error) from None
     return Memberships(user, levels, paths, groups, _with_bot(paths, bot, memory))
 
 
-def _projects(gitlab: GitLab, level: Level) -> list[ProjectInfo]:
-    query = {"membership": "true", "min_access_level": int(level), "simple": "true"}
+def _projects(gitlab: GitLab, level: Level, **only: str) -> list[ProjectInfo]:
+    query = {"membership": "true", "min_access_level": int(level), "simple": "true", **only}
     return list(gitlab.each(ProjectInfo, "/projects", order_by="id", sort="asc", **query))
 
 
@@ -70,18 +72,40 @@ def _maintained_groups(gitlab: GitLab) -> dict[int, str]:
     return {}
 
 
-def _follow_moves(paths: dict[int, str], bot: GitLab, memory: Memory) -> None:
-    """The members of a project's new group must not read the lessons of its old one."""
-    for name, known_path in memory.projects().items():
-        if name.isdecimal() and paths.get(int(name), known_path) != known_path:
-            space = memory.space(name)
-            try:
-                project = Project.find(bot, name)
-            except NoAccessError:
-                space.set_mark(GROUPS_MARK, None)
-            else:
-                follow_groups(project, memory)
-                space.describe(project.path, project.url)
+def _moved(paths: dict[int, str], memory: Memory) -> set[int]:
+    known = memory.projects()
+    return {each for each, path in paths.items() if known.get(str(each), path) != path}
+
+
+def _opened_up(paths: dict[int, str], gitlab: GitLab, memory: Memory) -> set[int]:
+    """Those that have become more visible than the group lessons which they read."""
+    known, found = memory.revisions(), set()
+    reads = {
+        each: known.keys() & groups_in(memory.space(str(each)).mark(GROUPS_MARK))
+        for each in paths
+        if str(each) in known
+    }
+    for place, level in enumerate(LEVELS[1:], 1):
+        below = LEVELS[:place]
+        at_risk = {each for each in reads if any(name.endswith(below) for name in reads[each])}
+        if at_risk:
+            # A simple listing need not say how visible each project is, but it can be filtered.
+            listed = _projects(gitlab, Level.REPORTER, visibility=level)
+            found |= at_risk.intersection(project.id for project in listed)
+    return found
+
+
+def _follow(changed: set[int], bot: GitLab, memory: Memory) -> None:
+    """A project's new members must not read the group lessons that it has left behind."""
+    for project_id in changed:
+        space = memory.space(str(project_id))
+        try:
+            project = Project.find(bot, project_id)
+        except NoAccessError:
+            space.set_mark(GROUPS_MARK, None)
+        else:
+            follow_groups(project, memory)
+            space.describe(project.path, project.url)
 
 
 def _with_bot(paths: dict[int, str], bot: GitLab, memory: Memory) -> set[int]:

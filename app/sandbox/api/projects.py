@@ -46,7 +46,10 @@ def projects(call: Call) -> Reply:
     only_joined = call.flag("membership") or "min_access_level" in call.params
     visible = []
     for found in call.instance.projects:
-        is_public = found.settings.get("visibility") in ("public", "internal")
+        visibility = found.settings.get("visibility", "private")
+        if call.params.get("visibility", visibility) != visibility:
+            continue
+        is_public = visibility in ("public", "internal")
         if found.role(call.token.user) >= least or (is_public and not only_joined):
             visible.append(found)
     return call.page(visible, lambda found: describe_project(call, found))

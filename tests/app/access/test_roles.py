@@ -206,6 +206,24 @@ def test_a_project_that_moves_leaves_its_old_groups_lessons_behind(member, admin
     assert "Giraffes" not in person.post("/recall", json={"query": "giraffes"}).text
 
 
+@pytest.mark.parametrize("visibility", ["internal", "public"])
+@pytest.mark.parametrize("is_member", [True, False], ids=["member", "service token"])
+def test_a_project_that_is_opened_up_leaves_private_group_lessons_behind(
+    member, admin, project, visibility, is_member
+):
+    admin.taught(project.path, RULE)
+    admin.taught(project.group.path, "Giraffes count in cents")
+    caller, name = (member(Role.REPORTER), project.id) if is_member else (admin, project.path)
+
+    def recalled():
+        return caller.post(f"/recall?project={name}", json={"query": "giraffes"}).text
+
+    assert "Giraffes" in recalled()
+    project.settings["visibility"] = visibility
+    assert "Giraffes" not in recalled()
+    assert not caller.get(f"/sync-memory?project={name}").headers["Precedent-Groups"]
+
+
 def test_a_maintainer_releases_reviews_and_retries_jobs(gitlab, service, member, admin, project):
     project.commit({".precedent.yml": "mode: approve\n"}, "Hold reviews")
     admin.taught(project.path, RULE, bad="eval(text)")

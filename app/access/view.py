@@ -13,10 +13,13 @@ from app.access.guard import PassedOver, RightsGuard
 from app.access.jobs import ScopedJobs
 from app.access.rights import API_TOKEN, Level, Rights
 from app.bot.connections import Connections
+from app.bot.held import Held
 from app.bot.tasks import WarmStartTask
 from app.durability.ledger import SnapshotStatus
 from app.gitlab.errors import GitLabError
+from app.groups import sharing_group
 from app.reviewer.config.in_force import InForce
+from app.reviewer.outdated import without_outdated
 from app.service import NotFoundError, NotReadyError, Service
 from memory_engine import Space
 from memory_engine.memory import behind_guard
@@ -127,6 +130,18 @@ class View:
             log.warning("A review went without the fixes of its group: %s", error)
             return space
         return with_guard(wider, guard_of(space))
+
+    def as_released(self, space: Space, held: list[Held]) -> list[Held] | None:
+        """Less what may no longer be cited. None if GitLab can't say who the siblings are."""
+        if not held:
+            return []
+        wider = self.citable(space)
+        if wider is space and sharing_group(space.project or "", self.settings.groups):
+            return None
+        return [
+            each.model_copy(update={"review": without_outdated(each.review, wider)})
+            for each in held
+        ]
 
     def promote(self, space: Space, lesson_id: str, group_path: str = "") -> Promoted:
         """With no path, to the project's own group."""

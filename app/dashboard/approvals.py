@@ -5,8 +5,6 @@ from fastapi import Response
 from app.bot import held
 from app.dashboard.guard import get, post
 from app.dashboard.visit import Visit
-from app.groups import sharing_group
-from app.reviewer.outdated import without_outdated
 from app.routes.decisions import release_if_possible
 from app.service import NotFoundError
 from memory_engine import PrecedentError
@@ -14,12 +12,10 @@ from memory_engine import PrecedentError
 
 def held_page(visit: Visit) -> Response:
     wanted = _wanted(visit)
-    space = visit.site.require_service().citable(visit.space)
-    shares = sharing_group(space.project or "", visit.site.settings.groups)
+    checked = visit.site.require_service().as_released(visit.space, [wanted])
     # Without its siblings, the page would hide findings that a release goes on to post.
-    is_unchecked = bool(shares) and space is visit.space
-    review = wanted.review if is_unchecked else without_outdated(wanted.review, space)
-    return visit.show("held.html", held=wanted, review=review, is_unchecked=is_unchecked)
+    review = checked[0].review if checked else wanted.review
+    return visit.show("held.html", held=wanted, review=review, is_unchecked=not checked)
 
 
 def release(visit: Visit) -> Response:

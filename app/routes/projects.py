@@ -93,9 +93,10 @@ def read_settings(space: Seen, view: TheView) -> InForce:
 
 
 @router.get("/held")
-def list_held_reviews(space: Seen) -> list[Held]:
+def list_held_reviews(space: Seen, view: TheView) -> list[Held]:
     """List the reviews that wait for a Maintainer or an administrator."""
-    return held_reviews(space)
+    held = held_reviews(space)
+    return view.as_released(space, held) or held
 
 
 @router.post("/held/{iid}/release", status_code=202, responses=refusals(403))

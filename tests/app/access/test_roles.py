@@ -13,6 +13,7 @@ from memory_engine.store.records import BLANK, Contents, Record
 from tests.support.models import ModelServer
 from tests.support.pages import words
 from tests.support.people import Caller, deliver, service_with_sign_in
+from tests.support.service import API_TOKEN
 
 RULE = "Never eval input"
 EVAL = {"read.py": "value = eval(text)\n"}
@@ -222,6 +223,21 @@ def test_a_project_that_is_opened_up_leaves_private_group_lessons_behind(
     project.settings["visibility"] = visibility
     assert "Giraffes" not in recalled()
     assert not caller.get(f"/sync-memory?project={name}").headers["Precedent-Groups"]
+
+
+def test_the_held_reviews_are_listed_as_a_release_would_post_them(gitlab, tmp_path):
+    groups = '{"listed": {"share_fixes": true}}'
+    vault, web = (gitlab.create_project(f"listed/{n}", {"a.md": "A\n"}) for n in ("vault", "web"))
+    web.commit({".precedent.yml": "mode: approve\n"}, "Hold reviews")
+    with service_with_sign_in(tmp_path, gitlab, PRECEDENT_GROUPS=groups) as service:
+        Caller(service, API_TOKEN).taught(vault.path, RULE, bad="eval(text)")
+        web.open("Read values", EVAL)
+        deliver(gitlab, service)
+        person = Caller.member(gitlab, service, {web: Role.REPORTER})
+        assert vault.path in person.get(f"/projects/{web.id}/held").text
+        web.settings["visibility"] = "public"
+        listed = person.get(f"/projects/{web.id}/held").text
+    assert ("Withdrawn since" in listed, vault.path in listed) == (True, False)
 
 
 def test_a_maintainer_releases_reviews_and_retries_jobs(gitlab, service, member, admin, project):

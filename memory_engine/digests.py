@@ -21,8 +21,8 @@ from memory_engine.rules.lessons import is_advice
 from memory_engine.store.rows import BATCH, Rows, reading
 
 MAX_DIGESTS = 400
-LEAST_PRIOR = -1.1
-"""About a tenth of all sites reach it: those of small fixes, and of edits made in many places."""
+LEAST_PRIOR, LEAST_PRIOR_OF_FIX = -1.1, -2.8
+"""Which sites are kept: those of small changes, of edits made in many places, and of most fixes."""
 
 # Rough costs in RAM of what NumPy doesn't hold.
 _ID_BYTES, _RULE_BYTES = 100, 2_000
@@ -111,7 +111,7 @@ def _with_changes(digest: Digest, entries: Sequence[Entry]) -> Digest:
         "fix": fix[owner],
     }
     prior = sum(LESSON[name] * values for name, values in signals.items())
-    kept = np.asarray(prior) >= LEAST_PRIOR
+    kept = prior >= np.where(fix[owner] == 1, LEAST_PRIOR_OF_FIX, LEAST_PRIOR)
     new = np.rec.fromarrays([owner + len(digest.ids), sites["language"], prior], dtype=_SITE)
     changes = np.array([(entry.created, pattern.fix == 1) for entry, pattern in found], _CHANGE)
     return replace(

@@ -18,7 +18,7 @@ from memory_engine.sharing.sweeping import nearest
 from memory_engine.store.rows import entries_across
 from memory_engine.substrate_cache import SubstrateCache
 
-MAX_CHANGES = 120
+MAX_CHANGES = 200
 """How many of the nearest are indexed."""
 MAX_CHECKED = 3
 """Projects whose whole memory one review loads, to check what it would cite from them."""

@@ -50,7 +50,7 @@ def test_what_gitlab_withholds_is_fetched_another_way(team, limits, legacy, forb
 
 def test_what_cannot_be_fetched_is_named_and_the_review_is_partial(team):
     team.gitlab.limits = DiffLimits(file_bytes=500, files=3)
-    forbid(team, "raw_diffs", "changes", "/raw")
+    forbid(team, "raw_diffs", "changes", r"\.py/raw")
     summary = team.summary(team.open(FILES))
     assert "partly reviewed" in summary
     assert "`big ünï.py`: too large" in summary

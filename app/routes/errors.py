@@ -1,5 +1,6 @@
 """Every refusal is `{"detail": cause}` with a fitting status."""
 
+import errno
 import logging
 from typing import Any
 
@@ -74,6 +75,8 @@ async def _invalid(request: Request, error: RequestValidationError) -> JSONRespo
 async def _refused(request: Request, error: Exception) -> JSONResponse:
     status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
     detail = redact(describe(error), request.app.state.service.settings.secrets())
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        detail = f"The service's disk has no room for this. {detail}"
     if status == 401:
         return JSONResponse({"detail": detail}, status, headers={"WWW-Authenticate": "Bearer"})
     if status != 503:

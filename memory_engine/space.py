@@ -185,7 +185,7 @@ class Space(Marked):
         `lessons` count as this space's own for this one change, and are not stored.
         `candidates` asks for up to that many looser matches for each stretch of a changed file.
         """
-        probe, now = Probe(redact_change(change)), self.clock()
+        probe = Probe(redact_change(change))
         layers = partial(self._substrates.layers, self.name, for_review=True)
         shared = SharedFixes(self._siblings, self._engine, self._substrates)
         with layers() as substrates:
@@ -195,7 +195,6 @@ class Space(Marked):
             MemoryView,
             reviewed=change.commit,
             top_k=top_k,
-            now=now,
             guests=lessons,
             candidates=candidates,
             borrowed=borrowed,
@@ -208,10 +207,10 @@ class Space(Marked):
         theirs = None
         if self._siblings:
             with layers() as substrates:
-                suspects = shared.suspects(probe, view(substrates), read_file)
-            theirs = shared.checked(suspects, probe, now)
+                suspects = shared.suspects(probe, view(substrates, now=self.clock()), read_file)
+            theirs = shared.checked(suspects, probe, self.clock())
         with layers() as substrates:
-            return examine(probe, view(substrates), read_file, theirs)
+            return examine(probe, view(substrates, now=self.clock()), read_file, theirs)
 
     def get(self, glyph_id: str) -> Glyph | None:
         """A glyph of this space, its groups or the shared one, unless it is forgotten."""

@@ -77,7 +77,12 @@ def commands():
     listed = get_command(cli).commands
     common = {p.opts[0]: p for p in listed["recall"].params if p.opts[0] in COMMON}
     yield table(["Option", "Meaning"], map(parameter, common.values()))
-    for name, command in sorted(listed.items()):
+    nested = {
+        f"{name} {verb}": each
+        for name, command in listed.items()
+        for verb, each in getattr(command, "commands", {}).items()
+    }
+    for name, command in sorted((listed | nested).items()):
         own = [p for p in command.params if p.opts[0] not in COMMON]
         shared = [f"`{p.opts[0]}`" for p in command.params if p not in own]
         also = f" Takes {', '.join(shared)}." if shared else ""

@@ -1,4 +1,4 @@
-"""Reviews that wait for an administrator, in a project whose mode is `approve`."""
+"""Reviews that wait to be released, in a project whose mode is `approve`."""
 
 from typing import Any
 

@@ -73,7 +73,7 @@ def forget(mention: Mention, text: str) -> Reply:
     if meant[0].id.startswith(REPOSITORY_RULE):
         return Reply("That is a rule file of the repository. Remove it there, or say `never`.")
     if not any(holds(space, glyph.id) for glyph in meant):
-        return Reply("That is not this project's own, so only an administrator can forget it.")
+        return Reply("That is not this project's own, so it can't be forgotten from here.")
     if guarded := [glyph for glyph in meant if not mention.may_overrule(glyph)]:
         advice = "Nothing was forgotten. Only a Maintainer, or whoever taught it, can forget:"
         return Reply(bullets(advice, map(mention.with_id, guarded)))
@@ -109,7 +109,7 @@ def confirm(mention: Mention, text: str) -> Reply:
 def _confirm_one(mention: Mention, lesson: Glyph) -> str:
     space, named = mention.space, mention.with_id(lesson)
     if not holds(space, lesson.id):
-        return f"{named} is not this project's own, so only an administrator can confirm it."
+        return f"{named} is not this project's own, so it can't be confirmed from here."
     if space.standing(lesson.id).muted:
         return f"Not confirmed: {named} is muted. Say `lift` with its id first."
     try:

@@ -85,7 +85,7 @@ class _Conversing(Publisher):
 class Approve(_Conversing):
     """Reviews are held until an administrator releases them."""
 
-    after_review = "The review is waiting for an administrator to release it."
+    after_review = "The review is waiting for a Maintainer or an administrator to release it."
 
     def publish(self, change: Change, review: Review, delivery: Delivery) -> None:
         if was_discarded(self.space, self.request.iid, self.request.info.version):

@@ -29,7 +29,7 @@ class Values(BaseModel):
     )
     mode: Mode = Field(
         default="comment",
-        description="shadow only records. approve holds each review for an administrator",
+        description="shadow only records. approve holds each review until it is released",
     )
     quiet: bool = Field(
         default=False, description="Whether a review with nothing to say goes without a summary"

@@ -54,7 +54,7 @@ def test_a_siblings_fix_and_rule_are_cited_with_their_project(sharing):
     (thread,) = reviewed(sharing, orders).threads
     assert f"[{TITLE}]({fix.web_url})** (`shop/backend/payments!1`)" in thread.body
     assert "shop/backend/payments!1" in sharing.say(thread, "why")[0]
-    assert "only an administrator" in sharing.say(thread, "forget")[0]
+    assert "not this project's own" in sharing.say(thread, "forget")[0]
     (thread,) = reviewed(sharing, orders, INSECURE).threads
     assert "shop/backend/payments!2" in thread.body
 

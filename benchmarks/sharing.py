@@ -15,8 +15,9 @@ from benchmarks.quality.corpus import Corpus, Repeat
 from benchmarks.speed.timing import timed
 from memory_engine import Change, Memory, Recollection, Space
 from memory_engine.commit_records import records_of
+from memory_engine.layers import with_siblings
 from memory_engine.sharing.siblings import Sibling
-from memory_engine.space import learn_records, with_siblings
+from memory_engine.space import learn_records
 
 PARTS, PROJECTS, CHANGES, FOLLOWING, TOP = 6, 60, 2_000, 20, 10
 

@@ -30,18 +30,17 @@ from memory_engine.glyph import (
     State,
 )
 from memory_engine.holographic.associations import Neighbour
-from memory_engine.holographic.muting import is_muted, muted_by_dismissals
+from memory_engine.holographic.muting import is_muted
 from memory_engine.holographic.plasticity import Standing
 from memory_engine.marks import Marked, read_rows, write_rows
 from memory_engine.search.recall import recall
 from memory_engine.search.references import as_reference, referred_to
 from memory_engine.sharing.fixes import SharedFixes
 from memory_engine.sharing.siblings import Sibling
-from memory_engine.store import schema, writes
+from memory_engine.store import writes
 from memory_engine.store.guard import Guard
 from memory_engine.store.merge import after, merge, replacing, tombstone
 from memory_engine.store.records import (
-    BLANK,
     DECAY_MARK,
     GROUPS_MARK,
     SHARED,
@@ -214,7 +213,7 @@ class Space(Marked):
 
     def get(self, glyph_id: str) -> Glyph | None:
         """A glyph of this space, its groups or the shared one, unless it is forgotten."""
-        for space in _layer_names(self):
+        for space in layer_names(self):
             with reading(self._engine, space) as rows:
                 record = rows.records([glyph_id]).get(glyph_id)
             if record and not record.glyph.forgotten:
@@ -321,13 +320,6 @@ class Space(Marked):
         return PrecedentError(f"The space `{self.name}` has no item `{glyph_id}`.")
 
 
-def with_siblings(space: Space, siblings: Sequence[Sibling]) -> Space:
-    """The same space, whose `examine` and `get` also know these projects' fixes and rules."""
-    wider = copy(space)
-    wider._siblings = siblings
-    return wider
-
-
 def with_guard(space: Space, guard: Guard) -> Space:
     """The same space. The guard also holds for the spaces that are reached through it."""
     guarded_space = copy(space)
@@ -339,16 +331,7 @@ def guard_of(space: Space) -> Guard:
     return space._guard
 
 
-def layers_of(space: Space) -> list[Space]:
-    """It, and then the spaces whose lessons it reads: its groups' and the shared one."""
-    return [_other(space, name) for name in dict.fromkeys(_layer_names(space))]
-
-
-def _other(space: Space, name: str) -> Space:
-    return with_guard(Space(name, space._engine, space._substrates, space.clock), space._guard)
-
-
-def _layer_names(space: Space) -> Iterator[str]:
+def layer_names(space: Space) -> Iterator[str]:
     yield space.name
     yield from groups_in(space.mark(GROUPS_MARK))
     yield SHARED
@@ -401,55 +384,6 @@ def changes_named(space: Space, name: str) -> list[Glyph]:
     return sorted(changes, key=lambda change: change.created)
 
 
-def held(space: Space, glyph_ids: Iterable[str]) -> set[str]:
-    """Those that are the space's own, and neither forgotten nor only shared."""
-    with read_rows(space) as rows:
-        return {name for name, _, state in rows.states(glyph_ids) if state != schema.FORGOTTEN}
-
-
-def holds(space: Space, glyph_id: str) -> bool:
-    return bool(held(space, [glyph_id]))
-
-
-def counterparts(space: Space) -> list[Space]:
-    """The spaces whose lessons it reads, and those that read its own."""
-    readers = []
-    if holds_only_lessons(space.name):
-        with read_rows(space) as rows:
-            names = sorted(rows.connection.scalars(sa.select(schema.spaces.c.name)))
-        seen = filter(space._guard.sees, names)
-        others = (_other(space, name) for name in seen if name != space.name)
-        readers = [other for other in others if space.name in _layer_names(other)]
-    return [*layers_of(space)[1:], *readers]
-
-
-def move_lesson(lesson: Glyph, source: Space, target: Space) -> Glyph:
-    """It keeps its id, and so the outcomes of its findings."""
-    with write_rows(target) as rows:
-        at = after(target.clock(), rows.records([lesson.id]).get(lesson.id))
-        merge(rows, Contents(records=(Record.written(lesson, at, BLANK),)))
-    source.forget([lesson.id])
-    return lesson
-
-
 def refuse_if_shared(space: Space) -> None:
     if holds_only_lessons(space.name):
         raise PrecedentError(f"The {space.name} space holds only lessons.")
-
-
-def rejected(space: Space) -> tuple[set[str], list[Outcome]]:
-    """The glyphs that dismissals have muted, and every dismissal, latest first."""
-    with space._substrates.layers(space.name) as substrates:
-        return muted_by_dismissals(substrates), substrates[0].tally.dismissals()
-
-
-def muted_lessons(space: Space) -> list[tuple[Glyph, float]]:
-    """Those that someone muted, here or in a space above, each with when."""
-    with space._substrates.layers(space.name) as substrates:
-        lessons = {each.name: list(each.lessons().values()) for each in substrates}
-    found = []
-    for name, glyphs in lessons.items():
-        with reading(space._engine, name) as rows:
-            records = rows.records(glyph.id for glyph in glyphs if glyph.state == "muted")
-        found += [(record.glyph, record.stamps.get("state", 0.0)) for record in records.values()]
-    return found

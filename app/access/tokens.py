@@ -17,7 +17,7 @@ from app.gitlab.visibility import LEVELS
 from app.service import NotReadyError, Service
 from app.settings import Settings
 from memory_engine import Memory
-from memory_engine.space import layers_of
+from memory_engine.layers import layers_of
 from memory_engine.store.records import SHARED, group_space
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from app.gitlab.paths import is_within
 from app.gitlab.project import Project
 from app.groups import paths_above
 from memory_engine import Glyph, Memory, PrecedentError, Space
+from memory_engine.layers import holds, move_lesson
 from memory_engine.sharing.siblings import Sibling
-from memory_engine.space import holds, move_lesson
 from memory_engine.store.records import GROUPS_MARK, group_space
 
 _ANCESTORS_MARK = "ancestors"

@@ -17,8 +17,8 @@ from app.learner.lessons import Kept, ProtectedError
 from app.learner.teaching import Check, check
 from app.runs import Step
 from memory_engine import Glyph, PrecedentError, StoreError
+from memory_engine.layers import holds
 from memory_engine.rules.lessons import REPOSITORY_RULE
-from memory_engine.space import holds
 
 MAX_LESSON_CHARACTERS = 4000
 

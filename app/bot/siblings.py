@@ -9,8 +9,8 @@ from app.gitlab.group import Group
 from app.gitlab.project import Project
 from app.groups import Groups, sharing_group
 from memory_engine import Memory, Space
+from memory_engine.layers import with_siblings
 from memory_engine.sharing.siblings import Sibling
-from memory_engine.space import with_siblings
 
 MAX_SIBLINGS = 200
 

@@ -27,8 +27,8 @@ def context(
 ) -> None:
     """Write Markdown for a prompt: on a question, a file or, with neither, the whole project."""
     from app.memory.context import context as gather
+    from memory_engine.layers import layers_of
     from memory_engine.scanner import skip_reason
-    from memory_engine.space import layers_of
 
     spelled_as_file = "/" in query and " " not in query and not skip_reason(query)
     # Unlike Path.is_file, this doesn't fail on a question too long to be a name.

@@ -214,7 +214,7 @@ def recall(
 ) -> None:
     """Find the lessons, changes and code that answer a question."""
     from app.memory import recall as recalling
-    from memory_engine.space import layers_of
+    from memory_engine.layers import layers_of
 
     query = read_text(STANDARD_STREAM) if query == "-" else query
     settings = embedding_settings(repo, db)

@@ -42,7 +42,7 @@ def sweep(
     """Run one lesson's rule, or all the active ones, over the working tree."""
     from app.memory import rules as ruling
     from app.memory.checkout import CheckoutFiles
-    from memory_engine.space import layers_of
+    from memory_engine.layers import layers_of
 
     tree = CheckoutFiles(Repository(repo))
     own = tree.rules()
@@ -67,8 +67,8 @@ def list_rules(
 ) -> None:
     """List lessons with their state, rule and record."""
     from app.memory import rules as ruling
+    from memory_engine.layers import layers_of
     from memory_engine.rules.repository import NO_RULES
-    from memory_engine.space import layers_of
 
     if context.invoked_subcommand:
         return None
@@ -132,7 +132,7 @@ def export(
 ) -> None:
     """Write the active rules as ast-grep files. Name DIR under `ruleDirs` in sgconfig.yml."""
     from app.memory import rules as ruling
-    from memory_engine.space import layers_of
+    from memory_engine.layers import layers_of
 
     with open_memory(repo, db) as memory:
         lessons = ruling.active_rules(layers_of(find_space(memory, space)))

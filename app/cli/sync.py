@@ -17,7 +17,7 @@ from app.durability.packing import pack_whole
 from app.memory.transfer import merge_file, space_parts
 from app.retries import Backoff, RetryableError, is_transient_status, retry_after
 from memory_engine import PrecedentError, Space
-from memory_engine.space import layers_of
+from memory_engine.layers import layers_of
 from memory_engine.store.records import GROUPS_MARK, Contents, groups_in
 from memory_engine.store.transfer import write_lines
 

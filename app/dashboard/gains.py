@@ -8,7 +8,7 @@ from itertools import islice
 from app.dashboard.rendering import caption
 from memory_engine import Outcome, Space
 from memory_engine.code.text import clip
-from memory_engine.space import layers_of
+from memory_engine.layers import layers_of
 
 LISTED = 5
 

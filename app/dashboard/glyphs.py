@@ -23,8 +23,8 @@ from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.code.footprint import MAX_TRACE_LINES, untraced_lines
 from memory_engine.glyph import SCANNED, Kind, State, state_of
 from memory_engine.holographic.plasticity import STRONGEST, Standing
+from memory_engine.layers import held, holds, layers_of
 from memory_engine.rules.sweeping import SWEEP_SECONDS
-from memory_engine.space import held, holds, layers_of
 from memory_engine.store.records import SHARED, holds_only_lessons
 
 MAX_RESULTS = 100

@@ -11,9 +11,9 @@ from app.dashboard.visit import PAGE_SIZE, Visit
 from app.learner.lessons import REVERSES
 from app.memory import rules
 from memory_engine import Glyph, PrecedentError
+from memory_engine.layers import layers_of
 from memory_engine.rules.lessons import is_advice
 from memory_engine.rules.sweeping import SWEEP_SECONDS, Standing, Sweep, sweep
-from memory_engine.space import layers_of
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from app.dashboard.visit import Visit
 from app.learner.teaching import Check
 from app.memory.learn import Draft, Effect, Learned, learn
 from memory_engine import PrecedentError, Space
-from memory_engine.space import layers_of
+from memory_engine.layers import layers_of
 
 TAUGHT = ("text", "bad", "good", "path", "source", "language")
 _BETWEEN_EXAMPLES = re.compile(r"\n---+[ \t]*\n")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memory_engine import Glyph, Space
 from memory_engine.code.text import one_line
-from memory_engine.space import counterparts
+from memory_engine.layers import counterparts
 
 
 @dataclass(frozen=True, slots=True)

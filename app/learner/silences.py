@@ -10,7 +10,7 @@ from app.reviewer.places import fingerprint_of
 from app.reviewer.silence import MAX_REJECTIONS, Rejection, Silence
 from app.reviewer.similarity import alike
 from memory_engine import Glyph, Outcome, PrecedentError, Space
-from memory_engine.space import holds, muted_lessons, rejected
+from memory_engine.layers import holds, muted_lessons, rejected
 
 ID_LENGTH = 8
 SHORTEST_ID = 6

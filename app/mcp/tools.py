@@ -18,8 +18,8 @@ from app.runs import Runs, recording
 from app.settings import Settings
 from memory_engine import Change, Glyph, Memory, PrecedentError, Space, parse_diff
 from memory_engine.glyph import Kind, Severity
+from memory_engine.layers import layers_of
 from memory_engine.rules.sweeping import SWEEP_SECONDS, Tree
-from memory_engine.space import layers_of
 from memory_engine.store.records import SHARED
 
 Tool = Callable[..., Any]

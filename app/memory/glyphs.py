@@ -10,8 +10,9 @@ from app.memory.markdown import headline, short_id
 from memory_engine import Glyph, PrecedentError, Space
 from memory_engine.code.globs import refuse_if_unmatchable
 from memory_engine.glyph import SCANNED, Kind
+from memory_engine.layers import holds, layers_of
 from memory_engine.search.references import as_reference
-from memory_engine.space import changes_named, edit_as_seen, holds, layers_of
+from memory_engine.space import changes_named, edit_as_seen
 
 if TYPE_CHECKING:
     from memory_engine.rules.sweeping import Tree

@@ -12,7 +12,7 @@ from app.reviewer.similarity import ALIKE, alike, overlap
 from memory_engine import Change, Outcome, Space
 from memory_engine.detectors.undoes import UNDOES
 from memory_engine.glyph import Scope
-from memory_engine.space import rejected
+from memory_engine.layers import rejected
 
 ALIKE_ON_ALIKE_LINES = 0.2
 MAX_REJECTIONS = 500

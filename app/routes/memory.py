@@ -11,7 +11,7 @@ from app.routes.access import DEVELOPER, READER, Project, RestoredView
 from app.routes.bodies import JsonRoute
 from app.routes.errors import refusals
 from memory_engine.glyph import Severity
-from memory_engine.space import layers_of
+from memory_engine.layers import layers_of
 from memory_engine.store.records import SHARED
 
 Text = Annotated[str, Field(max_length=100_000)]

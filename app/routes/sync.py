@@ -11,7 +11,7 @@ from app.routes.access import DEVELOPER, READER, Project, RestoredView
 from app.routes.bodies import room_for_body, save_upload
 from app.routes.errors import refusals
 from app.routes.uploads import Mode, Synced, download, upload
-from memory_engine.space import layers_of
+from memory_engine.layers import layers_of
 from memory_engine.store.limits import MAX_FILE_BYTES
 from memory_engine.store.records import SHARED
 

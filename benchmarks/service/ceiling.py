@@ -18,13 +18,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from app.reviewer.size import MAX_CHANGED_LINES, MAX_CHARACTERS
-
 from app.memory.transfer import export_file
 from app.sandbox import Sandbox
 from app.sandbox.project import Project
 from benchmarks.service import stores
 from memory_engine import Memory
+from memory_engine.code.size import MAX_CHANGED_LINES, MAX_CHARACTERS
 from tests.support.models import ModelServer
 from tests.support.servers import run_s3
 from tests.support.service import RunningService

@@ -48,6 +48,8 @@ class WorkerProcess:
     def __init__(self, module: str) -> None:
         # The worker must import the same `app` as this process, not one in the working folder.
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        # Otherwise glibc gives each thread an arena, which keeps what a large review has freed.
+        environment.setdefault("MALLOC_ARENA_MAX", "2")
         self._reports, theirs = os.pipe()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", module, str(theirs)],

@@ -1,8 +1,10 @@
 """A review from start to end."""
 
+import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 
 from app.models import Model
@@ -29,6 +31,10 @@ from memory_engine.rules.repository import NO_RULES, RepositoryRules
 
 MAX_FINDINGS = 25
 PARTS_AT_ONCE = 3
+LARGE_LINES = 10_000
+
+_large_turn = threading.Lock()
+"""Examining a large change takes much RAM, and the GIL leaves little to gain from two at once."""
 
 
 def review(
@@ -52,7 +58,9 @@ def review(
     change = redact_change(change, model.secrets if model else ())
     recorder = recorder or Recorder()
     name, read_file = model.name if model else None, files.read if files else None
-    case = gather(change, space, name, project, top_k, previous, read_file, rules)
+    rows = sum(len(hunk.rows) for file in change.files for hunk in file.hunks)
+    with _large_turn if rows > LARGE_LINES else nullcontext():
+        case = gather(change, space, name, project, top_k, previous, read_file, rules)
     source = Source(files, project, case.change, space) if model and files else None
     if source:
         parts = _parts(case, still_judged(case))[:MAX_PARTS]

@@ -188,6 +188,8 @@ class _Edits:
         if self._by_line.keys().isdisjoint(map(squeeze, (*trace.before, *trace.after))):
             return []
         wrote, erased = _net(trace)
+        if not self._by_line.keys() >= wrote | erased:
+            return []
         near = self._by_line.get(max(wrote or erased, key=len, default=""), ())
         return [(path, edit) for path, edit in near if self._undoes(path, edit, trace)]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import takewhile
@@ -159,8 +159,15 @@ class _Rewrite:
 _rewrite = lru_cache(maxsize=2048)(_Rewrite)
 
 
-def _shape(tokens: Sequence[Token]) -> list[str]:
-    return ["" if token.variable else token.text for token in tokens]
+def _shape(tokens: Sequence[Token]) -> tuple[str, ...]:
+    return tuple("" if token.variable else token.text for token in tokens)
+
+
+@lru_cache(maxsize=256)
+def _places(old: tuple[str, ...], new: tuple[str, ...]) -> Mapping[int, int]:
+    """Where the tokens of one shape are in another. Many pairs differ only in their variables."""
+    blocks = SequenceMatcher(None, old, new, False).get_matching_blocks()
+    return {a + step: b + step for a, b, size in blocks for step in range(size)}
 
 
 class _Alignment:
@@ -168,10 +175,12 @@ class _Alignment:
 
     def __init__(self, rewrite: _Rewrite, line: str) -> None:
         self._rewrite, self._new = rewrite, _read(line)
-        matcher = SequenceMatcher(None, _shape(rewrite.old), _shape(self._new), False)
-        blocks = matcher.get_matching_blocks()
-        self.places = {a + step: b + step for a, b, size in blocks for step in range(size)}
-        self._extra = Counter(t.text for t in self._new) - Counter(t.text for t in rewrite.old)
+        self.places = _places(_shape(rewrite.old), _shape(self._new))
+
+    def _has_more(self, text: str) -> bool:
+        """Whether the new line has this token more often than the old one."""
+        old, new = ([token.text for token in line] for line in (self._rewrite.old, self._new))
+        return new.count(text) > old.count(text)
 
     def _same(self, at: int) -> bool:
         return at in self.places and self._new[self.places[at]].text == self._rewrite.old[at].text
@@ -185,7 +194,9 @@ class _Alignment:
             return True
         edges = [at for at in (step.out.start - 1, step.out.stop) if 0 <= at < len(old)]
         cure = max(zip(_worths(step.new), step.new, strict=True), default=None)
-        return all(at in self.places for at in edges) and not (cure and self._extra[cure[1].text])
+        return all(at in self.places for at in edges) and not (
+            cure and self._has_more(cure[1].text)
+        )
 
     def run(self, step: _Step) -> float:
         old, worths = self._rewrite.old, self._rewrite.worths

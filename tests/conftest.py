@@ -29,11 +29,6 @@ AMBIENT = re.compile(
 )
 
 
-def pytest_xdist_auto_num_workers():
-    """Many tests mostly wait for a service, so there are more workers than cores."""
-    return (os.cpu_count() or 1) + 2
-
-
 @pytest.fixture(autouse=True, scope="session")
 def _isolated(tmp_path_factory):
     """Keep the developer's settings out, and hold child processes to loopback too."""

@@ -113,7 +113,7 @@ def test_forget_erases_a_lesson_only_when_it_is_clear_which(team):
 
 def test_a_project_cannot_forget_a_shared_lesson(team):
     lesson = team.memory.space("shared").learn(RULE)
-    assert "administrator" in team.say(team.open(), f"forget {lesson.id}")[0]
+    assert "not this project's own" in team.say(team.open(), f"forget {lesson.id}")[0]
     assert team.space.get(lesson.id)
 
 

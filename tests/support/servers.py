@@ -138,6 +138,7 @@ def run_s3():
         command = [weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
         command += ["-s3.config=s3.json", "-s3.port.iceberg=0", "-master.telemetry=false"]
         command += ["-master.volumeSizeLimitMB=256", "-volume.max=32"]
+        command += ["-master.peers=none"]  # Or it first waits for an election.
         command += ["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"]
         command += [f"-{flag}={port}" for flag, port in ports.items()]
         with running(command, folder, server.is_ready, signal.SIGKILL):

@@ -188,7 +188,7 @@ def test_memory_adds_at_most_4000_tokens_to_a_prompt(server, model, memory, fill
     full = memory.space("1")
     for n in range(30):
         words = f"Rule {n} on the average of prices: {filler * 60}"
-        full.learn(words, reason=words, bad="return total / count", good=f"{n} {filler * 60}")
+        full.learn(words, reason=words, bad="return total / count", good=f"f({n}, {filler * 60!r})")
     server.findings = [DIVISION | {"line": 2}]
     review(CHANGE, memory.space("2"), model=model)
     server.findings[0]["precedents"] = ["Rule"]

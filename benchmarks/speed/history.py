@@ -1,16 +1,18 @@
 """Learning curl's history beside `git log`, and reviewing against it."""
 
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from app.reviewer import review
 from benchmarks.quality.corpus import WINDOW, Corpus
-from benchmarks.speed.timing import Took, at_the_median, timed
+from benchmarks.speed.timing import Took, at_the_median, middle, timed
 from memory_engine import Change, Memory, Outcome, Space
 
 HELD_BACK = 300
@@ -34,7 +36,7 @@ def report(folder: Path) -> None:
         typical = [change for change in changes if 70 <= _added(change) <= 140]
         with Memory(small) as young, Memory(large) as old:
             _review(young.space(), old.space(), typical)
-            _review_with_outcomes(old.space(), typical)
+        _review_with_outcomes(large, typical)
 
 
 def _learn(folder: Path, end: str, last: int, store: Path) -> Took:
@@ -68,15 +70,22 @@ def _review(young: Space, old: Space, changes: list[Change]) -> None:
     print(f"  and their RAM: {_peak(old, joined[0]) / _peak(old, changes[0]):.1f} times")
 
 
-def _review_with_outcomes(space: Space, changes: list[Change]) -> None:
-    """A whole review with no model, as the record of earlier findings grows."""
-    cited = [glyph.id for glyph in space.glyphs(limit=1000)]
-    took = []
-    for count in (300, 30_000):
-        space.record(_outcome(number, cited) for number in range(count))
-        review(changes[0], space)
-        took.append(at_the_median(lambda change: review(change, space), changes))
-    print(f"With 300 outcomes: {took[0]}; with 30,000: {took[1]}; {took[1].over(took[0])}")
+def _review_with_outcomes(store: Path, changes: list[Change]) -> None:
+    """A whole review with no model, by turns in two stores, so that drift falls on both."""
+    copy = shutil.copy(store, store.with_name("copy.db"))
+    with Memory(store) as first, Memory(copy) as second:
+        spaces = {300: first.space(), 30_000: second.space()}
+        cited = [glyph.id for glyph in first.space().glyphs(limit=1000)]
+        for count, space in spaces.items():
+            space.record(_outcome(number, cited) for number in range(count))
+            review(changes[0], space)
+        took: dict[int, list[Took]] = {count: [] for count in spaces}
+        for turn, change in enumerate(changes * 2):
+            # Whichever goes second finds the change's lines in the caches.
+            for count in sorted(spaces, reverse=turn % 2 == 1):
+                took[count].append(timed(partial(review, change, spaces[count])))
+    few, many = map(middle, took.values())
+    print(f"With 300 outcomes: {few}; with 30,000: {many}; {many.over(few)}")
 
 
 def _outcome(number: int, cited: list[str]) -> Outcome:

@@ -1,8 +1,7 @@
 """A rule, and merge requests that break it once."""
 
-import os
+from tests.support.long import LONG
 
-LONG = os.environ.get("TRIALS") == "long"
 # The long form has the real wait for a silent instance.
 TAKEOVER = {} if LONG else {"PRECEDENT_TAKEOVER_SECONDS": 5}
 

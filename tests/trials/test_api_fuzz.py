@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
+from tests.support.long import LONG
 from tests.support.service import API_TOKEN, WEBHOOK_SECRET
-from tests.trials.story import LONG, teach
+from tests.trials.story import teach
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"

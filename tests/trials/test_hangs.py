@@ -4,11 +4,10 @@ import signal
 
 import pytest
 
+from tests.support.long import long_only
 from tests.support.servers import wait_for
 from tests.trials import poisoned
-from tests.trials.story import LONG, accepted, break_rule, is_reviewed_once, teach
-
-long_only = pytest.mark.skipif(not LONG, reason="it takes six workers; set TRIALS=long")
+from tests.trials.story import accepted, break_rule, is_reviewed_once, teach
 
 
 @pytest.mark.timeout(300)
@@ -16,7 +15,7 @@ long_only = pytest.mark.skipif(not LONG, reason="it takes six workers; set TRIAL
     ("title", "limit", "cause"),
     [
         ("Wait", 6, "longer than PRECEDENT_JOB_SECONDS, 2 times"),
-        ("Hold the GIL", 900, "froze while it ran this job, 3 times"),
+        pytest.param("Hold the GIL", 900, "froze while it ran this job, 3 times", marks=long_only),
         pytest.param("Crash", 900, "while it ran this job, 6 times", marks=long_only),
     ],
 )

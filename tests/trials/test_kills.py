@@ -13,7 +13,8 @@ import pytest
 from app.durability.packing import pack
 from memory_engine import Glyph, Memory
 from memory_engine.store.records import Contents, Record
-from tests.trials.story import LONG, accepted, break_rule, is_reviewed_once, teach
+from tests.support.long import LONG
+from tests.trials.story import accepted, break_rule, is_reviewed_once, teach
 
 KILLS = 50 if LONG else 3
 LESSONS_PER_UPLOAD = 100

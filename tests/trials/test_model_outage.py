@@ -2,9 +2,10 @@
 
 import pytest
 
+from tests.support.long import LONG
 from tests.support.models import Failure, ModelServer
 from tests.support.servers import wait_for
-from tests.trials.story import LONG, accepted, is_reviewed_once
+from tests.trials.story import accepted, is_reviewed_once
 
 # The long form has the real waits.
 WAITS = {"PRECEDENT_RETRY_SECONDS": 2} if LONG else {"PRECEDENT_MODEL_RETRY_SECONDS": 1}

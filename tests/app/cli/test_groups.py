@@ -6,6 +6,7 @@ import pytest
 
 from app.sandbox import Role
 from tests.support.groups import company, service_variables
+from tests.support.long import LONG
 from tests.support.servers import wait_for
 
 __all__ = ["company", "service_variables"]
@@ -208,17 +209,18 @@ def test_the_running_service_picks_up_later_projects(company):
 
 
 @WITHOUT_CATCH_UP
-def test_a_live_review_passes_sixty_warm_starts(company):
+def test_a_live_review_passes_a_whole_groups_warm_starts(company):
+    count = 60 if LONG else 12
     gitlab, service = company.gitlab, company.service
-    for number in range(58):
+    for number in range(count - 2):
         gitlab.create_project(f"shop/team-{number % 4}/service-{number}")
     stuck = gitlab.hang("GET", rf"/projects/{company.payments.id}/merge_requests$")
-    assert "60 connected." in company.run("connect", "shop")
+    assert f"{count} connected." in company.run("connect", "shop")
     assert stuck.reached.wait(60)
     request = company.open(company.web)
     wait_for(lambda: request.comments, "the review")
-    assert service.stats()["jobs"]["pending"] >= 59
+    assert service.stats()["jobs"]["pending"] >= count - 1
     stuck.release()
     service.settle()
     checked = json.loads(company.run("doctor", "shop", "--json"))["projects"]
-    assert [project["warm_start"] for project in checked] == ["done"] * 60
+    assert [project["warm_start"] for project in checked] == ["done"] * count

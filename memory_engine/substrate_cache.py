@@ -15,10 +15,8 @@ from memory_engine.holographic.substrate import Substrate
 from memory_engine.store.connection import fetch
 from memory_engine.store.records import (
     DECAY_MARK,
-    GROUPS_MARK,
     SHARED,
     Record,
-    groups_in,
     holds_only_lessons,
 )
 from memory_engine.store.rows import BATCH, reading
@@ -120,7 +118,7 @@ class SubstrateCache:
             ids = rows.written_after(held.revision)
             outcomes = rows.outcomes.since(held.revision)
             decays = rows.marks.where(rows.marks.key.startswith(DECAY_MARK))
-            groups = rows.marks.get([GROUPS_MARK]).values()
+            groups = rows.groups()
         # A page at a time: all at once would leave the process three times as large as the result.
         for start in range(0, len(ids), BATCH):
             with reading(self._engine, space) as rows:
@@ -131,7 +129,7 @@ class SubstrateCache:
         substrate.drop_dead_terms()
         substrate.count_outcomes(outcomes)
         substrate.decays = [(mark.at, mark.value) for mark in decays if is_rate(mark.value)]
-        substrate.groups = [name for mark in groups for name in groups_in(mark.value)]
+        substrate.groups = groups
         held.revision = revision
 
     def glyphs(self, space: str, ids: Sequence[str]) -> dict[str, Glyph]:

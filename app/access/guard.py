@@ -13,7 +13,7 @@ from memory_engine import Glyph, Outcome
 from memory_engine.glyph import SCANNED, is_protected
 from memory_engine.store.guard import Guard
 from memory_engine.store.merge import after
-from memory_engine.store.records import GROUPS_MARK, SHARED, Record, groups_in
+from memory_engine.store.records import SHARED, Record
 from memory_engine.store.rows import Rows
 
 PassedOver = defaultdict[str, set[str]]
@@ -165,9 +165,8 @@ def _is_turned_off(rows: Rows, glyph_id: str) -> bool:
 
 
 def _held_above(rows: Rows, ids: list[str]) -> dict[str, Glyph]:
-    marks = rows.marks.get([GROUPS_MARK]).values()
     found: dict[str, Glyph] = {}
-    for space in (*(name for mark in marks for name in groups_in(mark.value)), SHARED):
+    for space in (*rows.groups(), SHARED):
         records = Rows(rows.connection, space).records(ids).values()
         found |= {glyph.id: glyph for glyph in map(_kept, records) if glyph}
     return found

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from memory_engine.glyph import ERASED, Kind, Outcome
 from memory_engine.store import schema
-from memory_engine.store.records import GROUPS_MARK, SHARED, Mark, groups_in, holds_only_lessons
+from memory_engine.store.records import SHARED, Mark, holds_only_lessons
 from memory_engine.store.rows import Rows
 
 QUOTED: tuple[Kind, ...] = ("lesson", "change")
@@ -70,8 +70,7 @@ def _forgotten(rows: Rows, ids: Collection[str]) -> Forgotten:
     """Those of which neither this space nor one above it still holds a copy."""
     if not ids:
         return {}
-    marks = rows.marks.get([GROUPS_MARK]).values()
-    spaces = (rows.space, *(name for mark in marks for name in groups_in(mark.value)), SHARED)
+    spaces = (rows.space, *rows.groups(), SHARED)
     stored = [state for space in spaces for state in Rows(rows.connection, space).states(ids)]
     held = {glyph_id for glyph_id, _, state in stored if state != schema.FORGOTTEN}
     return {

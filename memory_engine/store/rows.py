@@ -17,7 +17,16 @@ from memory_engine.store import schema
 from memory_engine.store.checkpoints import commit
 from memory_engine.store.connection import fetch, for_driver
 from memory_engine.store.guard import OPEN, Guard
-from memory_engine.store.records import Contents, Mark, Record, ScannedFile, Value, in_parts
+from memory_engine.store.records import (
+    GROUPS_MARK,
+    Contents,
+    Mark,
+    Record,
+    ScannedFile,
+    Value,
+    groups_in,
+    in_parts,
+)
 from memory_engine.store.reverts import Signed, signatures
 from memory_engine.store.schema import ACTIVE, FORGOTTEN, KEPT, RETIRED, glyphs
 
@@ -60,6 +69,11 @@ class Rows:
         """Undo `raise_revision` where nothing was written, in a transaction that goes on."""
         self.plain("UPDATE spaces SET revision = revision - 1 WHERE name = ?")
         self.plain("DELETE FROM spaces WHERE name = ? AND revision = 0")
+
+    def groups(self) -> list[str]:
+        """The spaces of the groups whose lessons it reads, nearest first."""
+        mark = self.marks.get([GROUPS_MARK]).get(GROUPS_MARK)
+        return groups_in(mark.value) if mark else []
 
     def contents(self) -> Contents:
         # Marks say how far work has come, so they are read before all else.

@@ -14,6 +14,7 @@ from cachetools import TLRUCache, cached
 from app.access.errors import NoRoleError, UnknownTokenError
 from app.access.rights import API_TOKEN, READ_TOKEN, Level, Rights
 from app.gitlab.visibility import LEVELS
+from app.groups import paths_above
 from app.service import NotReadyError, Service
 from app.settings import Settings
 from memory_engine import Memory
@@ -93,8 +94,8 @@ def _rights(person: "Memberships", memory: Memory) -> Rights:
         own, *above = layers_of(memory.space(str(project)))
         spaces |= {layer.name: Level.REPORTER for layer in above}
         spaces[own.name] = person.levels[project]
-        parts = person.paths[project].lower().split("/")
-        paths |= {"/".join(parts[:length]) for length in range(1, len(parts) + 1)}
+        path = person.paths[project].lower()
+        paths |= {path, *paths_above(path)}
     groups = set()
     for group, path in person.maintained_groups.items():
         if path.lower() in paths:

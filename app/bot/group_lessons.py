@@ -17,7 +17,7 @@ from app.groups import paths_above
 from memory_engine import Glyph, Memory, PrecedentError, Space
 from memory_engine.layers import holds, move_lesson
 from memory_engine.sharing.siblings import Sibling
-from memory_engine.store.records import GROUPS_MARK, group_space
+from memory_engine.store.records import GROUPS_MARK, group_and_visibility, group_space
 
 _ANCESTORS_MARK = "ancestors"
 _DAY = 86_400
@@ -95,6 +95,6 @@ def promote(lesson: Glyph, project: Project, group: Group, memory: Memory) -> Sp
 
 def reach_of(space: Space) -> str:
     """In words, which projects read a group's space."""
-    level = space.name.rpartition("-")[2]
+    _, level = group_and_visibility(space.name)
     kinds = {"private": "private ", "internal": "private and internal ", "public": ""}
     return f"the {kinds[level]}projects of {space.project}"

@@ -9,13 +9,13 @@ from app.gitlab.group import Group
 from app.gitlab.hooks import find_hook
 from app.gitlab.project import Project
 from app.gitlab.resources import Hook
+from app.groups import paths_above
 
 
 def hooks_above(project: Project, service_url: str | None) -> dict[str, Hook | None]:
     """By the path of each group above the project, innermost first, whose hooks can be told."""
     found: dict[str, Hook | None] = {}
-    path = project.path
-    while path := path.rpartition("/")[0]:
+    for path in paths_above(project.path):
         found |= _hook_of(project.gitlab, path, service_url)
     return found
 

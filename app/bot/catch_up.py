@@ -59,12 +59,9 @@ log = logging.getLogger(__name__)
 def catch_up_tasks(memory: Memory, now: float) -> list[Task]:
     """Only for projects that a hook or `connect` has named. An upload is no invitation."""
     watched = (space for space in memory.spaces() if space.name.isdecimal() and space.mark(MARK))
-    connections = Connections(memory)
-    return [
-        CatchUpTask(project=int(space.name), occasion=str(now))
-        for space in watched
-        if not connections.is_disconnected(int(space.name), space.project)
-    ]
+    paths = {int(space.name): space.project or "" for space in watched}
+    out = Connections(memory).disconnected(paths)
+    return [CatchUpTask(project=each, occasion=str(now)) for each in paths if each not in out]
 
 
 def watch_from(space: Space, moment: float) -> None:

@@ -27,7 +27,7 @@ class ScopedJobs:
     def count_failed(self) -> int:
         return self._queue.count_failed() if self._rights.everywhere else len(self._own_failed())
 
-    def failed(self, offset: int = 0, limit: int = 100) -> list[FailedJob]:
+    def failed(self, offset: int = 0, limit: int | None = 100) -> list[FailedJob]:
         """The latest first."""
         if self._rights.everywhere:
             return self._queue.failed(offset, limit)

@@ -35,7 +35,7 @@ def retry(visit: Visit) -> Response:
         service.jobs.retry(job.id)
         return visit.go("failures", done="queued")
     service.rights.require_somewhere(Level.MAINTAINER)
-    failed = service.jobs.failed(limit=service.jobs.count_failed() or 1)
+    failed = service.jobs.failed(limit=None)
     jobs = list(filter(service.jobs.may_mend, failed))
     if not jobs:
         raise NotFoundError("No job has failed. They may have been retried already.")

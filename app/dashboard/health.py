@@ -33,7 +33,7 @@ class Health:
 
     def __init__(self, site: Site, paths: dict[str, str]) -> None:
         jobs, since = site.require_service().jobs, site.memory.clock() - RECENT_DAYS * 86_400
-        self.failed_jobs = jobs.failed(limit=jobs.count_failed() or 1)
+        self.failed_jobs = jobs.failed(limit=None)
         self._failed = Counter(str(job.task.get("project")) for job in self.failed_jobs)
         troubled = site.runs.page(limit=MAX_TROUBLED, only=RunFilter(troubled=True))
         self._troubled = Counter(run.space for run in troubled if run.started >= since)

@@ -83,7 +83,7 @@ class _Conversing(Publisher):
 
 
 class Approve(_Conversing):
-    """Reviews are held until an administrator releases them."""
+    """Reviews are held until a Maintainer or an administrator releases them."""
 
     after_review = "The review is waiting for a Maintainer or an administrator to release it."
 
